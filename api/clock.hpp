@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "recipes/json.hpp"
+#include "recipes/base/json.hpp"
 
 namespace sweepd {
 

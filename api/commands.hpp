@@ -19,8 +19,10 @@ template <class Record>
 Record findOrRefuse(Database& db, int64_t id) {
   auto record = db.find<Record>(id);
   const std::string_view table = Record::kTable;
-  if (!record)
-    throw Refusal(404, "there is no " + std::string(table.substr(0, table.size() - 1)) + " " + std::to_string(id));
+  if (!record) {
+    throw Refusal(404, "there is no " + std::string(table.substr(0, table.size() - 1)) + " " +
+                           std::to_string(id));
+  }
   return std::move(*record);
 }
 
@@ -28,9 +30,11 @@ struct Caller {
   std::string name;
   std::string requestKey;  ///< a request repeated with the same key makes no second sweep
   Json notify;             ///< where to say that its sweep ended
-  std::string base;        ///< the base branch's commit, where the caller knows it better than `base-branch` does
-  bool atHead = false;     ///< the commit is known to be the pull request's head, even where a push went backwards
-  std::string via;         ///< the token of a bot that speaks for `name`
+  std::string
+      base;  ///< the base branch's commit, where the caller knows it better than `base-branch` does
+  bool atHead = false;  ///< the commit is known to be the pull request's head, even where a push
+                        ///< went backwards
+  std::string via;      ///< the token of a bot that speaks for `name`
 
   void speakFor(const std::string& actor) {
     if (via.empty() && actor != name) via = name;
@@ -92,20 +96,24 @@ class Commands {
   virtual void reload(const Caller& caller) = 0;
   /// Gives the file's path.
   virtual std::string backup(const Caller& caller) = 0;
-  /// One transaction, for changes that need no decision: tokens, priorities, deliveries, the outbox.
+  /// One transaction, for changes that need no decision: tokens, priorities, deliveries, the
+  /// outbox.
   virtual void write(const std::function<void(Database&)>& change) = 0;
 
   virtual std::shared_ptr<const ApiSettings> settings() = 0;
   virtual std::vector<PoolStatus> pools(Database& db) = 0;
   virtual Json recipes(const std::string& ref) = 0;
   virtual std::vector<AttemptFile> listFiles(const Attempt& attempt) = 0;
-  virtual AttemptFile readFile(const Attempt& attempt, const std::string& name, int64_t offset, size_t length) = 0;
+  virtual AttemptFile readFile(const Attempt& attempt, const std::string& name, int64_t offset,
+                               size_t length) = 0;
   /// Why the daemon cannot take work now; empty when it can.
   virtual std::string trouble() = 0;
 
-  /// Fetches a pull request and its base branch. Gives the message of `head` and the commit of `baseRef`.
+  /// Fetches a pull request and its base branch. Gives the message of `head` and the commit of
+  /// `baseRef`.
   virtual std::pair<std::string, std::string> fetchPull(int64_t number, const std::string& head,
-                                                        const std::string& baseBranch, const std::string& baseRef) = 0;
+                                                        const std::string& baseBranch,
+                                                        const std::string& baseRef) = 0;
 };
 
 }  // namespace sweepd

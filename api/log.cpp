@@ -46,9 +46,13 @@ void configure(const std::string& format, const std::string& level) {
   output().logger.set_level(spdlog::level::from_str(level));
 }
 
-void debug(const std::string& message, const Json& ids) { emit(spdlog::level::debug, message, ids); }
+void debug(const std::string& message, const Json& ids) {
+  emit(spdlog::level::debug, message, ids);
+}
 void info(const std::string& message, const Json& ids) { emit(spdlog::level::info, message, ids); }
-void warning(const std::string& message, const Json& ids) { emit(spdlog::level::warn, message, ids); }
+void warning(const std::string& message, const Json& ids) {
+  emit(spdlog::level::warn, message, ids);
+}
 void error(const std::string& message, const Json& ids) { emit(spdlog::level::err, message, ids); }
 
 }  // namespace sweepd::log

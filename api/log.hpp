@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "recipes/json.hpp"
+#include "recipes/base/json.hpp"
 
 /// The daemon's log. `ids` holds the sweep, point, attempt or cluster that a line is about.
 namespace sweepd::log {

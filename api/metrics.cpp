@@ -19,10 +19,13 @@ namespace {
 
 using prometheus::Labels;
 
-const prometheus::Histogram::BucketBoundaries kShortBuckets{0.001, 0.005, 0.025, 0.1, 0.5, 2, 10, 60};
-const prometheus::Histogram::BucketBoundaries kLongBuckets{1, 10, 60, 300, 900, 1800, 3600, 7200, 14400, 43200};
+const prometheus::Histogram::BucketBoundaries kShortBuckets{0.001, 0.005, 0.025, 0.1,
+                                                            0.5,   2,     10,    60};
+const prometheus::Histogram::BucketBoundaries kLongBuckets{1,    10,   60,   300,   900,
+                                                           1800, 3600, 7200, 14400, 43200};
 
-Labels poolLabels(const std::string& cluster, const std::string& pool, const std::string& sku, Labels more = {}) {
+Labels poolLabels(const std::string& cluster, const std::string& pool, const std::string& sku,
+                  Labels more = {}) {
   more.insert({{"cluster", cluster}, {"pool", pool}, {"sku", sku}});
   return more;
 }
@@ -38,7 +41,8 @@ class Snapshot {
         .Add(labels)
         .Set(static_cast<double>(value));
   }
-  void counter(const std::string& name, const std::string& help, const Labels& labels, double value) {
+  void counter(const std::string& name, const std::string& help, const Labels& labels,
+               double value) {
     prometheus::BuildCounter()
         .Name("sweepd_" + name + "_total")
         .Help(help)
@@ -46,7 +50,9 @@ class Snapshot {
         .Add(labels)
         .Increment(value);
   }
-  [[nodiscard]] std::vector<prometheus::MetricFamily> collect() const { return registry_.Collect(); }
+  [[nodiscard]] std::vector<prometheus::MetricFamily> collect() const {
+    return registry_.Collect();
+  }
 
  private:
   prometheus::Registry registry_;
@@ -56,30 +62,41 @@ double secondsSince(int64_t then, int64_t now) {
   return then == 0 ? 0 : static_cast<double>(std::max<int64_t>(0, now - then)) / 1000;
 }
 
-void addPool(Snapshot& snapshot, const PoolStatus& pool, std::vector<store::Total> totals, int64_t now,
-             int64_t startedAt) {
-  const auto labels = [&](Labels more = {}) { return poolLabels(pool.cluster, pool.name, pool.sku, std::move(more)); };
+void addPool(Snapshot& snapshot, const PoolStatus& pool, std::vector<store::Total> totals,
+             int64_t now, int64_t startedAt) {
+  const auto labels = [&](Labels more = {}) {
+    return poolLabels(pool.cluster, pool.name, pool.sku, std::move(more));
+  };
   snapshot.gauge("queue_depth", "Queued points that the pool may run.", labels(), pool.queued);
-  snapshot.gauge("queue_oldest_age_seconds", "How long the oldest queued point has waited.", labels(),
-                 secondsSince(pool.oldestQueuedAt, now));
+  snapshot.gauge("queue_oldest_age_seconds", "How long the oldest queued point has waited.",
+                 labels(), secondsSince(pool.oldestQueuedAt, now));
   snapshot.gauge("gpus_capacity", "GPUs of the pool.", labels(), pool.gpus);
   snapshot.gauge("gpus_used", "GPUs held by running jobs.", labels(), pool.gpusUsed);
-  snapshot.gauge("gpus_pending", "GPUs asked for by jobs that wait in Slurm.", labels(), pool.gpusPending);
-  snapshot.gauge("quarantined_nodes", "Nodes in quarantine or on probation.", labels(), pool.quarantined.size());
-  snapshot.gauge("pool_paused", "1 while the pool is paused or draining.", labels(), pool.state == "active" ? 0 : 1);
+  snapshot.gauge("gpus_pending", "GPUs asked for by jobs that wait in Slurm.", labels(),
+                 pool.gpusPending);
+  snapshot.gauge("quarantined_nodes", "Nodes in quarantine or on probation.", labels(),
+                 pool.quarantined.size());
+  snapshot.gauge("pool_paused", "1 while the pool is paused or draining.", labels(),
+                 pool.state == "active" ? 0 : 1);
   snapshot.gauge("last_good_poll_age_seconds", "Time since the cluster's jobs were last listed.",
-                 {{"cluster", pool.cluster}}, secondsSince(std::max(pool.lastGoodPollAt, startedAt), now));
+                 {{"cluster", pool.cluster}},
+                 secondsSince(std::max(pool.lastGoodPollAt, startedAt), now));
   // A series that starts at zero lets `increase` see its first step.
-  for (const auto* use : {"useful", "wasted", "saved"}) totals.push_back({"gpu_seconds", pool.name, use});
+  for (const auto* use : {"useful", "wasted", "saved"}) {
+    totals.push_back({"gpu_seconds", pool.name, use});
+  }
   totals.push_back({"attempts", pool.name, "succeeded", "none"});
   for (const auto& total : totals) {
     if (total.pool != pool.name) continue;
-    if (total.name == "gpu_seconds")
-      snapshot.counter(total.name, "GPU time that gave a valid result, gave none, or was saved by reuse.",
+    if (total.name == "gpu_seconds") {
+      snapshot.counter(total.name,
+                       "GPU time that gave a valid result, gave none, or was saved by reuse.",
                        labels({{"use", total.outcome}}), total.value);
-    if (total.name == "attempts")
-      snapshot.counter(total.name, "Ended attempts.", labels({{"outcome", total.outcome}, {"cause", total.cause}}),
-                       total.value);
+    }
+    if (total.name == "attempts") {
+      snapshot.counter(total.name, "Ended attempts.",
+                       labels({{"outcome", total.outcome}, {"cause", total.cause}}), total.value);
+    }
   }
 }
 
@@ -91,7 +108,8 @@ void addProcess(Snapshot& snapshot, int64_t startedAt) {
   std::error_code ignored;
   snapshot.gauge("build_info", "The running release.", {{"version", SWEEPD_VERSION}}, 1);
   snapshot.gauge("process_start_time_seconds", "When the daemon started.", {}, startedAt / 1000);
-  snapshot.gauge("process_resident_memory_bytes", "Resident memory of the daemon.", {}, pages * sysconf(_SC_PAGESIZE));
+  snapshot.gauge("process_resident_memory_bytes", "Resident memory of the daemon.", {},
+                 pages * sysconf(_SC_PAGESIZE));
   snapshot.gauge("process_open_fds", "Open file descriptors.", {},
                  std::distance(std::filesystem::directory_iterator("/proc/self/fd", ignored), {}));
   snapshot.counter("process_cpu_seconds", "CPU time of the daemon.", {},
@@ -102,8 +120,12 @@ void addProcess(Snapshot& snapshot, int64_t startedAt) {
 }  // namespace
 
 struct Metrics::Families {
-  prometheus::Family<prometheus::Histogram>& histogram(const std::string& name, const std::string& help) {
-    return prometheus::BuildHistogram().Name("sweepd_" + name + "_seconds").Help(help).Register(registry);
+  prometheus::Family<prometheus::Histogram>& histogram(const std::string& name,
+                                                       const std::string& help) {
+    return prometheus::BuildHistogram()
+        .Name("sweepd_" + name + "_seconds")
+        .Help(help)
+        .Register(registry);
   }
 
   prometheus::Registry registry;
@@ -116,49 +138,63 @@ struct Metrics::Families {
       histogram("slurm_command_duration", "Latency of polls, submissions and cancellations.");
   prometheus::Family<prometheus::Histogram>& pass =
       histogram("scheduling_pass_duration", "Time to decide and commit what to dispatch.");
-  prometheus::Family<prometheus::Histogram>& request = histogram("http_request_duration", "Latency of the API.");
-  prometheus::Family<prometheus::Counter>& errors = prometheus::BuildCounter()
-                                                        .Name("sweepd_slurm_command_errors_total")
-                                                        .Help("Failed polls, submissions and cancellations.")
-                                                        .Register(registry);
+  prometheus::Family<prometheus::Histogram>& request =
+      histogram("http_request_duration", "Latency of the API.");
+  prometheus::Family<prometheus::Counter>& errors =
+      prometheus::BuildCounter()
+          .Name("sweepd_slurm_command_errors_total")
+          .Help("Failed polls, submissions and cancellations.")
+          .Register(registry);
 };
 
 Metrics::Metrics() : families_(std::make_unique<Families>()) {}
 Metrics::~Metrics() = default;
 
 void Metrics::queueWait(const Attempt& attempt, double seconds) {
-  families_->queueWait.Add(poolLabels(attempt.cluster, attempt.pool, attempt.sku), kLongBuckets).Observe(seconds);
-}
-
-void Metrics::phase(const Attempt& attempt, const std::string& name, double seconds) {
-  families_->phase.Add(poolLabels(attempt.cluster, attempt.pool, attempt.sku, {{"phase", name}}), kLongBuckets)
+  families_->queueWait.Add(poolLabels(attempt.cluster, attempt.pool, attempt.sku), kLongBuckets)
       .Observe(seconds);
 }
 
-void Metrics::clusterCommand(const std::string& cluster, const std::string& command, double seconds, bool ok) {
+void Metrics::phase(const Attempt& attempt, const std::string& name, double seconds) {
+  families_->phase
+      .Add(poolLabels(attempt.cluster, attempt.pool, attempt.sku, {{"phase", name}}), kLongBuckets)
+      .Observe(seconds);
+}
+
+void Metrics::clusterCommand(const std::string& cluster, const std::string& command, double seconds,
+                             bool ok) {
   const Labels labels{{"cluster", cluster}, {"command", command}};
   families_->command.Add(labels, kShortBuckets).Observe(seconds);
   families_->errors.Add(labels).Increment(ok ? 0 : 1);
 }
 
-void Metrics::schedulingPass(double seconds) { families_->pass.Add({}, kShortBuckets).Observe(seconds); }
+void Metrics::schedulingPass(double seconds) {
+  families_->pass.Add({}, kShortBuckets).Observe(seconds);
+}
 
 void Metrics::request(const std::string& route, int status, double seconds) {
-  families_->request.Add({{"route", route}, {"status", std::to_string(status / 100) + "xx"}}, kShortBuckets)
+  families_->request
+      .Add({{"route", route}, {"status", std::to_string(status / 100) + "xx"}}, kShortBuckets)
       .Observe(seconds);
 }
 
-std::string Metrics::scrape(Database& db, const std::vector<PoolStatus>& pools, bool writable, int64_t now) {
+std::string Metrics::scrape(Database& db, const std::vector<PoolStatus>& pools, bool writable,
+                            int64_t now) {
   Snapshot snapshot;
   auto totals = store::totals(db);
   for (const auto& pool : pools) addPool(snapshot, pool, totals, now, families_->startedAt);
-  for (const auto* outcome : {"reused", "refused"}) totals.push_back({"reuse_requests", "", outcome});
-  for (const auto& total : totals) {
-    if (total.name == "reuse_requests")
-      snapshot.counter(total.name, "Requests to reuse a sweep.", {{"outcome", total.outcome}}, total.value);
+  for (const auto* outcome : {"reused", "refused"}) {
+    totals.push_back({"reuse_requests", "", outcome});
   }
-  for (const auto* name : {state::kQueued, state::kRunning})
+  for (const auto& total : totals) {
+    if (total.name == "reuse_requests") {
+      snapshot.counter(total.name, "Requests to reuse a sweep.", {{"outcome", total.outcome}},
+                       total.value);
+    }
+  }
+  for (const auto* name : {state::kQueued, state::kRunning}) {
     snapshot.gauge("sweeps", "Unfinished sweeps.", {{"state", name}}, store::countSweeps(db, name));
+  }
   snapshot.gauge("outbox_backlog", "Messages not yet sent to GitHub, Slack or a webhook.", {},
                  store::outboxBacklog(db));
   snapshot.gauge("outbox_oldest_age_seconds", "How long the oldest of them has waited.", {},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recipes/text.hpp"
+#include "recipes/base/text.hpp"
 
 namespace sweepd {
 

@@ -6,21 +6,23 @@
 
 #include <stdexcept>
 
-#include "recipes/text.hpp"
+#include "recipes/base/text.hpp"
 
 namespace sweepd {
 
 std::string randomHex(size_t bytes) {
   std::string random(bytes, '\0');
-  if (RAND_bytes(reinterpret_cast<unsigned char*>(random.data()), static_cast<int>(bytes)) != 1)
+  if (RAND_bytes(reinterpret_cast<unsigned char*>(random.data()), static_cast<int>(bytes)) != 1) {
     throw std::runtime_error("the system has no random numbers");
+  }
   return hex(random);
 }
 
 std::string base64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
   text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size())));
+                              reinterpret_cast<const unsigned char*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
   return text;
 }
 

@@ -16,7 +16,9 @@ namespace {
 int detachAttempt(const AttemptFolder& folder) {
   const Fd log(open(folder.log().c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!log.valid()) throwErrno("cannot write " + folder.log().string());
-  std::cout << spawn({{ownExecutable(), "run", folder.path()}, std::nullopt, "/"}, -1, log.get(), log.get()) << '\n';
+  std::cout << spawn({{ownExecutable(), "run", folder.path()}, std::nullopt, "/"}, -1, log.get(),
+                     log.get())
+            << '\n';
   return 0;
 }
 
@@ -32,7 +34,9 @@ int answerSiteRequest() {
 
 int runAgent(const Strings& arguments) {
   const std::string verb = arguments.empty() ? "" : arguments[0];
-  if (verb == "run" && arguments.size() == 2) return runAttempt(AttemptFolder(fs::absolute(arguments[1])));
+  if (verb == "run" && arguments.size() == 2) {
+    return runAttempt(AttemptFolder(fs::absolute(arguments[1])));
+  }
   if (verb == "detach" && arguments.size() == 2) return detachAttempt(AttemptFolder(arguments[1]));
   if (verb == "worker") return runWorker();
   if (verb == "site") return answerSiteRequest();
@@ -40,7 +44,8 @@ int runAgent(const Strings& arguments) {
     std::cout << "sweepd-agent " SWEEPD_VERSION "\n";
     return 0;
   }
-  std::cerr << "usage: sweepd-agent run FOLDER | --version\nsweepd starts this program; FOLDER is an attempt's.\n";
+  std::cerr << "usage: sweepd-agent run FOLDER | --version\nsweepd starts this program; FOLDER is "
+               "an attempt's.\n";
   return verb == "--help" ? 0 : 2;
 }
 

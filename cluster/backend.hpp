@@ -8,7 +8,8 @@
 
 namespace sweepd {
 
-/// One cluster, as the daemon acts on it. Calls block, have deadlines, and throw when the cluster cannot be reached.
+/// One cluster, as the daemon acts on it. Calls block, have deadlines, and throw when the cluster
+/// cannot be reached.
 class Backend {
  public:
   Backend() = default;
@@ -23,7 +24,8 @@ class Backend {
   virtual void revoke(const std::string& token) = 0;
   virtual Failure explain(const std::string& token, const std::string& patterns) = 0;
   virtual std::vector<FileEntry> list(const std::string& token) = 0;
-  virtual FilePiece read(const std::string& token, const std::string& name, int64_t offset, size_t length) = 0;
+  virtual FilePiece read(const std::string& token, const std::string& name, int64_t offset,
+                         size_t length) = 0;
   /// Copies the attempt's log and files to `destination` on this host.
   virtual void keep(const std::string& token, const fs::path& destination) = 0;
   virtual void discard(const std::string& token) = 0;

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "recipes/problems.hpp"
-#include "recipes/text.hpp"
-#include "recipes/yaml.hpp"
+#include "recipes/base/problems.hpp"
+#include "recipes/base/text.hpp"
+#include "recipes/yaml/yaml.hpp"
 
 namespace sweepd {
 namespace {
@@ -20,14 +20,18 @@ Finished git(const fs::path& repository, Strings arguments, const Environment& m
   for (const auto& [name, value] : more) environment[name] = value;
   Finished finished = runCommand({arguments, environment}, kGitDeadlineMs);
   // A git that was killed, as at shutdown, has said nothing about the request.
-  if (finished.timedOut || (finished.code > 129 && finished.code < 160))
+  if (finished.timedOut || (finished.code > 129 && finished.code < 160)) {
     throw std::runtime_error("git was cut short: " + finished.complaint());
+  }
   return finished;
 }
 
-std::string gitOutput(const fs::path& repository, const Strings& arguments, const Environment& more = {}) {
+std::string gitOutput(const fs::path& repository, const Strings& arguments,
+                      const Environment& more = {}) {
   Finished finished = git(repository, arguments, more);
-  if (!finished.ok()) throw InputError("git in " + repository.string() + ": " + finished.complaint());
+  if (!finished.ok()) {
+    throw InputError("git in " + repository.string() + ": " + finished.complaint());
+  }
   return std::move(finished.output);
 }
 
@@ -36,14 +40,16 @@ bool holdsCommit(const fs::path& repository, const std::string& commit) {
 }
 
 bool looksLikeGit(const fs::path& path) {
-  return fs::exists(path / ".git") || (fs::is_regular_file(path / "HEAD") && fs::is_directory(path / "objects"));
+  return fs::exists(path / ".git") ||
+         (fs::is_regular_file(path / "HEAD") && fs::is_directory(path / "objects"));
 }
 
 class GitRevision final : public Revision {
  public:
   GitRevision(fs::path repository, std::string commit)
       : repository_(std::move(repository)), commit_(std::move(commit)) {
-    for (const auto& entry : split(gitOutput(repository_, {"ls-tree", "-r", "-z", "--full-tree", commit_}), '\0')) {
+    for (const auto& entry :
+         split(gitOutput(repository_, {"ls-tree", "-r", "-z", "--full-tree", commit_}), '\0')) {
       files_.emplace(entry.substr(entry.find('\t') + 1), entry.substr(0, entry.find('\t')));
     }
   }
@@ -79,7 +85,8 @@ class GitRevision final : public Revision {
                           "core.autocrlf=false",
                           "-c",
                           "core.splitIndex=false"};
-    for (const Strings& step : {Strings{"read-tree", commit_}, Strings{"checkout-index", "--all", "--force"}}) {
+    for (const Strings& step :
+         {Strings{"read-tree", commit_}, Strings{"checkout-index", "--all", "--force"}}) {
       Strings arguments = options;
       arguments.insert(arguments.end(), step.begin(), step.end());
       gitOutput(gitDir(), arguments, index);
@@ -95,13 +102,18 @@ class GitRevision final : public Revision {
  private:
   static bool isLink(const std::string& entry) { return entry.starts_with("120000"); }
   static bool isSubmodule(const std::string& entry) { return entry.starts_with("160000"); }
-  static std::string objectOf(const std::string& entry) { return entry.substr(entry.rfind(' ') + 1); }
+  static std::string objectOf(const std::string& entry) {
+    return entry.substr(entry.rfind(' ') + 1);
+  }
   [[nodiscard]] std::string contentOf(const std::string& entry) const {
     return gitOutput(repository_, {"cat-file", "blob", objectOf(entry)});
   }
-  [[nodiscard]] fs::path gitDir() const { return trim(gitOutput(repository_, {"rev-parse", "--absolute-git-dir"})); }
+  [[nodiscard]] fs::path gitDir() const {
+    return trim(gitOutput(repository_, {"rev-parse", "--absolute-git-dir"}));
+  }
 
-  /// Only from clones that the operator has initialised: a revision's own .gitmodules could point anywhere.
+  /// Only from clones that the operator has initialised: a revision's own .gitmodules could point
+  /// anywhere.
   [[nodiscard]] fs::path findSubmodule(const std::string& path, const std::string& commit) const {
     std::vector<fs::path> places{repository_ / path, gitDir() / "modules" / path};
     std::erase_if(places, [](const fs::path& place) { return !looksLikeGit(place); });
@@ -112,7 +124,8 @@ class GitRevision final : public Revision {
       }
     }
     throw InputError("the submodule " + path + " at " + commit.substr(0, 12) +
-                     " cannot be had; run `git submodule update --init " + path + "` in " + repository_.string());
+                     " cannot be had; run `git submodule update --init " + path + "` in " +
+                     repository_.string());
   }
 
   fs::path repository_;
@@ -127,7 +140,9 @@ class LiveFolder : public Revision {
   [[nodiscard]] const std::map<std::string, std::string>& files() const override { return files_; }
   [[nodiscard]] std::optional<std::string> read(const std::string& path) const override {
     std::error_code error;
-    return fs::is_regular_file(folder_ / path, error) ? readFile(folder_ / path, yaml::kMaxBytes + 1) : std::nullopt;
+    return fs::is_regular_file(folder_ / path, error)
+               ? readFile(folder_ / path, yaml::kMaxBytes + 1)
+               : std::nullopt;
   }
 
   [[nodiscard]] std::string linkTarget(const std::string& path) const override {
@@ -136,7 +151,9 @@ class LiveFolder : public Revision {
 
   [[nodiscard]] std::string id() const override {
     std::string listing;
-    for (const auto& [path, entry] : files_) listing.append(path).append(1, '\0').append(entry).append(1, '\0');
+    for (const auto& [path, entry] : files_) {
+      listing.append(path).append(1, '\0').append(entry).append(1, '\0');
+    }
     return "folder-" + sha256(listing).substr(0, 32);
   }
 
@@ -145,26 +162,30 @@ class LiveFolder : public Revision {
       fs::create_directories((destination / path).parent_path());
       std::error_code error;
       fs::copy(folder_ / path, destination / path, fs::copy_options::copy_symlinks, error);
-      if (error || describe(destination / path) != entry)
+      if (error || describe(destination / path) != entry) {
         throw InputError(path + (error ? " cannot be copied: " + error.message()
                                        : " changed while the sweep was planned; submit it again"));
+      }
     }
   }
 
   void list(const std::vector<fs::path>& ignored) {
     std::error_code error;
-    for (fs::recursive_directory_iterator entry(folder_, error); !error && entry != fs::recursive_directory_iterator();
-         entry.increment(error)) {
+    for (fs::recursive_directory_iterator entry(folder_, error);
+         !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
       if (entry->path().filename() == ".git" || contains(ignored, entry->path())) {
         entry.disable_recursion_pending();
       } else if (entry->is_symlink() || entry->is_regular_file()) {
         files_.emplace(entry->path().lexically_relative(folder_), describe(entry->path()));
       }
-      if (files_.size() > kMaxFolderFiles)
+      if (files_.size() > kMaxFolderFiles) {
         throw InputError(folder_.string() + " holds more than " + std::to_string(kMaxFolderFiles) +
                          " files; make it a git repository");
+      }
     }
-    if (error) throw InputError("cannot read the repository " + folder_.string() + ": " + error.message());
+    if (error) {
+      throw InputError("cannot read the repository " + folder_.string() + ": " + error.message());
+    }
   }
 
  private:
@@ -173,9 +194,12 @@ class LiveFolder : public Revision {
     const Fd content = openBeneath(file.parent_path() / ".", file.filename());
     if (!content.valid()) throw InputError("cannot read " + file.string());
     std::string digest;
-    for (int64_t at = 0; at < fileSize(content.get()); at += 1 << 24)
+    for (int64_t at = 0; at < fileSize(content.get()); at += 1 << 24) {
       digest = sha256(digest + readRange(content.get(), at, 1U << 24U));
-    return ((fs::status(file).permissions() & fs::perms::owner_exec) == fs::perms::none ? "file " : "program ") +
+    }
+    return ((fs::status(file).permissions() & fs::perms::owner_exec) == fs::perms::none
+                ? "file "
+                : "program ") +
            digest;
   }
 
@@ -185,24 +209,32 @@ class LiveFolder : public Revision {
 
 }  // namespace
 
-std::shared_ptr<const Tree> openFolder(const fs::path& folder) { return std::make_shared<LiveFolder>(folder); }
+std::shared_ptr<const Tree> openFolder(const fs::path& folder) {
+  return std::make_shared<LiveFolder>(folder);
+}
 
 Repository::Repository(fs::path path, std::vector<fs::path> ignored)
     : path_(std::move(path)), ignored_(std::move(ignored)), git_(looksLikeGit(path_)) {}
 
 std::string Repository::resolve(const std::string& ref) const {
   if (!git_) {
-    if (!ref.empty() && ref != "HEAD")
-      throw InputError("`" + ref + "` cannot be resolved: the repository is a plain folder, not git");
+    if (!ref.empty() && ref != "HEAD") {
+      throw InputError("`" + ref +
+                       "` cannot be resolved: the repository is a plain folder, not git");
+    }
     return "";
   }
   std::string complaint;
   for (const std::string& name : {ref.empty() ? "HEAD" : ref, "origin/" + ref}) {
-    const Finished found = git(path_, {"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
-    if (found.ok() && !contains(ref, '\0') && !found.output.starts_with('^')) return std::string(trim(found.output));
+    const Finished found =
+        git(path_, {"rev-parse", "--verify", "--quiet", "--end-of-options", name + "^{commit}"});
+    if (found.ok() && !contains(ref, '\0') && !found.output.starts_with('^')) {
+      return std::string(trim(found.output));
+    }
     if (!found.errors.empty()) complaint = ": " + found.complaint();
   }
-  throw InputError("unknown ref: the repository has no commit `" + (ref.empty() ? "HEAD" : ref) + "`" + complaint);
+  throw InputError("unknown ref: the repository has no commit `" + (ref.empty() ? "HEAD" : ref) +
+                   "`" + complaint);
 }
 
 bool Repository::has(const std::string& commit) const { return git_ && holdsCommit(path_, commit); }
@@ -223,8 +255,10 @@ bool Repository::isAncestor(const std::string& older, const std::string& newer) 
 }
 
 std::string Repository::beforeMerging(const std::string& commit, const std::string& branch) const {
-  const Strings line = words(git(path_, {"rev-list", "--first-parent", "--max-count=10000", branch, "--"}).output);
-  const auto before = std::ranges::partition_point(line, [&](const auto& own) { return isAncestor(commit, own); });
+  const Strings line =
+      words(git(path_, {"rev-list", "--first-parent", "--max-count=10000", branch, "--"}).output);
+  const auto before =
+      std::ranges::partition_point(line, [&](const auto& own) { return isAncestor(commit, own); });
   return before == line.end() ? "" : mergeBase(*before, commit);
 }
 
@@ -232,18 +266,23 @@ std::string Repository::message(const std::string& commit) const {
   return gitOutput(path_, {"log", "-1", "--format=%B", commit, "--"});
 }
 
-std::optional<std::pair<std::string, Strings>> Repository::merged(const std::string& a, const std::string& b) const {
-  const Finished merge = git(path_, {"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a, b});
+std::optional<std::pair<std::string, Strings>> Repository::merged(const std::string& a,
+                                                                  const std::string& b) const {
+  const Finished merge =
+      git(path_, {"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a, b});
   const Strings parts = split(merge.output, '\0');
   if (merge.code > 1 || parts.empty()) return std::nullopt;
   return std::pair(parts[0], Strings(parts.begin() + 1, parts.end()));
 }
 
-void Repository::fetch(const std::string& remote, const Strings& refspecs, const std::string& header) const {
-  Strings arguments{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--end-of-options", remote};
+void Repository::fetch(const std::string& remote, const Strings& refspecs,
+                       const std::string& header) const {
+  Strings arguments{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--end-of-options",
+                    remote};
   arguments.insert(arguments.end(), refspecs.begin(), refspecs.end());
-  const Environment authorization{
-      {"GIT_CONFIG_COUNT", "1"}, {"GIT_CONFIG_KEY_0", "http.extraHeader"}, {"GIT_CONFIG_VALUE_0", header}};
+  const Environment authorization{{"GIT_CONFIG_COUNT", "1"},
+                                  {"GIT_CONFIG_KEY_0", "http.extraHeader"},
+                                  {"GIT_CONFIG_VALUE_0", header}};
   const Finished fetched = git(path_, arguments, header.empty() ? Environment{} : authorization);
   if (!fetched.ok()) throw std::runtime_error("git fetch: " + fetched.complaint());
 }

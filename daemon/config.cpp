@@ -22,8 +22,9 @@ Policy readPolicy(Fields fields) {
   policy.ageingMs = fields.duration("ageing", policy.ageingMs);
   policy.quarantineMs = fields.duration("quarantine", policy.quarantineMs);
   policy.quarantineShare = fields.number("quarantine-share", policy.quarantineShare);
-  if (policy.quarantineShare < 0 || policy.quarantineShare >= 1)
+  if (policy.quarantineShare < 0 || policy.quarantineShare >= 1) {
     fields.error("quarantine-share", "must be at least 0 and below 1");
+  }
   fields.rejectUnknown();
   return policy;
 }
@@ -43,10 +44,11 @@ Retention readRetention(Fields fields) {
 }
 
 std::string readPatterns(Fields fields) {
-  static const Strings causes{"gpu-oom",          "kv-budget",    "host-oom",       "bad-config",    "model-missing",
-                              "hub-access",       "image-import", "port-in-use",    "gpu-busy",      "gpu-fault",
-                              "collective-error", "disk-full",    "shared-storage", "ready-timeout", "engine-crash",
-                              "requests-failed",  "slurm-abort",  "unknown"};
+  static const Strings causes{
+      "gpu-oom",          "kv-budget",    "host-oom",       "bad-config",    "model-missing",
+      "hub-access",       "image-import", "port-in-use",    "gpu-busy",      "gpu-fault",
+      "collective-error", "disk-full",    "shared-storage", "ready-timeout", "engine-crash",
+      "requests-failed",  "slurm-abort",  "unknown"};
   if (fields.node()->kind != yaml::Kind::Map) return "";
   Json patterns{{"harmless", fields.texts("harmless")},
                 {"waiting", fields.texts("waiting")},
@@ -60,12 +62,13 @@ std::string readPatterns(Fields fields) {
   for (const auto& node : fields.list("signatures")) {
     Fields rule = fields.nested(node, "signatures");
     rule.require({"cause", "blame", "match"});
-    patterns["signatures"].push_back({{"cause", rule.choice("cause", causes)},
-                                      {"blame", rule.choice("blame", {"recipe", "node", "transient"})},
-                                      {"match", rule.texts("match")},
-                                      {"unless", rule.texts("unless")},
-                                      {"tier", rule.integer("tier", 2, 1, 8)},
-                                      {"fatal", rule.flag("fatal")}});
+    patterns["signatures"].push_back(
+        {{"cause", rule.choice("cause", causes)},
+         {"blame", rule.choice("blame", {"recipe", "node", "transient"})},
+         {"match", rule.texts("match")},
+         {"unless", rule.texts("unless")},
+         {"tier", rule.integer("tier", 2, 1, 8)},
+         {"fatal", rule.flag("fatal")}});
     rule.rejectUnknown();
   }
   fields.rejectUnknown();
@@ -80,8 +83,9 @@ std::string readPatterns(Fields fields) {
 }  // namespace
 
 std::filesystem::path resolvePath(const Config& config, const std::string& path) {
-  const fs::path full = path.starts_with("~/") ? fs::path(currentEnvironment()["HOME"]) / path.substr(2)
-                                               : config.file.parent_path() / path;
+  const fs::path full = path.starts_with("~/")
+                            ? fs::path(currentEnvironment()["HOME"]) / path.substr(2)
+                            : config.file.parent_path() / path;
   return (full.lexically_normal() / "").parent_path();
 }
 
@@ -97,7 +101,9 @@ const yaml::NodePtr& presets() {
 
 std::string readSecret(const std::filesystem::path& file) {
   const auto content = readFile(file, 1U << 16U);
-  if (!content) throw InputError("cannot read the secret " + file.string() + ": " + std::strerror(errno));
+  if (!content) {
+    throw InputError("cannot read the secret " + file.string() + ": " + std::strerror(errno));
+  }
   std::string secret(trim(yaml::normalise(*content, Where::in(file, 1))));
   if (secret.empty()) throw InputError("the secret " + file.string() + " is empty");
   return secret;
@@ -115,8 +121,10 @@ Config parseConfig(std::string_view text, const std::filesystem::path& file, Pro
   config.logFormat = top.choice("log-format", {"text", "json"}, "text");
   config.logLevel = top.choice("log-level", {"debug", "info", "warning", "error"}, "info");
   config.extraFields = top.texts("extra-fields");
-  if (top.has("rules"))
-    config.rules = top.choice("rules", {"2026-08", "latest"}) == "latest" ? Rules::Latest : Rules::August2026;
+  if (top.has("rules")) {
+    config.rules =
+        top.choice("rules", {"2026-08", "latest"}) == "latest" ? Rules::Latest : Rules::August2026;
+  }
   config.strictReuse = top.choice("reuse", {"merged", "strict"}) == "strict";
   config.patterns = readPatterns(top.child("patterns"));
   config.policy = readPolicy(top.child("policy"));
@@ -132,7 +140,8 @@ Config loadConfig(const std::filesystem::path& file, Problems& problems) {
   const auto text = readFile(file, yaml::kMaxBytes + 1);
   if (!text) throw InputError("cannot read " + file.string() + ": " + std::strerror(errno));
   Config config = parseConfig(*text, file, problems);
-  if (std::error_code ignored; !config.repository.empty() && !fs::is_directory(config.repository, ignored)) {
+  if (std::error_code ignored;
+      !config.repository.empty() && !fs::is_directory(config.repository, ignored)) {
     problems.error(Where::in(file), "repository", config.repository.string() + " is not a folder");
   }
   return config;
@@ -143,7 +152,9 @@ const Pool* poolOfNode(const Config& config, const std::string& node) {
   for (const auto& pool : config.pools) {
     if (pool.slurm) pools.push_back(&pool);
   }
-  if (pools.size() > 1) std::erase_if(pools, [&](const Pool* pool) { return !node.starts_with(pool->name); });
+  if (pools.size() > 1) {
+    std::erase_if(pools, [&](const Pool* pool) { return !node.starts_with(pool->name); });
+  }
   return pools.size() == 1 ? pools[0] : nullptr;
 }
 

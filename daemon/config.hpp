@@ -4,8 +4,8 @@
 
 #include "api/settings.hpp"
 #include "daemon/policy/settings.hpp"
-#include "recipes/catalog.hpp"
-#include "recipes/launch.hpp"
+#include "recipes/catalog/catalog.hpp"
+#include "recipes/launch/launch.hpp"
 
 namespace sweepd {
 
@@ -81,8 +81,9 @@ struct Config {
   Strings extraFields;
   std::optional<Rules> rules;  ///< by default the files' format decides
   bool strictReuse = false;
-  std::vector<std::filesystem::path> secretFiles;  ///< sweepd's own, which no job may get with a plain folder
-  std::string patterns;                            ///< JSON
+  std::vector<std::filesystem::path>
+      secretFiles;       ///< sweepd's own, which no job may get with a plain folder
+  std::string patterns;  ///< JSON
   ApiSettings api;
   Policy policy;
   Retention retention;
@@ -99,7 +100,8 @@ struct Config {
 Config parseConfig(std::string_view text, const std::filesystem::path& file, Problems& problems);
 Config loadConfig(const std::filesystem::path& file, Problems& problems);
 
-/// The one Slurm pool, or else the one whose name the node's name starts with. Null when that does not decide.
+/// The one Slurm pool, or else the one whose name the node's name starts with. Null when that does
+/// not decide.
 const Pool* poolOfNode(const Config& config, const std::string& node);
 
 /// The launches that `preset:` names.

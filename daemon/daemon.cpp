@@ -16,7 +16,8 @@
 namespace sweepd {
 namespace {
 
-// Looking at this host's processes costs nothing, and with no queue of jobs a longer wait would be idle GPU time.
+// Looking at this host's processes costs nothing, and with no queue of jobs a longer wait would be
+// idle GPU time.
 constexpr int64_t kLocalPollMs = 200;
 // However often it is woken, a cluster is listed no more often than this.
 constexpr int64_t kLeastPollGapMs = 250;
@@ -29,8 +30,9 @@ class Daemon {
         commands_(engine_, [this](const Config& next) { adopt(next); }),
         context_{commands_, engine_.readers, engine_.metrics},
         router_(context_),
-        server_(engine_.config()->api, {[this](const http::Request& request) { return router_.answer(request); },
-                                        Router::isSlow, [this] { return engine_.config()->api.limits; }}) {}
+        server_(engine_.config()->api,
+                {[this](const http::Request& request) { return router_.answer(request); },
+                 Router::isSlow, [this] { return engine_.config()->api.limits; }}) {}
   Daemon(const Daemon&) = delete;
   Daemon& operator=(const Daemon&) = delete;
 
@@ -48,9 +50,11 @@ class Daemon {
     context_.url = urlOf(config->api, server_.port());
     writeAtomically(config->stateDir / "url", context_.url + "\n", 0644);
     adopt(*config);
-    repeat("deliveries", 100, [this] { return processDelivery(context_, [this] { return engine_.stopping(); }); });
+    repeat("deliveries", 100,
+           [this] { return processDelivery(context_, [this] { return engine_.stopping(); }); });
     repeat("announcements", 200, [this] { return announceEvents(context_); });
-    repeat("the outbox", 200, [this] { return sendOutgoing(context_, [this] { return engine_.stopping(); }); });
+    repeat("the outbox", 200,
+           [this] { return sendOutgoing(context_, [this] { return engine_.stopping(); }); });
     repeat("retention", 200, [this, last = int64_t{0}]() mutable {
       if (retentionIsDue(last)) commands_.expire();
       return false;
@@ -64,7 +68,8 @@ class Daemon {
     try {
       commands_.reload({.name = "SIGHUP"});
     } catch (const std::exception& error) {
-      log::error(std::string("the configuration is refused, and the old one stays: ") + error.what());
+      log::error(std::string("the configuration is refused, and the old one stays: ") +
+                 error.what());
     }
   }
 
@@ -82,11 +87,12 @@ class Daemon {
       const std::string& name = cluster.name;
       if (!followed_.insert(name).second) continue;
       repeat("the cluster " + name, 0,
-             [this, name, tracker = std::make_shared<Tracker>(engine_, name), pace = Pace{}]() mutable {
-               return cycle(name, *tracker, pace);
-             });
+             [this, name, tracker = std::make_shared<Tracker>(engine_, name),
+              pace = Pace{}]() mutable { return cycle(name, *tracker, pace); });
       repeat("tidying " + name, 200, [this, name, last = steadyClockMs()]() mutable {
-        if (!engine_.answering().contains(name) || engine_.config()->cluster(name) == nullptr) return false;
+        if (!engine_.answering().contains(name) || engine_.config()->cluster(name) == nullptr) {
+          return false;
+        }
         keepFiles(engine_, name);
         if (retentionIsDue(last)) expireOnCluster(engine_, name);
         return false;
@@ -105,7 +111,9 @@ class Daemon {
     const Cluster* cluster = config->cluster(name);
     if (cluster == nullptr) return engine_.sleep(config->pollMs, &pace.wakesSeen);
     const bool onThisHost = !cluster->slurm && cluster->ssh.empty();
-    const auto pollBy = [&](int64_t gapMs) { pace.nextPoll = std::min(pace.nextPoll, pace.lastPoll + gapMs); };
+    const auto pollBy = [&](int64_t gapMs) {
+      pace.nextPoll = std::min(pace.nextPoll, pace.lastPoll + gapMs);
+    };
     if (steadyClockMs() >= pace.nextPoll) {
       pace.lastPoll = steadyClockMs();
       pace.nextPoll = pace.lastPoll + config->pollMs;
@@ -117,7 +125,9 @@ class Daemon {
     tracker.submit();
     if (onThisHost && !tracker.idle()) pollBy(kLocalPollMs);
     // A wake may mean a cancellation, and the job should not run on until the next poll.
-    if (engine_.sleep(pace.nextPoll - steadyClockMs(), &pace.wakesSeen) && !tracker.idle()) pollBy(kLeastPollGapMs);
+    if (engine_.sleep(pace.nextPoll - steadyClockMs(), &pace.wakesSeen) && !tracker.idle()) {
+      pollBy(kLeastPollGapMs);
+    }
     return true;
   }
 
@@ -131,8 +141,9 @@ class Daemon {
           if (!step()) engine_.sleep(pauseMs);
           lastError.clear();
         } catch (const std::exception& error) {
-          if (std::exchange(lastError, error.what()) != error.what() && !engine_.stopping())
+          if (std::exchange(lastError, error.what()) != error.what() && !engine_.stopping()) {
             log::error(name + ": " + error.what());
+          }
           engine_.sleep(1000);
         }
       }

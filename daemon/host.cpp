@@ -13,17 +13,22 @@ namespace sweepd {
 
 Fd lockState(const Config& config) {
   std::error_code error;
-  if (fs::create_directories(config.stateDir, error)) fs::permissions(config.stateDir, fs::perms::owner_all, error);
+  if (fs::create_directories(config.stateDir, error)) {
+    fs::permissions(config.stateDir, fs::perms::owner_all, error);
+  }
   Fd lock(open((config.stateDir / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!lock.valid())
+  if (!lock.valid()) {
     throw InputError("cannot use the state-dir " + config.stateDir.string() + ": " +
                      (error ? error.message() : std::strerror(errno)));
+  }
   // A record lock, unlike flock, is not shared with a child between its fork and its exec.
   struct flock whole {
     .l_type = F_WRLCK
   };
-  if (fcntl(lock.get(), F_SETLK, &whole) != 0)
-    throw InputError("another sweepd is already running on " + config.stateDir.string() + ", and holds its lock");
+  if (fcntl(lock.get(), F_SETLK, &whole) != 0) {
+    throw InputError("another sweepd is already running on " + config.stateDir.string() +
+                     ", and holds its lock");
+  }
   fs::remove(config.stateDir / "url");
   return lock;
 }
@@ -40,24 +45,30 @@ void ensureOperatorToken(Engine& engine) {
 
 fs::path restoreDatabase(const Config& config, const fs::path& backup) {
   const Fd lock = lockState(config);
-  if (!fs::is_regular_file(backup) || fs::file_size(backup) == 0)
+  if (!fs::is_regular_file(backup) || fs::file_size(backup) == 0) {
     throw InputError(backup.string() + " is not a backup");
+  }
   const std::string current = databaseFile(config);
   const fs::path copy = current + ".restoring";
   fs::copy_file(backup, copy, fs::copy_options::overwrite_existing);
   try {
     Database checked(copy, Database::Access::Write);
-    // Run ids are quoted in pull requests, and kept files are named by attempt, so neither may be given out twice.
+    // Run ids are quoted in pull requests, and kept files are named by attempt, so neither may be
+    // given out twice.
     checked.run(
-        "UPDATE sqlite_sequence SET seq = seq + 100000 WHERE name IN ('sweeps', 'points', 'attempts', 'events')");
+        "UPDATE sqlite_sequence SET seq = seq + 100000 WHERE name IN ('sweeps', 'points', "
+        "'attempts', 'events')");
   } catch (const StoreError& error) {
     fs::remove(copy);
     throw InputError(replaceAll(error.what(), copy.string(), backup.string()));
   }
-  fs::path aside = fs::exists(current) ? config.stateDir / ("replaced-" + std::to_string(wallClockMs())) : "";
+  fs::path aside =
+      fs::exists(current) ? config.stateDir / ("replaced-" + std::to_string(wallClockMs())) : "";
   if (!aside.empty()) fs::create_directory(aside);
   for (const fs::path file : {current, current + "-wal", current + "-shm"}) {
-    if (fs::exists(file)) aside.empty() ? void(fs::remove(file)) : fs::rename(file, aside / file.filename());
+    if (fs::exists(file)) {
+      aside.empty() ? void(fs::remove(file)) : fs::rename(file, aside / file.filename());
+    }
   }
   fs::rename(copy, current);
   return aside;

@@ -13,7 +13,8 @@ class CommandLine {
     app_.require_subcommand(1);
     addConnection(app_);
     addOffline();
-    addPlans(*app_.add_subcommand("plan", "Print the jobs that InferenceX's planners would; needs no daemon")
+    addPlans(*app_.add_subcommand(
+                      "plan", "Print the jobs that InferenceX's planners would; needs no daemon")
                   ->require_subcommand(1));
     addSubmit();
     addQueries();
@@ -33,13 +34,15 @@ class CommandLine {
  private:
   using Command = int (*)(const Arguments&);
 
-  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& help, Command command) {
+  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& help,
+                Command command) {
     return *parent.add_subcommand(name, help)->callback([this, command] {
       chosen_ = [this, command] { return guarded(command, a_); };
     });
   }
 
-  CLI::App& addClient(CLI::App& parent, const std::string& name, const std::string& help, Command command) {
+  CLI::App& addClient(CLI::App& parent, const std::string& name, const std::string& help,
+                      Command command) {
     return addConnection(add(parent, name, help, command));
   }
 
@@ -52,7 +55,8 @@ class CommandLine {
   }
 
   CLI::App& addConfig(CLI::App& app) {
-    app.add_option("-c,--config", a_.config, "The configuration; default sweepd.yaml, then /etc/sweepd/sweepd.yaml");
+    app.add_option("-c,--config", a_.config,
+                   "The configuration; default sweepd.yaml, then /etc/sweepd/sweepd.yaml");
     return app;
   }
 
@@ -62,26 +66,35 @@ class CommandLine {
 
   void addOffline() {
     addConfig(add(app_, "serve", "Run the daemon", runDaemon));
-    auto& demo = add(app_, "demo", "Run a demo sweep against a simulated engine, and keep serving", runDemo);
+    auto& demo =
+        add(app_, "demo", "Run a demo sweep against a simulated engine, and keep serving", runDemo);
     demo.add_option("--dir", a_.path, "Keep the demo's files in this folder");
-    demo.add_option("--listen", a_.listen, "Address and port; default 127.0.0.1:8470, or any free port");
+    demo.add_option("--listen", a_.listen,
+                    "Address and port; default 127.0.0.1:8470, or any free port");
     demo.add_flag("--exit", a_.exit, "Stop when the sweep has ended");
     auto& initial = add(app_, "init", "Write a configuration from runners.yaml and sinfo", init);
     initial.add_option("REPOSITORY", a_.path)->required();
-    initial.add_option("-o,--output,--config", a_.config, "Default sweepd.yaml; - for standard output");
-    auto& checking =
-        addConfig(add(app_, "check", "Report every problem in the configuration, the recipes and the clusters", check));
-    checking.add_option("REPOSITORY", a_.path, "Check this checkout's recipes, without a configuration");
-    checking.add_option("--config-files", a_.configFiles, "Check these master configs, without a configuration");
+    initial.add_option("-o,--output,--config", a_.config,
+                       "Default sweepd.yaml; - for standard output");
+    auto& checking = addConfig(
+        add(app_, "check",
+            "Report every problem in the configuration, the recipes and the clusters", check));
+    checking.add_option("REPOSITORY", a_.path,
+                        "Check this checkout's recipes, without a configuration");
+    checking.add_option("--config-files", a_.configFiles,
+                        "Check these master configs, without a configuration");
     checking.add_option("--extra-field", a_.extraFields, "A row field of your own");
-    checking.add_option("--model-prefix", a_.modelPrefixes, "Warn if it also catches another model");
+    checking.add_option("--model-prefix", a_.modelPrefixes,
+                        "Warn if it also catches another model");
     checking.add_option("--ref", a_.ref, "Check a commit instead of the files as they are");
     checking.add_flag("--offline", a_.offline, "Do not try the clusters");
-    auto& rendering = addConfig(add(app_, "render", "Print exactly what would be submitted", render));
+    auto& rendering =
+        addConfig(add(app_, "render", "Print exactly what would be submitted", render));
     rendering.add_option("KEY", a_.keys, "Recipe keys or globs")->required();
     addScope(rendering);
     rendering.add_flag("--json", a_.json);
-    auto& explaining = addConfig(add(app_, "explain", "Name the cause, blame and deciding line of a log", explain));
+    auto& explaining = addConfig(
+        add(app_, "explain", "Name the cause, blame and deciding line of a log", explain));
     explaining.add_option("LOG", a_.path, "A file, or - for standard input")->required();
     explaining.add_flag("--json", a_.json);
   }
@@ -105,8 +118,10 @@ class CommandLine {
     plan.add_option("--config-files,--config-file", p_.configFiles, "Master configs")->required();
     plan.add_option("--runner-config", p_.runnerConfig, "Default configs/runners.yaml");
     plan.add_flag("--no-evals", p_.noEvals)->excludes("--evals-only")->excludes("--all-evals");
-    plan.add_option("--runner-node-filter", p_.runnerNodeFilter, "One row for each runner whose name holds this");
-    plan.add_option("--scenario-type", p_.scenarios)->check(CLI::IsMember({"fixed-seq-len", "agentic-coding"}));
+    plan.add_option("--runner-node-filter", p_.runnerNodeFilter,
+                    "One row for each runner whose name holds this");
+    plan.add_option("--scenario-type", p_.scenarios)
+        ->check(CLI::IsMember({"fixed-seq-len", "agentic-coding"}));
     plan.add_option("--seq-lens,--seq-len", p_.lengths)->check(CLI::IsMember({"1k1k", "8k1k"}));
     return plan;
   }
@@ -127,7 +142,8 @@ class CommandLine {
     auto& named = addGenerator(parent, "test-config", "The named recipes");
     named.add_option("--config-keys,--config-key", p_.keys, "Keys or globs")->required();
     named.add_option("--conc", p_.conc, "Only these concurrencies");
-    auto& changelog = addPlan(parent, "changelog", "The entries that the head adds to the changelog", planChangelog);
+    auto& changelog = addPlan(parent, "changelog",
+                              "The entries that the head adds to the changelog", planChangelog);
     changelog.add_option("--base-ref", p_.baseRef)->required();
     changelog.add_option("--head-ref", p_.headRef)->required();
     changelog.add_option("--changelog-file", p_.changelogFile, "Default perf-changelog.yaml");
@@ -144,7 +160,8 @@ class CommandLine {
 
   void addSubmit() {
     auto& app = addClient(app_, "submit", "Start a sweep", submit);
-    app.add_option("KEY", a_.keys, "Recipe keys or globs; without any, the changelog's new entries");
+    app.add_option("KEY", a_.keys,
+                   "Recipe keys or globs; without any, the changelog's new entries");
     addScope(app);
     app.add_option("--base", a_.base, "Plan the changelog's entries since this ref; default main");
     app.add_option("--pr", a_.pr);
@@ -172,9 +189,11 @@ class CommandLine {
     addId(table, "SWEEP");
     table.add_option("--format", a_.format)->check(CLI::IsMember({"table", "json", "csv"}));
     table.add_option("--kind", a_.kind)->check(CLI::IsMember({"throughput", "eval"}));
-    auto& comparing = addClient(app_, "compare", "Compare a sweep with another; exits 1 on a regression", compare);
+    auto& comparing = addClient(app_, "compare",
+                                "Compare a sweep with another; exits 1 on a regression", compare);
     addId(comparing, "SWEEP");
-    comparing.add_option("BASELINE,--with", a_.with, "Default: each recipe's last published results");
+    comparing.add_option("BASELINE,--with", a_.with,
+                         "Default: each recipe's last published results");
     comparing.add_option("--threshold", a_.threshold, "A share; default 0.05");
   }
 
@@ -186,7 +205,8 @@ class CommandLine {
       app->add_flag("--wait", a_.wait, "Show progress until the sweep ends");
     }
     auto& app = addClient(app_, "reuse", "Make a sweep from an earlier one's results", reuse);
-    app.add_option("RUN,--run-id", a_.id, "Default: the pull request's newest successful full sweep");
+    app.add_option("RUN,--run-id", a_.id,
+                   "Default: the pull request's newest successful full sweep");
     app.add_option("--pr", a_.pr)->required();
     app.add_option("--ref", a_.ref, "Default HEAD");
     app.add_option("--actor", a_.actor);
@@ -200,9 +220,10 @@ class CommandLine {
   void addAdmin(CLI::App& admin) {
     addConnection(admin);
     addClient(admin, "pools", "Show capacity, queue and quarantine", listPools);
-    for (auto* app : {&addClient(admin, "pause", "Dispatch nothing more to a pool", pause),
-                      &addClient(admin, "drain", "Pause, and take back jobs that have not started", drain),
-                      &addClient(admin, "resume", "End a pause or a drain", resume)}) {
+    for (auto* app :
+         {&addClient(admin, "pause", "Dispatch nothing more to a pool", pause),
+          &addClient(admin, "drain", "Pause, and take back jobs that have not started", drain),
+          &addClient(admin, "resume", "End a pause or a drain", resume)}) {
       app->add_option("NAME", a_.name)->required();
       app->add_flag("--cluster", a_.cluster, "The name is a cluster's");
       app->add_option("--reason", a_.reason);
@@ -217,11 +238,14 @@ class CommandLine {
     auto& priority = addClient(admin, "priority", "Give a sweep's points one priority", prioritise);
     addId(priority, "SWEEP");
     priority.add_option("PRIORITY", a_.priority)->required();
-    auto& tokens =
-        *admin.add_subcommand("tokens", "Create, list and revoke tokens")->alias("token")->require_subcommand(1);
+    auto& tokens = *admin.add_subcommand("tokens", "Create, list and revoke tokens")
+                        ->alias("token")
+                        ->require_subcommand(1);
     auto& creating = addClient(tokens, "create", "Print a new token, once", createToken);
     creating.add_option("NAME", a_.name)->required();
-    creating.add_option("--role", a_.role)->required()->check(CLI::IsMember({"viewer", "bot", "operator"}));
+    creating.add_option("--role", a_.role)
+        ->required()
+        ->check(CLI::IsMember({"viewer", "bot", "operator"}));
     addClient(tokens, "list", "List the valid tokens", listTokens);
     addId(addClient(tokens, "revoke", "Revoke a token", revokeToken), "ID");
     addClient(admin, "reload", "Read the configuration again", reload);

@@ -15,7 +15,8 @@ struct Token {
 
   static constexpr auto kTable = "tokens";
   static void columns(auto& r, auto&& column) {
-    column("name", r.name)("role", r.role)("hash", r.hash)("created_at", r.createdAt)("revoked_at", r.revokedAt);
+    column("name", r.name)("role", r.role)("hash", r.hash)("created_at", r.createdAt)("revoked_at",
+                                                                                      r.revokedAt);
   }
 };
 
@@ -29,7 +30,8 @@ struct AuditEntry {
 
   static constexpr auto kTable = "audit";
   static void columns(auto& r, auto&& column) {
-    column("at", r.at)("actor", r.actor)("action", r.action)("target", r.target)("detail", r.detail);
+    column("at", r.at)("actor", r.actor)("action", r.action)("target", r.target)("detail",
+                                                                                 r.detail);
   }
 };
 
@@ -43,7 +45,8 @@ struct KeptReply {
 
   static constexpr auto kTable = "replies";
   static void columns(auto& r, auto&& column) {
-    column("key", r.key)("request_hash", r.requestHash)("status", r.status)("body", r.body)("at", r.at);
+    column("key", r.key)("request_hash", r.requestHash)("status", r.status)("body", r.body)("at",
+                                                                                            r.at);
   }
 };
 
@@ -64,7 +67,8 @@ inline bool hasOperator(Database& db) {
 inline void audit(Database& db, AuditEntry entry) { db.save(entry); }
 /// Newest first.
 inline std::vector<AuditEntry> auditPage(Database& db, int64_t cursor, int64_t limit) {
-  return db.select<AuditEntry>("WHERE id < ? ORDER BY id DESC LIMIT ?", cursor > 0 ? cursor : INT64_MAX, limit);
+  return db.select<AuditEntry>("WHERE id < ? ORDER BY id DESC LIMIT ?",
+                               cursor > 0 ? cursor : INT64_MAX, limit);
 }
 inline std::optional<KeptReply> keptReply(Database& db, const std::string& key) {
   return db.first<KeptReply>("WHERE key = ?", key);

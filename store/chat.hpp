@@ -17,8 +17,8 @@ struct Delivery {
 
   static constexpr auto kTable = "deliveries";
   static void columns(auto& r, auto&& column) {
-    column("guid", r.guid)("event", r.event)("payload", r.payload)("done", r.done)("tries", r.tries)(
-        "next_at", r.nextAt)("at", r.at);
+    column("guid", r.guid)("event", r.event)("payload", r.payload)("done", r.done)(
+        "tries", r.tries)("next_at", r.nextAt)("at", r.at);
   }
 };
 
@@ -54,8 +54,8 @@ struct Outgoing {
 
   static constexpr auto kTable = "outbox";
   static void columns(auto& r, auto&& column) {
-    column("target", r.target)("topic", r.topic)("message", r.message)("tries", r.tries)("next_at", r.nextAt)("at",
-                                                                                                              r.at);
+    column("target", r.target)("topic", r.topic)("message", r.message)("tries", r.tries)(
+        "next_at", r.nextAt)("at", r.at);
   }
 };
 
@@ -64,19 +64,24 @@ namespace store {
 inline bool wasDelivered(Database& db, const std::string& guid) {
   return db.scalar<bool>("SELECT 1 FROM deliveries WHERE guid = ?", guid);
 }
-/// A pull request's deliveries keep their order, until one has failed for about a quarter of an hour.
+/// A pull request's deliveries keep their order, until one has failed for about a quarter of an
+/// hour.
 inline std::optional<Delivery> nextDelivery(Database& db, int64_t now) {
   return db.first<Delivery>(
-      "WHERE NOT done AND next_at <= ? AND NOT EXISTS (SELECT 1 FROM deliveries AS earlier WHERE NOT earlier.done "
+      "WHERE NOT done AND next_at <= ? AND NOT EXISTS (SELECT 1 FROM deliveries AS earlier WHERE "
+      "NOT earlier.done "
       "AND earlier.id < deliveries.id AND earlier.tries < 10 "
-      "AND coalesce(earlier.payload ->> '$.issue.number', earlier.payload ->> '$.pull_request.number') = "
-      "coalesce(deliveries.payload ->> '$.issue.number', deliveries.payload ->> '$.pull_request.number')) ORDER BY id",
+      "AND coalesce(earlier.payload ->> '$.issue.number', earlier.payload ->> "
+      "'$.pull_request.number') = "
+      "coalesce(deliveries.payload ->> '$.issue.number', deliveries.payload ->> "
+      "'$.pull_request.number')) ORDER BY id",
       now);
 }
 
 inline void enqueue(Database& db, Outgoing outgoing) {
-  if (const auto unsent =
-          outgoing.topic.empty() ? std::nullopt : db.first<Outgoing>("WHERE topic = ?", outgoing.topic)) {
+  if (const auto unsent = outgoing.topic.empty()
+                              ? std::nullopt
+                              : db.first<Outgoing>("WHERE topic = ?", outgoing.topic)) {
     outgoing.nextAt = std::min(outgoing.nextAt, unsent->nextAt);
     outgoing.tries = unsent->tries;
     outgoing.at = unsent->at;
@@ -87,12 +92,17 @@ inline void enqueue(Database& db, Outgoing outgoing) {
 /// The oldest due message of a target that has not asked us to wait.
 inline std::optional<Outgoing> nextOutgoing(Database& db, int64_t now) {
   return db.first<Outgoing>(
-      "WHERE next_at <= ?1 AND NOT EXISTS (SELECT 1 FROM settings WHERE name = 'quiet:' || target AND CAST(value AS "
+      "WHERE next_at <= ?1 AND NOT EXISTS (SELECT 1 FROM settings WHERE name = 'quiet:' || target "
+      "AND CAST(value AS "
       "INTEGER) > ?1) ORDER BY id",
       now);
 }
-inline int64_t oldestOutgoingAt(Database& db) { return db.scalar<int64_t>("SELECT min(at) FROM outbox"); }
-inline int64_t outboxBacklog(Database& db) { return db.scalar<int64_t>("SELECT count(*) FROM outbox"); }
+inline int64_t oldestOutgoingAt(Database& db) {
+  return db.scalar<int64_t>("SELECT min(at) FROM outbox");
+}
+inline int64_t outboxBacklog(Database& db) {
+  return db.scalar<int64_t>("SELECT count(*) FROM outbox");
+}
 
 }  // namespace store
 }  // namespace sweepd

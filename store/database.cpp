@@ -15,7 +15,9 @@ constexpr int64_t kApplicationId = 0x73777064;
 constexpr std::array kMigrations{embedded::migration001};
 
 void checkSqlite(int code, sqlite3* connection) {
-  if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE) throw StoreError(sqlite3_errmsg(connection));
+  if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE) {
+    throw StoreError(sqlite3_errmsg(connection));
+  }
 }
 
 }  // namespace
@@ -29,7 +31,8 @@ void Statement::bind(double value) {
   checkSqlite(sqlite3_bind_double(handle_, ++bound_, value), sqlite3_db_handle(handle_));
 }
 void Statement::bind(const std::string& value) {
-  checkSqlite(sqlite3_bind_text64(handle_, ++bound_, value.data(), value.size(), SQLITE_TRANSIENT, SQLITE_UTF8),
+  checkSqlite(sqlite3_bind_text64(handle_, ++bound_, value.data(), value.size(), SQLITE_TRANSIENT,
+                                  SQLITE_UTF8),
               sqlite3_db_handle(handle_));
 }
 
@@ -60,8 +63,9 @@ Database::Database(const std::filesystem::path& file, Access access) : access_(a
   try {
     // Counting allocations takes a global lock in every reader.
     [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    const int flags = SQLITE_OPEN_NOMUTEX |
-                      (access == Access::Write ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY);
+    const int flags =
+        SQLITE_OPEN_NOMUTEX | (access == Access::Write ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
+                                                       : SQLITE_OPEN_READONLY);
     const int opened = sqlite3_open_v2(file.c_str(), &handle_, flags, nullptr);
     checkSqlite(opened, handle_);
     checkSqlite(sqlite3_busy_timeout(handle_, 5000), handle_);
@@ -84,20 +88,24 @@ void Database::migrate(const std::filesystem::path& file) {
   int64_t version = 0;
   try {
     version = scalar<int64_t>("PRAGMA user_version");
-    if (const auto verdict = scalar<std::string>("PRAGMA quick_check(1)"); verdict != "ok")
+    if (const auto verdict = scalar<std::string>("PRAGMA quick_check(1)"); verdict != "ok") {
       throw StoreError(replaceAll(verdict, "\n", " "));
+    }
   } catch (const StoreError& error) {
     throw StoreError("it is damaged (" + std::string(error.what()) + ")" + advice);
   }
   if (version > std::ssize(kMigrations)) {
-    throw StoreError("its format " + std::to_string(version) + " is newer than this sweepd, which reads up to " +
+    throw StoreError("its format " + std::to_string(version) +
+                     " is newer than this sweepd, which reads up to " +
                      std::to_string(kMigrations.size()) + "; upgrade sweepd");
   }
   if (scalar<int64_t>("PRAGMA application_id") != kApplicationId &&
-      scalar<int64_t>("SELECT count(*) FROM sqlite_schema") > 0)
+      scalar<int64_t>("SELECT count(*) FROM sqlite_schema") > 0) {
     throw StoreError("it is not a sweepd database");
+  }
   execute(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = "
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA "
+      "journal_size_limit = "
       "67108864");
   for (; version < std::ssize(kMigrations); ++version) {
     transaction([&] {
@@ -110,8 +118,11 @@ void Database::migrate(const std::filesystem::path& file) {
 
 sqlite3_stmt* Database::prepare(const std::string& sql) {
   sqlite3_stmt*& statement = statements_[sql];
-  if (statement == nullptr)
-    checkSqlite(sqlite3_prepare_v3(handle_, sql.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr), handle_);
+  if (statement == nullptr) {
+    checkSqlite(sqlite3_prepare_v3(handle_, sql.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &statement,
+                                   nullptr),
+                handle_);
+  }
   return statement;
 }
 
@@ -126,7 +137,9 @@ void Database::transaction(const std::function<void()>& body) {
     run("COMMIT");
   } catch (...) {
     // After some errors SQLite has rolled back already.
-    if (sqlite3_get_autocommit(handle_) == 0) sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
+    if (sqlite3_get_autocommit(handle_) == 0) {
+      sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
+    }
     throw;
   }
 }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "recipes/json.hpp"
+#include "recipes/base/json.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -77,7 +77,9 @@ class Database {
     Statement statement(prepare(sql));
     (statement.bind(values), ...);
     std::vector<std::tuple<Columns...>> found;
-    while (statement.step()) std::apply([&](auto&... column) { (statement.read(column), ...); }, found.emplace_back());
+    while (statement.step()) {
+      std::apply([&](auto&... column) { (statement.read(column), ...); }, found.emplace_back());
+    }
     return found;
   }
 
@@ -92,8 +94,8 @@ class Database {
   template <class Record, class... Values>
   std::vector<Record> select(const std::string& rest, const Values&... values) {
     static const std::string head = "SELECT " + std::string(Record::kTable) + ".id" +
-                                    listColumns<Record>(", " + std::string(Record::kTable) + ".%") + " FROM " +
-                                    Record::kTable + " ";
+                                    listColumns<Record>(", " + std::string(Record::kTable) + ".%") +
+                                    " FROM " + Record::kTable + " ";
     Statement statement(prepare(head + rest));
     (statement.bind(values), ...);
     std::vector<Record> records;
@@ -120,7 +122,9 @@ class Database {
   template <class Record>
   Record get(int64_t id) {
     auto record = find<Record>(id);
-    if (!record) throw StoreError(std::string(Record::kTable) + " lacks the row " + std::to_string(id));
+    if (!record) {
+      throw StoreError(std::string(Record::kTable) + " lacks the row " + std::to_string(id));
+    }
     return std::move(*record);
   }
 
@@ -128,14 +132,15 @@ class Database {
   template <class Record>
   void save(Record& record) {
     static const std::string table = Record::kTable;
-    static const std::string insert = "INSERT INTO " + table + " (" + listColumns<Record>("%, ") + "id) VALUES (" +
-                                      listColumns<Record>("?, ") + "nullif(?, 0))";
+    static const std::string insert = "INSERT INTO " + table + " (" + listColumns<Record>("%, ") +
+                                      "id) VALUES (" + listColumns<Record>("?, ") + "nullif(?, 0))";
     static const std::string update =
         "UPDATE " + table + " SET " + listColumns<Record>(", % = ?").substr(2) + " WHERE id = ?";
     for (const std::string* sql : {&update, &insert}) {
       if (sql == &update && record.id == 0) continue;
       Statement statement(prepare(*sql));
-      Record::columns(record, Visitor{[&](const char*, const auto& value) { statement.bind(value); }});
+      Record::columns(record,
+                      Visitor{[&](const char*, const auto& value) { statement.bind(value); }});
       statement.bind(record.id);
       statement.step();
       if (sql == &update && changes() > 0) return;
@@ -163,7 +168,8 @@ class Database {
   static std::string listColumns(const std::string& pattern) {
     std::string list;
     Record record;
-    Record::columns(record, Visitor{[&](const char* name, auto&) { list += replaceAll(pattern, "%", name); }});
+    Record::columns(
+        record, Visitor{[&](const char* name, auto&) { list += replaceAll(pattern, "%", name); }});
     return list;
   }
 

@@ -13,7 +13,8 @@ struct Lane {
   int64_t queued = 0;
 };
 std::vector<Lane> queuedLanes(Database& db);
-/// The lane's next point: not held or backing off, with no job of its own still ending, and on at most `maxNodes`.
+/// The lane's next point: not held or backing off, with no job of its own still ending, and on at
+/// most `maxNodes`.
 std::optional<Point> headOf(Database& db, const Lane& lane, int64_t now, int64_t maxNodes);
 int64_t oldestQueuedAt(Database& db, const Lane& lane);
 /// How many of the lane's released points come before `point` by priority, then age.
@@ -32,7 +33,8 @@ struct Backlog {
 std::vector<Backlog> backlogOf(Database& db, int64_t sweepId, int64_t now);
 
 /// The hold in force on a pool, its own or its cluster's.
-std::optional<Hold> holdOn(Database& db, const std::string& cluster, const std::string& pool, int64_t now);
+std::optional<Hold> holdOn(Database& db, const std::string& cluster, const std::string& pool,
+                           int64_t now);
 void setHold(Database& db, Hold hold);
 void clearHold(Database& db, const std::string& scope);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recipes/json.hpp"
+#include "recipes/base/json.hpp"
 
 /// The stored records. Times are milliseconds since the epoch, and 0 or an empty text means none.
 /// `columns` shows each member but `id` to a visitor, under its column's name.
@@ -56,12 +56,12 @@ struct Sweep {
 
   static constexpr auto kTable = "sweeps";
   static void columns(auto& r, auto&& column) {
-    column("state", r.state)("reason", r.reason)("pr", r.pr)("commit_id", r.commit)("base_commit", r.baseCommit)(
-        "revision", r.revision)("root", r.root)("request", r.request);
-    column("actor", r.actor)("request_key", r.requestKey)("canary", r.canary)("awaits_canary", r.awaitsCanary)(
-        "fail_fast", r.failFast)("scope", r.scope);
-    column("superseded_by", r.supersededBy)("reuse_key", r.reuseKey)("reuse", r.reuse)("notify", r.notify)(
-        "simulated", r.simulated)("gpu_ms", r.gpuMs);
+    column("state", r.state)("reason", r.reason)("pr", r.pr)("commit_id", r.commit)(
+        "base_commit", r.baseCommit)("revision", r.revision)("root", r.root)("request", r.request);
+    column("actor", r.actor)("request_key", r.requestKey)("canary", r.canary)(
+        "awaits_canary", r.awaitsCanary)("fail_fast", r.failFast)("scope", r.scope);
+    column("superseded_by", r.supersededBy)("reuse_key", r.reuseKey)("reuse", r.reuse)(
+        "notify", r.notify)("simulated", r.simulated)("gpu_ms", r.gpuMs);
     column("wasted_gpu_ms", r.wastedGpuMs)("saved_gpu_ms", r.savedGpuMs)("created_at", r.createdAt)(
         "started_at", r.startedAt)("ended_at", r.endedAt)("published_at", r.publishedAt);
   }
@@ -76,11 +76,11 @@ struct Point {
   std::string bucket;
   int64_t conc = 0;  ///< the highest, where the row has several
   Json row;
-  Json plan;             ///< what else was read from the revision: thresholds, acceptance length, stated nodes
+  Json plan;  ///< what else was read from the revision: thresholds, acceptance length, stated nodes
   std::string launch;    ///< a blob
   std::string identity;  ///< a blob: every component but the row
   std::string digest;    ///< of the whole identity
-  std::string lane;      ///< the pools that may run it, comma-separated; one, once its arm has started
+  std::string lane;  ///< the pools that may run it, comma-separated; one, once its arm has started
   std::string sku;
   int64_t gpus = 0;
   int64_t nodes = 1;
@@ -106,18 +106,21 @@ struct Point {
     return state == state::kSubmitted || state == state::kStarting || state == state::kRunning;
   }
   [[nodiscard]] bool live() const { return state == state::kQueued || dispatched(); }
-  [[nodiscard]] bool hasResult() const { return state == state::kSucceeded || state == state::kReused; }
+  [[nodiscard]] bool hasResult() const {
+    return state == state::kSucceeded || state == state::kReused;
+  }
 
   static constexpr auto kTable = "points";
   static void columns(auto& r, auto&& column) {
-    column("sweep_id", r.sweepId)("key", r.key)("kind", r.kind)("arm", r.arm)("bucket", r.bucket)("conc", r.conc)(
-        "row", r.row)("plan", r.plan)("launch", r.launch);
-    column("identity", r.identity)("digest", r.digest)("lane", r.lane)("sku", r.sku)("gpus", r.gpus)("nodes", r.nodes)(
-        "priority", r.priority)("canary_rank", r.canaryRank);
-    column("state", r.state)("reason", r.reason)("cause", r.cause)("blame", r.blame)("held", r.held)("chore", r.chore)(
-        "not_before", r.notBefore)("was_ready", r.wasReady);
-    column("history", r.history)("attempt_id", r.attemptId)("slot", r.slot)("source_sweep", r.sourceSweep)(
-        "source", r.source)("queued_at", r.queuedAt)("ended_at", r.endedAt);
+    column("sweep_id", r.sweepId)("key", r.key)("kind", r.kind)("arm", r.arm)("bucket", r.bucket)(
+        "conc", r.conc)("row", r.row)("plan", r.plan)("launch", r.launch);
+    column("identity", r.identity)("digest", r.digest)("lane", r.lane)("sku", r.sku)(
+        "gpus", r.gpus)("nodes", r.nodes)("priority", r.priority)("canary_rank", r.canaryRank);
+    column("state", r.state)("reason", r.reason)("cause", r.cause)("blame", r.blame)(
+        "held", r.held)("chore", r.chore)("not_before", r.notBefore)("was_ready", r.wasReady);
+    column("history", r.history)("attempt_id", r.attemptId)("slot", r.slot)(
+        "source_sweep", r.sourceSweep)("source", r.source)("queued_at", r.queuedAt)("ended_at",
+                                                                                    r.endedAt);
   }
 };
 
@@ -146,7 +149,8 @@ struct Attempt {
   int64_t slots = 0;
   int64_t slotsCollected = 0;
   int64_t slotsValid = 0;
-  std::string state = state::kSubmitting;  ///< then submitted, running, and succeeded, failed or cancelled
+  std::string state =
+      state::kSubmitting;  ///< then submitted, running, and succeeded, failed or cancelled
   std::string ending;
   bool live = true;  ///< a job of it may exist, so it is polled and counts against its pool
   std::string job;
@@ -166,19 +170,22 @@ struct Attempt {
   int64_t endedAt = 0;
 
   [[nodiscard]] bool concluded() const { return endedAt > 0; }
-  [[nodiscard]] bool pending() const { return state == state::kSubmitting || state == state::kSubmitted; }
+  [[nodiscard]] bool pending() const {
+    return state == state::kSubmitting || state == state::kSubmitted;
+  }
   bool operator==(const Attempt&) const = default;
 
   static constexpr auto kTable = "attempts";
   static void columns(auto& r, auto&& column) {
-    column("token", r.token)("sweep_id", r.sweepId)("chore", r.chore)("cluster", r.cluster)("pool", r.pool)(
-        "sku", r.sku)("hardware", r.hardware)("revision", r.revision);
-    column("detached", r.detached)("runner_name", r.runnerName)("probation", r.probation)("gpus", r.gpus)(
-        "slots", r.slots)("slots_collected", r.slotsCollected);
-    column("slots_valid", r.slotsValid)("state", r.state)("ending", r.ending)("live", r.live)("job", r.job)(
-        "waiting", r.waiting)("nodes", r.nodes)("port", r.port);
-    column("ready", r.ready)("phases", r.phases)("failure", r.failure)("launched", r.launched)("gpu_ms", r.gpuMs)(
-        "kept_bytes", r.keptBytes)("folder_gone", r.folderGone)("created_at", r.createdAt);
+    column("token", r.token)("sweep_id", r.sweepId)("chore", r.chore)("cluster", r.cluster)(
+        "pool", r.pool)("sku", r.sku)("hardware", r.hardware)("revision", r.revision);
+    column("detached", r.detached)("runner_name", r.runnerName)("probation", r.probation)(
+        "gpus", r.gpus)("slots", r.slots)("slots_collected", r.slotsCollected);
+    column("slots_valid", r.slotsValid)("state", r.state)("ending", r.ending)("live", r.live)(
+        "job", r.job)("waiting", r.waiting)("nodes", r.nodes)("port", r.port);
+    column("ready", r.ready)("phases", r.phases)("failure", r.failure)("launched", r.launched)(
+        "gpu_ms", r.gpuMs)("kept_bytes", r.keptBytes)("folder_gone", r.folderGone)("created_at",
+                                                                                   r.createdAt);
     column("submitted_at", r.submittedAt)("started_at", r.startedAt)("ended_at", r.endedAt);
   }
 };
@@ -193,7 +200,8 @@ struct Event {
 
   static constexpr auto kTable = "events";
   static void columns(auto& r, auto&& column) {
-    column("type", r.type)("sweep_id", r.sweepId)("subject", r.subject)("state", r.state)("at", r.at);
+    column("type", r.type)("sweep_id", r.sweepId)("subject", r.subject)("state", r.state)("at",
+                                                                                          r.at);
   }
 };
 
@@ -238,7 +246,8 @@ struct Strike {
 
   static constexpr auto kTable = "strikes";
   static void columns(auto& r, auto&& column) {
-    column("pool", r.pool)("node", r.node)("key", r.key)("cause", r.cause)("blame", r.blame)("at", r.at);
+    column("pool", r.pool)("node", r.node)("key", r.key)("cause", r.cause)("blame", r.blame)("at",
+                                                                                             r.at);
   }
 };
 

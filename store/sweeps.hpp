@@ -65,7 +65,9 @@ int64_t lastEventId(Database& db);
 
 /// A pull request's sweeps that speak for it: those of its changelog, or all where it has none.
 inline std::vector<Sweep> withoutSideSweeps(std::vector<Sweep> sweeps) {
-  if (std::ranges::any_of(sweeps, &Sweep::ofChangelog)) std::erase_if(sweeps, std::not_fn(&Sweep::ofChangelog));
+  if (std::ranges::any_of(sweeps, &Sweep::ofChangelog)) {
+    std::erase_if(sweeps, std::not_fn(&Sweep::ofChangelog));
+  }
   return sweeps;
 }
 

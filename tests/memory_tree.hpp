@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recipes/catalog.hpp"
+#include "recipes/catalog/catalog.hpp"
 
 namespace sweepd {
 
@@ -28,8 +28,10 @@ inline std::shared_ptr<Catalog> catalogOf(std::map<std::string, std::string> tex
   return catalog;
 }
 
-/// One single-node, fixed-length entry of a master config. `rows` is its search space, in flow style.
-inline std::string entryOf(const std::string& key, const std::string& rows, const std::string& image = "engine:1") {
+/// One single-node, fixed-length entry of a master config. `rows` is its search space, in flow
+/// style.
+inline std::string entryOf(const std::string& key, const std::string& rows,
+                           const std::string& image = "engine:1") {
   return key + ":\n  {image: \"" + image + "\", model: m, model-prefix: " + key +
          ", precision: fp8, framework: vllm, runner: h200, multinode: false,\n" +
          "   scenarios: {fixed-seq-len: [{isl: 1024, osl: 1024, search-space: [" + rows + "]}]}}\n";

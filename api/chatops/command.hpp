@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "recipes/text.hpp"
+#include "recipes/base/text.hpp"
 
 namespace sweepd {
 

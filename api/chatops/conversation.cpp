@@ -23,10 +23,13 @@ class Conversation {
     if (verb == "help") return {true, commandHelp()};
     if (verb == "approve") return approve();
     const bool runsCode = verb == "run" || command_.fill;
-    if (runsCode && !pull_.open) throw Refusal(409, "pull request " + std::to_string(pull_.id) + " is closed");
+    if (runsCode && !pull_.open) {
+      throw Refusal(409, "pull request " + std::to_string(pull_.id) + " is closed");
+    }
     // Any other name, such as a branch's, could lead to a commit that nobody has reviewed.
-    if (runsCode && pull_.fork && !(ref().size() >= 12 && pull_.approved.starts_with(ref())))
+    if (runsCode && pull_.fork && !(ref().size() >= 12 && pull_.approved.starts_with(ref()))) {
       return {false, approvalNeeded(pull_)};
+    }
     if (verb == "reuse") return reuse();
     if (verb == "run" || verb == "plan") return submit();
     const int64_t id = command_.id > 0 ? command_.id : newestSweep().id;
@@ -38,13 +41,16 @@ class Conversation {
  private:
   Sweep newestSweep() {
     // Cancelling the whole fleet's newest sweep is never what a bare command means.
-    if (command_.pr == 0 && command_.verb != "status" && command_.verb != "why")
+    if (command_.pr == 0 && command_.verb != "status" && command_.verb != "why") {
       throw Refusal(400, "name the sweep by its number, or its pull request with --pr N");
-    auto sweeps =
-        context_.readers.read([&](Database& db) { return store::listSweeps(db, {.pr = command_.pr, .limit = 1}); });
-    if (sweeps.empty())
-      throw Refusal(404, command_.pr > 0 ? "pull request " + std::to_string(command_.pr) + " has no sweep"
-                                         : "there is no sweep yet");
+    }
+    auto sweeps = context_.readers.read(
+        [&](Database& db) { return store::listSweeps(db, {.pr = command_.pr, .limit = 1}); });
+    if (sweeps.empty()) {
+      throw Refusal(404, command_.pr > 0
+                             ? "pull request " + std::to_string(command_.pr) + " has no sweep"
+                             : "there is no sweep yet");
+    }
     return sweeps[0];
   }
 
@@ -52,9 +58,10 @@ class Conversation {
   std::string ref() {
     if (!command_.ref.empty()) return command_.ref;
     if (!pull_.head.empty()) return pull_.head;
-    const auto sweeps =
-        context_.readers.read([&](Database& db) { return store::listSweeps(db, {.pr = command_.pr, .limit = 1}); });
-    const std::string earlier = command_.pr > 0 && !sweeps.empty() ? textOf(sweeps[0].request, "ref") : "";
+    const auto sweeps = context_.readers.read(
+        [&](Database& db) { return store::listSweeps(db, {.pr = command_.pr, .limit = 1}); });
+    const std::string earlier =
+        command_.pr > 0 && !sweeps.empty() ? textOf(sweeps[0].request, "ref") : "";
     return earlier.empty() ? "HEAD" : earlier;
   }
 
@@ -68,7 +75,9 @@ class Conversation {
   }
 
   ChatReply submit() {
-    Json body = sweepBody(pull_, ref(), caller_.base.empty() ? context_.commands.settings()->baseBranch : caller_.base);
+    Json body =
+        sweepBody(pull_, ref(),
+                  caller_.base.empty() ? context_.commands.settings()->baseBranch : caller_.base);
     if (!command_.keys.empty()) {
       body.erase("base");
       body["keys"] = command_.keys;
@@ -76,8 +85,9 @@ class Conversation {
     if (command_.fresh) body["fresh"] = true;
     if (command_.verb == "plan") body["dry_run"] = true;
     const auto submitted = context_.commands.submit(body, caller_);
-    return submitted.sweep.id == 0 ? ChatReply{true, report::plan(submitted), views::dryRun(submitted)}
-                                   : describe(submitted.sweep.id);
+    return submitted.sweep.id == 0
+               ? ChatReply{true, report::plan(submitted), views::dryRun(submitted)}
+               : describe(submitted.sweep.id);
   }
 
   ChatReply reuse() {
@@ -90,14 +100,16 @@ class Conversation {
 
   ChatReply approve() {
     if (!pull_.fork) throw Refusal(409, "only a fork's pull request needs approval");
-    if (!pull_.head.starts_with(command_.commit))
-      throw Refusal(409, "the pull request's head is now " + pull_.head + "; review that commit and approve it");
+    if (!pull_.head.starts_with(command_.commit)) {
+      throw Refusal(409, "the pull request's head is now " + pull_.head +
+                             "; review that commit and approve it");
+    }
     context_.commands.write([&](Database& db) {
       auto pull = db.get<PullRequest>(pull_.id);
       pull.approved = pull_.head;
       db.save(pull);
-      store::audit(
-          db, {0, currentTime(), caller_.audited(), "approve", "pull request " + std::to_string(pull.id), pull_.head});
+      store::audit(db, {0, currentTime(), caller_.audited(), "approve",
+                        "pull request " + std::to_string(pull.id), pull_.head});
     });
     return {true, "Commit " + report::asCode(pull_.head.substr(0, 12)) + " may run."};
   }
@@ -129,7 +141,8 @@ Json sweepBody(const PullRequest& pull, const std::string& ref, const std::strin
 bool mayRun(const PullRequest& pull) { return !pull.fork || pull.approved == pull.head; }
 
 std::string approvalNeeded(const PullRequest& pull) {
-  return "This commit comes from a fork and has not run. A maintainer who has reviewed it may comment " +
+  return "This commit comes from a fork and has not run. A maintainer who has reviewed it may "
+         "comment " +
          report::asCode("/sweep approve " + pull.head) + ".";
 }
 

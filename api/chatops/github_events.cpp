@@ -3,7 +3,7 @@
 #include "api/chatops/conversation.hpp"
 #include "api/chatops/github_api.hpp"
 #include "api/chatops/report.hpp"
-#include "recipes/labels.hpp"
+#include "recipes/changelog/labels.hpp"
 #include "store/sweeps.hpp"
 
 namespace sweepd::github {
@@ -43,15 +43,18 @@ class Handler {
     const std::string text = textOf(comment, "body");
     const bool ours = author == settings_->github.login || text.starts_with(kMarker);
     if (ours || dig(payload_, {"issue", "pull_request"}).is_null() ||
-        !contains(settings_->github.associations, textOf(comment, "author_association")))
+        !contains(settings_->github.associations, textOf(comment, "author_association"))) {
       return;
+    }
     const int64_t number = integerOf(field(payload_, "issue"), "number");
     const int64_t commentId = integerOf(comment, "id");
     auto command = action_ == "deleted" ? std::nullopt : parseCommand(text);
     if (action_ != "created") {
       // Mending a typo elsewhere in a comment must not repeat its command.
       const auto before = parseCommand(textOf(dig(payload_, {"changes", "body", "from"})));
-      if (command && (before == command || textOf(field(payload_, "sender"), "login") != author)) return;
+      if (command && (before == command || textOf(field(payload_, "sender"), "login") != author)) {
+        return;
+      }
       withdrawReuse(number, commentId);
     }
     if (!command) return;
@@ -64,22 +67,30 @@ class Handler {
     ChatReply reply = obey(context_, *command, caller_);
     if (reply.ok && command->verb == "reuse") {
       update([&](PullRequest& pull) {
-        pull.standingReuse = {{"comment", commentId}, {"head", pull.head}, {"body", reuseBody(*command, caller_.name)}};
+        pull.standingReuse = {{"comment", commentId},
+                              {"head", pull.head},
+                              {"body", reuseBody(*command, caller_.name)}};
       });
     }
-    if (reply.ok && command->verb == "run") update([](PullRequest& pull) { pull.standingReuse = nullptr; });
+    if (reply.ok && command->verb == "run") {
+      update([](PullRequest& pull) { pull.standingReuse = nullptr; });
+    }
     // The comment shows the sweep anyway.
-    const bool shown =
-        reply.ok && contains(Strings{"run", "status", "retry", "cancel"}, command->verb) && command->id == 0;
+    const bool shown = reply.ok &&
+                       contains(Strings{"run", "status", "retry", "cancel"}, command->verb) &&
+                       command->id == 0;
     say(shown ? "" : reply.text);
-    context_.commands.write([&](Database& db) { queueReaction(db, commentId, reply.ok ? "+1" : "-1"); });
+    context_.commands.write(
+        [&](Database& db) { queueReaction(db, commentId, reply.ok ? "+1" : "-1"); });
     if (reply.ok && command->verb == "approve") sweepHead(true);
   }
 
   void onPullRequest() {
     const Json& described = field(payload_, "pull_request");
     const bool label = action_ == "labeled" || action_ == "unlabeled";
-    if (!label && !contains(Strings{"opened", "reopened", "synchronize", "closed"}, action_)) return;
+    if (!label && !contains(Strings{"opened", "reopened", "synchronize", "closed"}, action_)) {
+      return;
+    }
     const int64_t number = integerOf(described, "number", integerOf(payload_, "number"));
     remember(presentState(described, number), number);
     if (action_ == "closed" && !pull_.open) return close(described);
@@ -93,9 +104,11 @@ class Handler {
     http::Call question = call(settings_->github, "GET", "/pulls/" + std::to_string(number));
     question.abandoned = stopping_;
     const http::Reply reply = http::send(question);
-    if (!reply.ok())
-      throw std::runtime_error("GitHub does not give pull request " + std::to_string(number) + ": " +
-                               (reply.status > 0 ? "HTTP " + std::to_string(reply.status) : reply.error));
+    if (!reply.ok()) {
+      throw std::runtime_error(
+          "GitHub does not give pull request " + std::to_string(number) + ": " +
+          (reply.status > 0 ? "HTTP " + std::to_string(reply.status) : reply.error));
+    }
     caller_.atHead = true;
     return Json::parse(reply.body);
   }
@@ -103,11 +116,13 @@ class Handler {
   /// Deliveries come in any order, and GitHub's times are whole seconds.
   Json presentState(const Json& described, int64_t number) {
     const auto known =
-        context_.readers.read([&](Database& db) { return db.find<PullRequest>(number); }).value_or(PullRequest{});
+        context_.readers.read([&](Database& db) { return db.find<PullRequest>(number); })
+            .value_or(PullRequest{});
     const std::string updatedAt = textOf(described, "updated_at");
     caller_.atHead = !known.head.empty() && updatedAt > known.updatedAt;
     if (known.head.empty() || caller_.atHead) return described;
-    const bool alike = textOf(dig(described, {"head", "sha"})) == known.head && labelsOf(described) == known.labels;
+    const bool alike = textOf(dig(described, {"head", "sha"})) == known.head &&
+                       labelsOf(described) == known.labels;
     try {
       return updatedAt == known.updatedAt && alike ? described : askGitHub(number);
     } catch (const std::runtime_error&) {
@@ -127,12 +142,14 @@ class Handler {
   void remember(const Json& described, int64_t number = 0) {
     pull_.id = integerOf(described, "number", number);
     const std::string head = textOf(dig(described, {"head", "sha"}));
-    if (pull_.id <= 0 || !isCommit(head)) throw InputError("the delivery names no pull request and commit");
+    if (pull_.id <= 0 || !isCommit(head)) {
+      throw InputError("the delivery names no pull request and commit");
+    }
     update([&](PullRequest& pull) {
       if (std::exchange(pull.head, head) != head) pull.notice.clear();
       pull.base = textOf(dig(described, {"base", "ref"}));
-      pull.fork =
-          lowercase(textOf(dig(described, {"head", "repo", "full_name"}))) != lowercase(settings_->github.repository);
+      pull.fork = lowercase(textOf(dig(described, {"head", "repo", "full_name"}))) !=
+                  lowercase(settings_->github.repository);
       pull.open = textOf(described, "state") != "closed";
       pull.updatedAt = textOf(described, "updated_at");
       pull.labels = labelsOf(described);
@@ -147,7 +164,8 @@ class Handler {
     return message;
   }
 
-  void say(const std::string& notice, const std::string& state = "", const std::string& status = "") {
+  void say(const std::string& notice, const std::string& state = "",
+           const std::string& status = "") {
     update([&](PullRequest& pull) { pull.notice = notice; });
     context_.commands.write([&](Database& db) {
       queueComment(db, pull_.id, 0);
@@ -163,12 +181,14 @@ class Handler {
   }
 
   [[nodiscard]] bool asksForSweep() const {
-    return std::ranges::any_of(sweepLabelsIn(pull_.labels),
-                               [](const auto& label) { return !labelScope({label}).primary.empty(); });
+    return std::ranges::any_of(sweepLabelsIn(pull_.labels), [](const auto& label) {
+      return !labelScope({label}).primary.empty();
+    });
   }
 
   std::vector<Sweep> sweeps() {
-    return context_.readers.read([&](Database& db) { return store::listSweeps(db, {.pr = pull_.id}); });
+    return context_.readers.read(
+        [&](Database& db) { return store::listSweeps(db, {.pr = pull_.id}); });
   }
 
   void cancelSweeps(int64_t except = 0) {
@@ -193,7 +213,8 @@ class Handler {
     });
   }
 
-  /// As in InferenceX, a standing reuse request spares a push its sweep, and a label always starts one.
+  /// As in InferenceX, a standing reuse request spares a push its sweep, and a label always starts
+  /// one.
   void sweepHead(bool mayReuse) {
     const bool reusing = mayReuse && !pull_.standingReuse.is_null();
     if (!pull_.open || (!asksForSweep() && !reusing)) return;
@@ -206,19 +227,25 @@ class Handler {
       const ChatReply reply = checkStandingReuse();
       if (reply.ok) return say(reply.text);
       notice = "The request to reuse a sweep no longer holds. " + reply.text;
-      if (!asksForSweep()) return say(notice, "failure", "The reused sweep did not measure this commit's points");
+      if (!asksForSweep()) {
+        return say(notice, "failure", "The reused sweep did not measure this commit's points");
+      }
       notice += "\n\n";
     }
     if (!mayRun(pull_)) {
       cancelSweeps();
-      return say(notice + approvalNeeded(pull_), "pending", "Waiting for a maintainer to approve this commit");
+      return say(notice + approvalNeeded(pull_), "pending",
+                 "Waiting for a maintainer to approve this commit");
     }
     const auto earlier = sweeps();
-    const bool done = !earlier.empty() && earlier[0].commit == pull_.head && earlier[0].active() &&
-                      sweepLabelsIn(field(earlier[0].request, "labels")) == sweepLabelsIn(pull_.labels);
+    const bool done =
+        !earlier.empty() && earlier[0].commit == pull_.head && earlier[0].active() &&
+        sweepLabelsIn(field(earlier[0].request, "labels")) == sweepLabelsIn(pull_.labels);
     if (done) return;
     const ChatReply reply = replying([&] {
-      return ChatReply{context_.commands.submit(sweepBody(pull_, pull_.head, caller_.base), caller_).sweep.id > 0};
+      return ChatReply{
+          context_.commands.submit(sweepBody(pull_, pull_.head, caller_.base), caller_).sweep.id >
+          0};
     });
     if (reply.ok) return say(std::string(trim(notice)));
     say(notice + reply.text, "error", "The sweep was refused; sweepd's comment says why");
@@ -227,7 +254,8 @@ class Handler {
   void close(const Json& described) {
     int64_t merged = 0;
     if (isTrue(described, "merged")) {
-      const ChatReply reply = replying([&] { return publishAtMerge(textOf(described, "merge_commit_sha"), merged); });
+      const ChatReply reply =
+          replying([&] { return publishAtMerge(textOf(described, "merge_commit_sha"), merged); });
       if (!reply.text.empty()) say(reply.ok ? reply.text : "Nothing is published. " + reply.text);
     }
     cancelSweeps(merged);
@@ -237,13 +265,15 @@ class Handler {
     const auto earlier = store::withoutSideSweeps(sweeps());
     if (earlier.empty() && pull_.standingReuse.is_null()) return {};
     fetch(isCommit(mergeCommit) ? mergeCommit + "^1" : "");
-    ChatReply reply{false, "No full sweep succeeded at the merged commit, and nobody asked to reuse one."};
+    ChatReply reply{false,
+                    "No full sweep succeeded at the merged commit, and nobody asked to reuse one."};
     if (!pull_.standingReuse.is_null()) reply = checkStandingReuse();
     if (reply.ok) {
       sweepId = reply.outcome["sweep_id"];
     } else {
       const auto own = std::ranges::find_if(earlier, [&](const Sweep& sweep) {
-        return sweep.commit == pull_.head && sweep.scope == "full" && sweep.state == state::kSucceeded;
+        return sweep.commit == pull_.head && sweep.scope == "full" &&
+               sweep.state == state::kSucceeded;
       });
       if (own == earlier.end()) return reply;
       sweepId = own->id;

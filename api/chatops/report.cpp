@@ -22,7 +22,9 @@ std::string fixed(const Json& number, int digits) {
 std::string bullets(const Strings& items) {
   std::string text;
   for (size_t i = 0; i < std::min(items.size(), kListed); ++i) text += "\n- " + items[i];
-  return text + (items.size() > kListed ? "\n- and " + std::to_string(items.size() - kListed) + " more" : "");
+  return text + (items.size() > kListed
+                     ? "\n- and " + std::to_string(items.size() - kListed) + " more"
+                     : "");
 }
 
 std::string coverage(const Json& reply) {
@@ -43,12 +45,14 @@ std::string coverage(const Json& reply) {
 }  // namespace
 
 std::string asCode(std::string_view text, size_t bytes) {
-  static const std::map<char, std::string> lookalikes{{'`', "'"}, {'@', "@\u200b"}, {'<', "‹"}, {'>', "›"}, {'|', "¦"}};
+  static const std::map<char, std::string> lookalikes{
+      {'`', "'"}, {'@', "@\u200b"}, {'<', "‹"}, {'>', "›"}, {'|', "¦"}};
   std::string span;
   for (const char c : truncateUtf8(trim(text), bytes)) {
     const auto lookalike = lookalikes.find(c);
-    span += lookalike != lookalikes.end() ? lookalike->second
-                                          : std::string(1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
+    span += lookalike != lookalikes.end()
+                ? lookalike->second
+                : std::string(1, static_cast<unsigned char>(c) < ' ' ? ' ' : c);
   }
   return "`" + (span.empty() ? " " : span) + (trim(text).size() > bytes ? "…" : "") + "`";
 }
@@ -59,11 +63,13 @@ std::string progress(Database& db, const Sweep& sweep) {
   for (const auto& [state, count] : counts) total += count;
   std::string text = std::to_string(counts[state::kSucceeded] + counts[state::kReused]) + " of " +
                      std::to_string(total) + " points have a result";
-  for (const auto* state :
-       {state::kReused, state::kRunning, state::kStarting, state::kFailed, state::kSkipped, state::kCancelled}) {
+  for (const auto* state : {state::kReused, state::kRunning, state::kStarting, state::kFailed,
+                            state::kSkipped, state::kCancelled}) {
     if (counts[state] > 0) text += ", " + std::to_string(counts[state]) + " " + state;
   }
-  if (sweep.scope == "partial") text += ", " + std::to_string(field(sweep.reuse, "gaps").size()) + " left out";
+  if (sweep.scope == "partial") {
+    text += ", " + std::to_string(field(sweep.reuse, "gaps").size()) + " left out";
+  }
   return text + (sweep.simulated ? " (simulated)" : "");
 }
 
@@ -77,15 +83,18 @@ std::string headline(const Context& context, Database& db, const Sweep& sweep) {
 
 std::string failures(Database& db, const Sweep& sweep) {
   std::map<std::pair<std::string, std::string>, std::vector<Point>> groups;
-  for (auto& point : store::listPoints(db, {.sweepId = sweep.id, .state = state::kFailed}))
+  for (auto& point : store::listPoints(db, {.sweepId = sweep.id, .state = state::kFailed})) {
     groups[{point.cause, point.key}].push_back(std::move(point));
+  }
   Strings items;
   for (const auto& [group, points] : groups) {
     const auto attempt = db.find<Attempt>(points[0].attemptId);
     const std::string line = attempt ? textOf(attempt->failure, "line") : "";
-    items.push_back(asCode(group.first) + " (" + points[0].blame + ") in " + std::to_string(points.size()) + " of " +
-                    asCode(group.second) + ", first point " + std::to_string(points[0].id) + " at concurrency " +
-                    std::to_string(points[0].conc) + ": " + asCode(line.empty() ? points[0].reason : line));
+    items.push_back(asCode(group.first) + " (" + points[0].blame + ") in " +
+                    std::to_string(points.size()) + " of " + asCode(group.second) +
+                    ", first point " + std::to_string(points[0].id) + " at concurrency " +
+                    std::to_string(points[0].conc) + ": " +
+                    asCode(line.empty() ? points[0].reason : line));
   }
   return items.empty() ? "" : "\n\nFailures:" + bullets(items);
 }
@@ -99,7 +108,9 @@ std::string waiting(Database& db, const Sweep& sweep, const std::vector<PoolStat
     }
   }
   Strings items;
-  for (const auto& [code, group] : groups) items.push_back(std::to_string(group.first) + ": " + asCode(group.second));
+  for (const auto& [code, group] : groups) {
+    items.push_back(std::to_string(group.first) + ": " + asCode(group.second));
+  }
   return items.empty() ? "" : "\n\nWaiting:" + bullets(items);
 }
 
@@ -107,24 +118,27 @@ std::string results(Database& db, const Sweep& sweep) {
   const Json rows = views::results(db, sweep.id, "throughput", true);
   if (rows.empty()) return "";
   std::string table =
-      "\n\n| Recipe | Shape | Concurrency | Tokens/s per GPU | Tokens/s per user | |\n|---|---|--:|--:|--:|---|";
+      "\n\n| Recipe | Shape | Concurrency | Tokens/s per GPU | Tokens/s per user | "
+      "|\n|---|---|--:|--:|--:|---|";
   for (size_t i = 0; i < std::min(rows.size(), kResultRows); ++i) {
     const Json& row = rows[i];
     const Json& ours = row["sweepd"];
     Strings marks;
     if (isTrue(row, "simulated")) marks.emplace_back("simulated");
-    if (row.contains("reused_from"))
+    if (row.contains("reused_from")) {
       marks.push_back("from sweep " + textOf(row["reused_from"], "sweep_id") +
                       (row["reused_from"]["match"] == "identical" ? "" : ", inputs changed"));
-    table +=
-        "\n| " +
-        join({asCode(textOf(ours, "key")), asCode(textOf(ours, "topology")), fixed(field(row, "conc"), 0),
-              fixed(field(ours, "throughput_per_gpu"), 1), fixed(field(ours, "interactivity"), 1), join(marks, ", ")},
-             " | ") +
-        " |";
+    }
+    table += "\n| " +
+             join({asCode(textOf(ours, "key")), asCode(textOf(ours, "topology")),
+                   fixed(field(row, "conc"), 0), fixed(field(ours, "throughput_per_gpu"), 1),
+                   fixed(field(ours, "interactivity"), 1), join(marks, ", ")},
+                  " | ") +
+             " |";
   }
-  return table +
-         (rows.size() > kResultRows ? "\n\nThe dashboard has all " + std::to_string(rows.size()) + " rows." : "");
+  return table + (rows.size() > kResultRows
+                      ? "\n\nThe dashboard has all " + std::to_string(rows.size()) + " rows."
+                      : "");
 }
 
 std::string comparison(Database& db, const Sweep& sweep) {
@@ -144,25 +158,29 @@ std::string plan(const Commands::Submitted& planned) {
     gpus = std::max(gpus, point.gpus);
   }
   Strings items;
-  for (const auto& [recipe, size] : byKey)
-    items.push_back(recipe + ": " + std::to_string(size.first) + " points of up to " + std::to_string(size.second) +
-                    " GPUs");
+  for (const auto& [recipe, size] : byKey) {
+    items.push_back(recipe + ": " + std::to_string(size.first) + " points of up to " +
+                    std::to_string(size.second) + " GPUs");
+  }
   return "**" + std::to_string(planned.points.size()) + " points** would run." + bullets(items);
 }
 
 std::string reuse(const Context& context, const Json& reply) {
-  std::string text = "**Reused sweep " + textOf(reply, "run_id") + "** as sweep " + textOf(reply, "sweep_id") +
-                     ", saving " + fixed(reply["gpu_hours_saved"], 2) + " GPU-hours.";
+  std::string text = "**Reused sweep " + textOf(reply, "run_id") + "** as sweep " +
+                     textOf(reply, "sweep_id") + ", saving " + fixed(reply["gpu_hours_saved"], 2) +
+                     " GPU-hours.";
   for (const auto& note : reply["notes"]) text += " Note that " + textOf(note) + ".";
-  if (!reply["gaps"].empty())
+  if (!reply["gaps"].empty()) {
     text += isTrue(reply, "partial") ? " The gaps below are left out." : " The gaps below run now.";
+  }
   return text + " " + context.linkTo(reply["sweep_id"]) + coverage(reply);
 }
 
 std::string refusal(const Refusal& refusal) {
   if (refusal.extra.contains("coverage")) {
     return "**Refused:** sweep " + textOf(refusal.extra, "run_id") +
-           " did not measure every point as it is now. Add `--fill` to run the gaps, `--partial` to leave them out, or "
+           " did not measure every point as it is now. Add `--fill` to run the gaps, `--partial` "
+           "to leave them out, or "
            "`--accept-changed` to take those whose inputs changed." +
            coverage(refusal.extra);
   }

@@ -7,10 +7,11 @@
 namespace sweepd::slack {
 
 /// Signed with the secret, within five minutes of `now`.
-bool isAuthentic(const std::string& secret, const std::string& timestamp, const std::string& signature,
-                 const std::string& body, int64_t now);
+bool isAuthentic(const std::string& secret, const std::string& timestamp,
+                 const std::string& signature, const std::string& body, int64_t now);
 
-/// The reply that Slack must have within three seconds. A command that may take longer is stored, and answered later.
+/// The reply that Slack must have within three seconds. A command that may take longer is stored,
+/// and answered later.
 Json answer(Context& context, const http::Parameters& form, const std::string& signature);
 void process(Context& context, const Delivery& delivery);
 

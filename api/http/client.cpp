@@ -33,12 +33,14 @@ size_t takeBody(char* bytes, size_t /*one*/, size_t count, Transfer* transfer) {
 
 size_t takeHeader(char* bytes, size_t /*one*/, size_t count, Transfer* transfer) {
   const std::string_view line(bytes, count);
-  if (const size_t colon = line.find(':'); colon != std::string::npos)
+  if (const size_t colon = line.find(':'); colon != std::string::npos) {
     transfer->reply.headers[lowercase(line.substr(0, colon))] = trim(line.substr(colon + 1));
+  }
   return count;
 }
 
-int giveUp(Transfer* transfer, curl_off_t /*toGet*/, curl_off_t /*got*/, curl_off_t /*toSend*/, curl_off_t /*sent*/) {
+int giveUp(Transfer* transfer, curl_off_t /*toGet*/, curl_off_t /*got*/, curl_off_t /*toSend*/,
+           curl_off_t /*sent*/) {
   return transfer->call.abandoned && transfer->call.abandoned() ? 1 : 0;
 }
 
@@ -46,13 +48,15 @@ int giveUp(Transfer* transfer, curl_off_t /*toGet*/, curl_off_t /*got*/, curl_of
 
 Reply send(const Call& call) {
   static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owned(initialised == CURLE_OK ? curl_easy_init() : nullptr,
-                                                                  curl_easy_cleanup);
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owned(
+      initialised == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup);
   CURL* curl = owned.get();
   if (curl == nullptr) return {.error = "libcurl cannot start"};
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(curl_slist_append(nullptr, "Expect:"),
-                                                                      curl_slist_free_all);
-  for (const auto& header : call.headers) headers.reset(curl_slist_append(headers.release(), header.c_str()));
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
+      curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
+  for (const auto& header : call.headers) {
+    headers.reset(curl_slist_append(headers.release(), header.c_str()));
+  }
   Transfer transfer{call, curl, {}};
   curl_easy_setopt(curl, CURLOPT_URL, call.url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -64,9 +68,12 @@ Reply send(const Call& call) {
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(call.timeoutMs));
   // Login nodes often have a proxy set, which cannot reach this host's loopback.
   if (globMatch("http*://127.*", call.url) || globMatch("http*://localhost[:/]*", call.url) ||
-      globMatch("http*://[[]::1]*", call.url))
+      globMatch("http*://[[]::1]*", call.url)) {
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-  if (const char* authorities = std::getenv("SSL_CERT_FILE")) curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+  }
+  if (const char* authorities = std::getenv("SSL_CERT_FILE")) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+  }
   if (call.method != "GET") {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.body.size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call.body.data());
@@ -75,9 +82,12 @@ Reply send(const Call& call) {
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, takeHeader);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, giveUp);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  for (const auto option : {CURLOPT_WRITEDATA, CURLOPT_HEADERDATA, CURLOPT_XFERINFODATA})
+  for (const auto option : {CURLOPT_WRITEDATA, CURLOPT_HEADERDATA, CURLOPT_XFERINFODATA}) {
     curl_easy_setopt(curl, option, &transfer);
-  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) return {.error = curl_easy_strerror(code)};
+  }
+  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
+    return {.error = curl_easy_strerror(code)};
+  }
   transfer.reply.status = statusOf(curl);
   return transfer.reply;
 }

@@ -2,7 +2,9 @@
 
 namespace sweepd::http {
 
-Response json(const Json& body, int status) { return {status, "application/json", dump(body) + "\n"}; }
+Response json(const Json& body, int status) {
+  return {status, "application/json", dump(body) + "\n"};
+}
 
 Response problem(int status, const std::string& detail, const Json& extra) {
   static const std::map<int, std::string> titles{

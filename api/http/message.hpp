@@ -4,8 +4,8 @@
 #include <map>
 #include <optional>
 
-#include "recipes/json.hpp"
-#include "recipes/text.hpp"
+#include "recipes/base/json.hpp"
+#include "recipes/base/text.hpp"
 
 /// Requests and responses as plain types, so that Beast stays in one file.
 namespace sweepd::http {
@@ -33,7 +33,8 @@ struct Response {
   std::string type;
   std::string body;
   Parameters headers;
-  /// Set for a streamed body: gives its next piece, an empty one when there is none yet, and nothing at its end.
+  /// Set for a streamed body: gives its next piece, an empty one when there is none yet, and
+  /// nothing at its end.
   std::function<std::optional<std::string>()> more;
   /// `more` may wait for a cluster.
   bool slow = false;

@@ -18,9 +18,10 @@
 #include <thread>
 #include <utility>
 
-#include "recipes/problems.hpp"
+#include "recipes/base/problems.hpp"
 
-// g++ 12 destroys a temporary inside a `co_await` expression twice, so every operand here has a name.
+// g++ 12 destroys a temporary inside a `co_await` expression twice, so every operand here has a
+// name.
 namespace sweepd::http {
 namespace {
 
@@ -49,12 +50,13 @@ class Connection {
   void expireAfter(milliseconds time) {
     deadline_->expired = false;
     timer_.expires_after(time);
-    timer_.async_wait([this, weak = std::weak_ptr(deadline_), turn = ++deadline_->turn](beast::error_code error) {
-      const auto deadline = weak.lock();
-      if (error || !deadline || deadline->turn != turn) return;
-      deadline->expired = true;
-      socket_.cancel(error);
-    });
+    timer_.async_wait(
+        [this, weak = std::weak_ptr(deadline_), turn = ++deadline_->turn](beast::error_code error) {
+          const auto deadline = weak.lock();
+          if (error || !deadline || deadline->turn != turn) return;
+          deadline->expired = true;
+          socket_.cancel(error);
+        });
   }
 
   awaitable<bool> handshake() {
@@ -91,7 +93,8 @@ class Connection {
     co_return true;
   }
 
-  /// Closing with unread input would reset the connection, and the client would never see our reply.
+  /// Closing with unread input would reset the connection, and the client would never see our
+  /// reply.
   awaitable<void> linger() {
     beast::error_code ignored;
     socket_.shutdown(tcp::socket::shutdown_send, ignored);
@@ -121,9 +124,12 @@ using Parser = beast::http::request_parser<beast::http::string_body>;
 
 std::string headOf(const Response& response, bool keepAlive, bool chunked) {
   std::string head = "HTTP/1.1 " + std::to_string(response.status) + " " +
-                     std::string(obsolete_reason(beast::http::int_to_status(response.status))) + "\r\n";
+                     std::string(obsolete_reason(beast::http::int_to_status(response.status))) +
+                     "\r\n";
   if (!response.type.empty()) head += "Content-Type: " + response.type + "\r\n";
-  for (const auto& [name, value] : response.headers) head.append(name).append(": ").append(value).append("\r\n");
+  for (const auto& [name, value] : response.headers) {
+    head.append(name).append(": ").append(value).append("\r\n");
+  }
   if (chunked) head += "Transfer-Encoding: chunked\r\n";
   if (!response.more) head += "Content-Length: " + std::to_string(response.body.size()) + "\r\n";
   return head + (keepAlive ? "" : "Connection: close\r\n") +
@@ -132,8 +138,8 @@ std::string headOf(const Response& response, bool keepAlive, bool chunked) {
 
 std::string chunkOf(const std::string& piece) {
   std::array<char, 16> size{};
-  return std::string(size.data(), std::to_chars(size.begin(), size.end(), piece.size(), 16).ptr) + "\r\n" + piece +
-         "\r\n";
+  return std::string(size.data(), std::to_chars(size.begin(), size.end(), piece.size(), 16).ptr) +
+         "\r\n" + piece + "\r\n";
 }
 
 std::optional<Request> requestOf(Parser::value_type message) {
@@ -146,23 +152,28 @@ std::optional<Request> requestOf(Parser::value_type message) {
   if (!url) return std::nullopt;
   for (const auto& segment : url->segments()) request.path.push_back(segment);
   for (const auto& parameter : url->params()) request.query[parameter.key] = parameter.value;
-  for (const auto& header : message) request.headers[lowercase(header.name_string())] = header.value();
+  for (const auto& header : message) {
+    request.headers[lowercase(header.name_string())] = header.value();
+  }
   return request;
 }
 
 Response refusalFor(beast::error_code error, const HttpLimits& limits) {
-  if (error == beast::http::error::body_limit)
+  if (error == beast::http::error::body_limit) {
     return problem(413, "the body is larger than " + std::to_string(limits.bodyBytes) + " bytes");
-  if (error == beast::http::error::header_limit)
+  }
+  if (error == beast::http::error::header_limit) {
     return problem(400, "the headers are larger than " + std::to_string(kHeaderBytes) + " bytes");
-  if (error == beast::http::error::partial_message)
+  }
+  if (error == beast::http::error::partial_message) {
     return problem(400, "the request did not arrive within " + describeDuration(limits.headerMs));
+  }
   return problem(400, "malformed HTTP: " + error.message());
 }
 
 /// Fails with `end_of_stream` when the client left or stayed silent between requests.
-awaitable<beast::error_code> readRequest(Connection& connection, beast::flat_buffer& buffer, Parser& parser,
-                                         HttpLimits limits) {
+awaitable<beast::error_code> readRequest(Connection& connection, beast::flat_buffer& buffer,
+                                         Parser& parser, HttpLimits limits) {
   using beast::http::error;
   connection.expireAfter(milliseconds(limits.headerMs));
   parser.body_limit(limits.bodyBytes);
@@ -174,15 +185,19 @@ awaitable<beast::error_code> readRequest(Connection& connection, beast::flat_buf
     if (failure && failure != error::need_more) co_return failure;
     if (buffer.size() > size_t{4} * kHeaderBytes) co_return error::header_limit;
     if (parser.is_header_done() && !parser.is_done() && !std::exchange(invited, true)) {
-      const std::string invitation = beast::iequals(parser.get()[beast::http::field::expect], "100-continue")
-                                         ? "HTTP/1.1 100 Continue\r\n\r\n"
-                                         : "";
+      const std::string invitation =
+          beast::iequals(parser.get()[beast::http::field::expect], "100-continue")
+              ? "HTTP/1.1 100 Continue\r\n\r\n"
+              : "";
       co_await connection.write(invitation);
       connection.expireAfter(milliseconds(limits.headerMs));
     }
     if (!failure) continue;
     const bool received = co_await connection.readInto(buffer);
-    if (!received) co_return connection.expired() && parser.got_some() ? error::partial_message : error::end_of_stream;
+    if (!received) {
+      co_return connection.expired() && parser.got_some() ? error::partial_message
+                                                          : error::end_of_stream;
+    }
   }
   co_return beast::error_code{};
 }
@@ -200,7 +215,8 @@ awaitable<bool> offload(asio::thread_pool& pool, const std::function<void()>& wo
       asio::post(std::move(resume));
     });
   };
-  auto pending = asio::async_initiate<const asio::use_awaitable_t<>&, void()>(start, asio::use_awaitable);
+  auto pending =
+      asio::async_initiate<const asio::use_awaitable_t<>&, void()>(start, asio::use_awaitable);
   co_await std::move(pending);
   co_return ok;
 }
@@ -218,13 +234,15 @@ std::optional<Parameters> parseForm(const std::string& body) {
 
 class Server::Loop {
  public:
-  Loop(const ApiSettings& settings, Application application) : application_(std::move(application)) {
+  Loop(const ApiSettings& settings, Application application)
+      : application_(std::move(application)) {
     loadCertificate(settings);
     try {
-      acceptor_ = tcp::acceptor(io_, {asio::ip::make_address(settings.address), static_cast<uint16_t>(settings.port)});
+      acceptor_ = tcp::acceptor(
+          io_, {asio::ip::make_address(settings.address), static_cast<uint16_t>(settings.port)});
     } catch (const boost::system::system_error& error) {
-      throw InputError("cannot listen on " + settings.address + ":" + std::to_string(settings.port) + ": " +
-                       error.code().message());
+      throw InputError("cannot listen on " + settings.address + ":" +
+                       std::to_string(settings.port) + ": " + error.code().message());
     }
     port_ = acceptor_.local_endpoint().port();
   }
@@ -253,10 +271,14 @@ class Server::Loop {
     SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
     beast::error_code error;
     context->use_certificate_chain_file(settings.certificateFile, error);
-    if (error) throw InputError("tls: cannot use the certificate " + settings.certificateFile + ": " + error.message());
+    if (error) {
+      throw InputError("tls: cannot use the certificate " + settings.certificateFile + ": " +
+                       error.message());
+    }
     context->use_private_key_file(settings.keyFile, asio::ssl::context::pem, error);
-    if (error || SSL_CTX_check_private_key(context->native_handle()) != 1)
+    if (error || SSL_CTX_check_private_key(context->native_handle()) != 1) {
       throw InputError("tls: cannot use the key " + settings.keyFile + " with that certificate");
+    }
     const std::scoped_lock lock(mutex_);
     tls_ = std::move(context);
   }
@@ -268,7 +290,8 @@ class Server::Loop {
       tcp::socket socket(io_);
       const auto [error] = co_await acceptor_.async_accept(socket, kNoThrow);
       if (!error) {
-        asio::co_spawn(io_, serve(std::move(socket)), [this](const std::exception_ptr&) { --connections_; });
+        asio::co_spawn(io_, serve(std::move(socket)),
+                       [this](const std::exception_ptr&) { --connections_; });
         continue;
       }
       // Out of descriptors: trying again at once would only spin.
@@ -291,8 +314,12 @@ class Server::Loop {
     connection.expireAfter(milliseconds(crowded ? 1000 : limits.headerMs));
     beast::flat_buffer buffer;
     std::optional<Response> refusal;
-    if (crowded) refusal = problem(429, "more than " + std::to_string(limits.connections) + " connections are open");
-    for (bool open = co_await connection.handshake(); open && !refusal; limits = application_.limits()) {
+    if (crowded) {
+      refusal =
+          problem(429, "more than " + std::to_string(limits.connections) + " connections are open");
+    }
+    for (bool open = co_await connection.handshake(); open && !refusal;
+         limits = application_.limits()) {
       Parser parser;
       const beast::error_code error = co_await readRequest(connection, buffer, parser, limits);
       if (error == beast::http::error::end_of_stream) co_return;
@@ -302,7 +329,8 @@ class Server::Loop {
         request->peer = peer;
         open = co_await answer(connection, *request, keepAlive);
       } else {
-        refusal = error ? refusalFor(error, limits) : problem(400, "the request's target is not a valid URL path");
+        refusal = error ? refusalFor(error, limits)
+                        : problem(400, "the request's target is not a valid URL path");
       }
     }
     if (!refusal) co_return;

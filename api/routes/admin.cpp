@@ -8,8 +8,8 @@
 namespace sweepd {
 namespace {
 
-void audited(const Exchange& exchange, const std::string& action, const std::string& target, const std::string& detail,
-             const std::function<void(Database&)>& change) {
+void audited(const Exchange& exchange, const std::string& action, const std::string& target,
+             const std::string& detail, const std::function<void(Database&)>& change) {
   exchange.context.commands.write([&](Database& db) {
     change(db);
     store::audit(db, {0, currentTime(), exchange.caller.name, action, target, detail});
@@ -19,13 +19,16 @@ void audited(const Exchange& exchange, const std::string& action, const std::str
 auto changeHold(const std::string& kind, const std::string& mode) {
   return [kind, mode](const Exchange& exchange) {
     std::string reason;
-    readBody(exchange.body(), [&](Fields& fields) { reason = truncateUtf8(fields.text("reason"), 500); });
+    readBody(exchange.body(),
+             [&](Fields& fields) { reason = truncateUtf8(fields.text("reason"), 500); });
     const std::string& name = exchange.arguments.at(0);
     exchange.context.commands.hold(kind, name, mode, reason, exchange.caller);
     return exchange.read([&](Database& db) {
       Json pools = Json::array();
       for (const auto& pool : exchange.context.commands.pools(db)) {
-        if ((kind == "pool" ? pool.name : pool.cluster) == name) pools.push_back(views::pool(db, pool));
+        if ((kind == "pool" ? pool.name : pool.cluster) == name) {
+          pools.push_back(views::pool(db, pool));
+        }
       }
       return views::wholeList(pools);
     });
@@ -35,7 +38,9 @@ auto changeHold(const std::string& kind, const std::string& mode) {
 http::Response listQuarantine(const Exchange& exchange) {
   return exchange.read([](Database& db) {
     Json items = Json::array();
-    for (const auto& quarantine : store::quarantinesOf(db, "")) items.push_back(views::quarantine(quarantine));
+    for (const auto& quarantine : store::quarantinesOf(db, "")) {
+      items.push_back(views::quarantine(quarantine));
+    }
     return views::wholeList(items);
   });
 }
@@ -47,12 +52,14 @@ http::Response addQuarantine(const Exchange& exchange) {
     fields.require({"node"});
     quarantine = {.pool = fields.text("pool"),
                   .node = fields.text("node", "node"),
-                  .reason = std::string(truncateUtf8(fields.text("reason", "by " + exchange.caller.name), 500))};
+                  .reason = std::string(
+                      truncateUtf8(fields.text("reason", "by " + exchange.caller.name), 500))};
     durationMs = fields.duration("duration", 0);
     // It goes into sbatch's --exclude, where a slash would name a file and a comma another node.
     if (quarantine.node.empty() || quarantine.node.size() > 255 ||
-        !isVariableName("_" + replaceAll(replaceAll(quarantine.node, "-", "_"), ".", "_")))
+        !isVariableName("_" + replaceAll(replaceAll(quarantine.node, "-", "_"), ".", "_"))) {
       fields.error("node", "write one node's name");
+    }
   });
   exchange.context.commands.quarantine(quarantine, durationMs, exchange.caller);
   return listQuarantine(exchange);
@@ -62,7 +69,8 @@ http::Response releaseNode(const Exchange& exchange) {
   const std::string& node = exchange.arguments.at(0);
   audited(exchange, "release", "node " + node, "", [&](Database& db) {
     auto quarantined = store::quarantinesOf(db, exchange.text("pool"));
-    std::erase_if(quarantined, [&](const Quarantine& quarantine) { return quarantine.node != node; });
+    std::erase_if(quarantined,
+                  [&](const Quarantine& quarantine) { return quarantine.node != node; });
     if (quarantined.empty()) throw Refusal(404, "no such node is in quarantine");
     for (const auto& quarantine : quarantined) store::clearNode(db, quarantine.pool, node);
   });
@@ -91,8 +99,8 @@ Json tokenView(const Token& token) {
 
 http::Response listTokens(const Exchange& exchange) {
   return exchange.read([&](Database& db) {
-    return views::page(store::tokenPage(db, exchange.number("cursor", 0), exchange.limit() + 1), exchange.limit(),
-                       tokenView);
+    return views::page(store::tokenPage(db, exchange.number("cursor", 0), exchange.limit() + 1),
+                       exchange.limit(), tokenView);
   });
 }
 
@@ -103,7 +111,9 @@ http::Response issueToken(const Exchange& exchange) {
     token = {.name = fields.text("name", "unnamed"),
              .role = fields.choice("role", {"viewer", "bot", "operator"}),
              .createdAt = currentTime()};
-    if (trim(token.name).empty() || token.name.size() > 100) fields.error("name", "takes 1 to 100 characters");
+    if (trim(token.name).empty() || token.name.size() > 100) {
+      fields.error("name", "takes 1 to 100 characters");
+    }
   });
   std::string secret;
   audited(exchange, "create-token", "token " + token.name, token.role,
@@ -115,12 +125,15 @@ http::Response issueToken(const Exchange& exchange) {
 
 http::Response revokeToken(const Exchange& exchange) {
   Token token;
-  audited(exchange, "revoke-token", "token " + std::to_string(exchange.id()), "", [&](Database& db) {
-    token = findOrRefuse<Token>(db, exchange.id());
-    if (token.revokedAt == 0) token.revokedAt = currentTime();
-    db.save(token);
-    if (!store::hasOperator(db)) throw Refusal(409, "this is the last operator's token; create another first");
-  });
+  audited(exchange, "revoke-token", "token " + std::to_string(exchange.id()), "",
+          [&](Database& db) {
+            token = findOrRefuse<Token>(db, exchange.id());
+            if (token.revokedAt == 0) token.revokedAt = currentTime();
+            db.save(token);
+            if (!store::hasOperator(db)) {
+              throw Refusal(409, "this is the last operator's token; create another first");
+            }
+          });
   return http::json(tokenView(token));
 }
 
@@ -135,10 +148,11 @@ http::Response makeBackup(const Exchange& exchange) {
 
 http::Response listAudit(const Exchange& exchange) {
   return exchange.read([&](Database& db) {
-    return views::page(store::auditPage(db, exchange.number("cursor", 0), exchange.limit() + 1), exchange.limit(),
-                       [](const AuditEntry& entry) {
-                         return Json{{"id", entry.id},         {"at", timestamp(entry.at)}, {"actor", entry.actor},
-                                     {"action", entry.action}, {"target", entry.target},    {"detail", entry.detail}};
+    return views::page(store::auditPage(db, exchange.number("cursor", 0), exchange.limit() + 1),
+                       exchange.limit(), [](const AuditEntry& entry) {
+                         return Json{{"id", entry.id},         {"at", timestamp(entry.at)},
+                                     {"actor", entry.actor},   {"action", entry.action},
+                                     {"target", entry.target}, {"detail", entry.detail}};
                        });
   });
 }
@@ -157,8 +171,10 @@ Routes adminRoutes() {
                 {"POST", "/v1/admin/backup", Role::Operator, makeBackup},
                 {"GET", "/v1/admin/audit", Role::Operator, listAudit}};
   for (const std::string kind : {"pool", "cluster"}) {
-    for (const auto& [verb, mode] : {std::pair{"pause", "paused"}, {"drain", "draining"}, {"resume", ""}}) {
-      routes.push_back({"POST", "/v1/admin/" + kind + "s/{name}/" + verb, Role::Operator, changeHold(kind, mode)});
+    for (const auto& [verb, mode] :
+         {std::pair{"pause", "paused"}, {"drain", "draining"}, {"resume", ""}}) {
+      routes.push_back({"POST", "/v1/admin/" + kind + "s/{name}/" + verb, Role::Operator,
+                        changeHold(kind, mode)});
     }
   }
   return routes;

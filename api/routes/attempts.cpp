@@ -19,7 +19,9 @@ http::Response showAttempt(const Exchange& exchange) {
   return exchange.read([&](Database& db) {
     Json view = views::attempt(findOrRefuse<Attempt>(db, exchange.id()));
     view["point_ids"] = Json::array();
-    for (const auto& [slot, point] : store::pointsOf(db, exchange.id())) view["point_ids"].push_back(point.id);
+    for (const auto& [slot, point] : store::pointsOf(db, exchange.id())) {
+      view["point_ids"].push_back(point.id);
+    }
     view["command"] = views::command(store::submissionOf(db, exchange.id()));
     return view;
   });
@@ -37,38 +39,48 @@ int64_t startOfTail(Commands& commands, const Attempt& attempt, int64_t size, in
   return lines > 0 ? 0 : size;
 }
 
-/// The bytes that a `Range` header asks for, as [first, end). Nothing for one that is absent or not understood.
+/// The bytes that a `Range` header asks for, as [first, end). Nothing for one that is absent or not
+/// understood.
 std::optional<std::pair<int64_t, int64_t>> rangeOf(const Exchange& exchange, int64_t size) {
   const std::string header = http::valueOf(exchange.request.headers, "range");
   const size_t dash = header.find('-');
-  if (!header.starts_with("bytes=") || dash == std::string::npos || contains(header, ',')) return std::nullopt;
+  if (!header.starts_with("bytes=") || dash == std::string::npos || contains(header, ',')) {
+    return std::nullopt;
+  }
   const auto first = parseInteger(header.substr(6, dash - 6));
   const auto last = parseInteger(header.substr(dash + 1));
-  if ((!first && !last) || last.value_or(0) < 0 || (first && last && *last < *first)) return std::nullopt;
-  if (first.value_or(0) >= size || (!first && last == 0))
+  if ((!first && !last) || last.value_or(0) < 0 || (first && last && *last < *first)) {
+    return std::nullopt;
+  }
+  if (first.value_or(0) >= size || (!first && last == 0)) {
     throw Refusal(416, "the file has " + std::to_string(size) + " bytes");
+  }
   if (!first) return std::pair(std::max<int64_t>(0, size - last.value_or(0)), size);
   return std::pair(*first, std::min(size - 1, last.value_or(size)) + 1);
 }
 
-http::Response sendFile(const Exchange& exchange, const Attempt& attempt, const std::string& name, int64_t size,
-                        std::pair<int64_t, int64_t> span) {
+http::Response sendFile(const Exchange& exchange, const Attempt& attempt, const std::string& name,
+                        int64_t size, std::pair<int64_t, int64_t> span) {
   http::Response response{.type = "text/plain; charset=utf-8", .slow = true};
   if (const auto range = rangeOf(exchange, size)) {
     span = *range;
     response.status = 206;
-    response.headers["Content-Range"] =
-        "bytes " + std::to_string(span.first) + "-" + std::to_string(span.second - 1) + "/" + std::to_string(size);
+    response.headers["Content-Range"] = "bytes " + std::to_string(span.first) + "-" +
+                                        std::to_string(span.second - 1) + "/" +
+                                        std::to_string(size);
   }
   response.headers.insert({{"Content-Length", std::to_string(span.second - span.first)},
                            {"Accept-Ranges", "bytes"},
                            {"X-File-Size", std::to_string(size)},
                            {"X-File-Offset", std::to_string(span.first)},
                            {"Content-Security-Policy", "sandbox; default-src 'none'"}});
-  response.more = [&commands = exchange.context.commands, attempt, name, span]() mutable -> std::optional<std::string> {
+  response.more = [&commands = exchange.context.commands, attempt, name,
+                   span]() mutable -> std::optional<std::string> {
     if (span.first >= span.second) return std::nullopt;
     std::string bytes =
-        commands.readFile(attempt, name, span.first, std::min(kPieceBytes, span.second - span.first)).bytes;
+        commands
+            .readFile(attempt, name, span.first, std::min(kPieceBytes, span.second - span.first))
+            .bytes;
     if (bytes.empty()) throw std::runtime_error("the file shrank");
     span.first += std::ssize(bytes);
     return bytes;
@@ -77,9 +89,11 @@ http::Response sendFile(const Exchange& exchange, const Attempt& attempt, const 
 }
 
 http::Response followLog(Context& context, int64_t id, int64_t offset) {
-  http::Response response{
-      .type = "text/plain; charset=utf-8", .headers = {{"X-File-Offset", std::to_string(offset)}}, .slow = true};
-  response.more = [&context, id, offset, nextLook = int64_t{0}]() mutable -> std::optional<std::string> {
+  http::Response response{.type = "text/plain; charset=utf-8",
+                          .headers = {{"X-File-Offset", std::to_string(offset)}},
+                          .slow = true};
+  response.more = [&context, id, offset,
+                   nextLook = int64_t{0}]() mutable -> std::optional<std::string> {
     if (currentTime() < nextLook) return "";
     // The attempt is read first: once it has ended, the log that follows is whole.
     const Attempt attempt = attemptOf(context, id);
@@ -95,11 +109,14 @@ http::Response followLog(Context& context, int64_t id, int64_t offset) {
 http::Response showLog(const Exchange& exchange) {
   Commands& commands = exchange.context.commands;
   const Attempt attempt = attemptOf(exchange.context, exchange.id());
-  if (attempt.keptBytes == 0)
+  if (attempt.keptBytes == 0) {
     throw Refusal(404, "retention has deleted the files of attempt " + std::to_string(attempt.id));
+  }
   const int64_t size = std::max<int64_t>(0, commands.readFile(attempt, kLog, 0, 0).size);
   int64_t start = std::min(size, exchange.number("offset", 0));
-  if (!exchange.text("tail").empty()) start = startOfTail(commands, attempt, size, exchange.number("tail", 0));
+  if (!exchange.text("tail").empty()) {
+    start = startOfTail(commands, attempt, size, exchange.number("tail", 0));
+  }
   if (exchange.flag("follow")) return followLog(exchange.context, attempt.id, start);
   return sendFile(exchange, attempt, kLog, size,
                   {start, start + std::min(size - start, exchange.number("length", size))});
@@ -107,8 +124,10 @@ http::Response showLog(const Exchange& exchange) {
 
 http::Response listArtifacts(const Exchange& exchange) {
   Json items = Json::array();
-  for (const auto& file : exchange.context.commands.listFiles(attemptOf(exchange.context, exchange.id())))
+  for (const auto& file :
+       exchange.context.commands.listFiles(attemptOf(exchange.context, exchange.id()))) {
     items.push_back({{"name", file.name}, {"size", file.size}});
+  }
   return http::json(views::wholeList(items));
 }
 
@@ -117,7 +136,9 @@ http::Response downloadArtifact(const Exchange& exchange) {
   // Only what the listing shows, which holds regular files alone.
   const auto files = exchange.context.commands.listFiles(attempt);
   const auto file = std::ranges::find(files, exchange.arguments.at(1), &AttemptFile::name);
-  if (file == files.end()) throw Refusal(404, "attempt " + std::to_string(attempt.id) + " has no such file");
+  if (file == files.end()) {
+    throw Refusal(404, "attempt " + std::to_string(attempt.id) + " has no such file");
+  }
   http::Response response = sendFile(exchange, attempt, file->name, file->size, {0, file->size});
   response.type = "application/octet-stream";
   response.headers["Content-Disposition"] = "attachment";

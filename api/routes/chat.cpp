@@ -22,13 +22,18 @@ http::Response runChatCommand(const Exchange& exchange) {
     if (command && pr > 0) command->pr = pr;
     if (command && !ref.empty()) command->ref = ref;
   });
-  if (!command)
-    return http::json({{"text", "That holds no command. One stands alone on its line; `/sweep help` lists them."},
-                       {"ok", false},
-                       {"command", nullptr},
-                       {"outcome", nullptr}});
+  if (!command) {
+    return http::json(
+        {{"text", "That holds no command. One stands alone on its line; `/sweep help` lists them."},
+         {"ok", false},
+         {"command", nullptr},
+         {"outcome", nullptr}});
+  }
   const ChatReply reply = obey(exchange.context, *command, caller);
-  return http::json({{"text", reply.text}, {"ok", reply.ok}, {"command", command->verb}, {"outcome", reply.outcome}});
+  return http::json({{"text", reply.text},
+                     {"ok", reply.ok},
+                     {"command", command->verb},
+                     {"outcome", reply.outcome}});
 }
 
 http::Parameters formOf(const http::Request& request) {
@@ -42,14 +47,22 @@ http::Response takeGitHubDelivery(const Exchange& exchange) {
   const http::Request& request = exchange.request;
   const auto header = [&](const char* name) { return http::valueOf(request.headers, name); };
   const std::string& secret = settings->github.webhookSecret;
-  if (secret.empty() || !sameSignature(header("x-hub-signature-256"), "sha256=" + sign(secret, request.body)))
+  if (secret.empty() ||
+      !sameSignature(header("x-hub-signature-256"), "sha256=" + sign(secret, request.body))) {
     throw Refusal(401, "the signature is wrong, or GitHub is not configured");
-  Delivery delivery{.guid = header("x-github-delivery"), .event = header("x-github-event"), .at = currentTime()};
-  if (delivery.event != "issue_comment" && delivery.event != "pull_request") return http::json({{"status", "ignored"}});
-  if (delivery.guid.empty()) throw Refusal(400, "the header X-GitHub-Delivery is missing");
-  delivery.payload = request.body.starts_with("payload=") ? parseJson(formOf(request)["payload"]) : exchange.body();
-  if (lowercase(textOf(dig(delivery.payload, {"repository", "full_name"}))) != lowercase(settings->github.repository))
+  }
+  Delivery delivery{
+      .guid = header("x-github-delivery"), .event = header("x-github-event"), .at = currentTime()};
+  if (delivery.event != "issue_comment" && delivery.event != "pull_request") {
     return http::json({{"status", "ignored"}});
+  }
+  if (delivery.guid.empty()) throw Refusal(400, "the header X-GitHub-Delivery is missing");
+  delivery.payload = request.body.starts_with("payload=") ? parseJson(formOf(request)["payload"])
+                                                          : exchange.body();
+  if (lowercase(textOf(dig(delivery.payload, {"repository", "full_name"}))) !=
+      lowercase(settings->github.repository)) {
+    return http::json({{"status", "ignored"}});
+  }
   bool repeated = false;
   exchange.context.commands.write([&](Database& db) {
     repeated = store::wasDelivered(db, delivery.guid);
@@ -62,9 +75,11 @@ http::Response takeSlackCommand(const Exchange& exchange) {
   const std::string secret = exchange.context.commands.settings()->slack.signingSecret;
   const http::Request& request = exchange.request;
   const std::string signature = http::valueOf(request.headers, "x-slack-signature");
-  if (secret.empty() || !slack::isAuthentic(secret, http::valueOf(request.headers, "x-slack-request-timestamp"),
-                                            signature, request.body, currentTime())) {
-    throw Refusal(401, "the signature is wrong or older than five minutes, or Slack is not configured");
+  if (secret.empty() ||
+      !slack::isAuthentic(secret, http::valueOf(request.headers, "x-slack-request-timestamp"),
+                          signature, request.body, currentTime())) {
+    throw Refusal(401,
+                  "the signature is wrong or older than five minutes, or Slack is not configured");
   }
   return http::json(slack::answer(exchange.context, formOf(request), signature));
 }

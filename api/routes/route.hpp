@@ -18,7 +18,9 @@ struct Exchange {
   [[nodiscard]] int64_t id() const;
   /// An empty body is an empty object.
   [[nodiscard]] Json body() const;
-  [[nodiscard]] std::string text(const std::string& name) const { return http::valueOf(request.query, name); }
+  [[nodiscard]] std::string text(const std::string& name) const {
+    return http::valueOf(request.query, name);
+  }
   [[nodiscard]] std::string choice(const std::string& name, const Strings& allowed) const;
   [[nodiscard]] int64_t number(const std::string& name, int64_t fallback, int64_t least = 0,
                                int64_t most = INT64_MAX / 2) const;

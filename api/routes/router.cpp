@@ -55,7 +55,9 @@ std::string bearerOf(const http::Request& request) {
 
 int64_t Exchange::id() const {
   const auto id = parseInteger(arguments.at(0));
-  if (!id) throw Refusal(404, "`" + std::string(truncateUtf8(arguments[0], 100)) + "` is not an id");
+  if (!id) {
+    throw Refusal(404, "`" + std::string(truncateUtf8(arguments[0], 100)) + "` is not an id");
+  }
   return *id;
 }
 
@@ -69,17 +71,20 @@ Json Exchange::body() const {
 
 std::string Exchange::choice(const std::string& name, const Strings& allowed) const {
   std::string value = text(name);
-  if (!value.empty() && !contains(allowed, value))
+  if (!value.empty() && !contains(allowed, value)) {
     throw Refusal(400, "`" + name + "` must be one of " + join(allowed, ", "));
+  }
   return value;
 }
 
-int64_t Exchange::number(const std::string& name, int64_t fallback, int64_t least, int64_t most) const {
+int64_t Exchange::number(const std::string& name, int64_t fallback, int64_t least,
+                         int64_t most) const {
   if (text(name).empty()) return fallback;
   const auto value = parseInteger(text(name));
-  if (!value || *value < least || *value > most)
+  if (!value || *value < least || *value > most) {
     throw Refusal(400, "`" + name + "` must be a whole number from " + std::to_string(least) +
                            (most < INT32_MAX ? " to " + std::to_string(most) : " up"));
+  }
   return *value;
 }
 
@@ -91,8 +96,10 @@ bool Exchange::flag(const std::string& name) const {
 const Routes& allRoutes() {
   static const Routes routes = [] {
     Routes all;
-    for (const auto& group : {sweepRoutes(), serviceRoutes(), attemptRoutes(), adminRoutes(), chatRoutes()})
+    for (const auto& group :
+         {sweepRoutes(), serviceRoutes(), attemptRoutes(), adminRoutes(), chatRoutes()}) {
       all.insert(all.end(), group.begin(), group.end());
+    }
     return all;
   }();
   return routes;
@@ -122,8 +129,9 @@ http::Response Router::answer(const http::Request& request) {
     log::error(routeName + ": " + error.what());
     response = http::problem(500, "sweepd has a fault; its log has the details");
   }
-  context_.metrics.request(routeName, response.status,
-                           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  context_.metrics.request(
+      routeName, response.status,
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   return response;
 }
 
@@ -134,27 +142,35 @@ http::Response Router::dispatch(const http::Request& request, std::string& route
   Role needed = !request.path.empty() && request.path[0] == "v1" ? Role::Viewer : Role::Anyone;
   if (route != nullptr) needed = route->role;
   const std::string secret = needed == Role::Anyone ? "" : bearerOf(request);
-  const auto token = secret.empty()
-                         ? std::nullopt
-                         : context_.readers.read([&](Database& db) { return store::validToken(db, secret); });
+  const auto token = secret.empty() ? std::nullopt : context_.readers.read([&](Database& db) {
+    return store::validToken(db, secret);
+  });
   const int64_t rate = context_.commands.settings()->limits.requestsPerSecond;
-  if (!rateLimit_.admits(token ? token->hash : request.peer, rate, currentTime()))
+  if (!rateLimit_.admits(token ? token->hash : request.peer, rate, currentTime())) {
     throw Refusal(429, "more than " + std::to_string(rate) + " requests in one second");
-  if (needed != Role::Anyone && !token)
-    throw Refusal(401,
-                  secret.empty() ? "send a token as `Authorization: Bearer TOKEN`" : "the token is unknown or revoked");
-  if (route == nullptr && found.otherMethods.empty())
+  }
+  if (needed != Role::Anyone && !token) {
+    throw Refusal(401, secret.empty() ? "send a token as `Authorization: Bearer TOKEN`"
+                                      : "the token is unknown or revoked");
+  }
+  if (route == nullptr && found.otherMethods.empty()) {
     throw Refusal(404, "there is no such route; /openapi.json lists them");
+  }
   if (route == nullptr) {
-    http::Response response = http::problem(405, "this route takes " + join(found.otherMethods, " or "));
+    http::Response response =
+        http::problem(405, "this route takes " + join(found.otherMethods, " or "));
     response.headers["Allow"] = join(found.otherMethods, ", ");
     return response;
   }
-  if (token && roleNamed(token->role) < needed)
-    throw Refusal(403, "this takes the role `" + kRoleNames[static_cast<size_t>(needed)] + "`, and the token has `" +
-                           token->role + "`");
-  Exchange exchange{
-      context_, request, std::move(found.arguments), {.name = token ? token->name : ""}, token.value_or(Token{})};
+  if (token && roleNamed(token->role) < needed) {
+    throw Refusal(403, "this takes the role `" + kRoleNames[static_cast<size_t>(needed)] +
+                           "`, and the token has `" + token->role + "`");
+  }
+  Exchange exchange{context_,
+                    request,
+                    std::move(found.arguments),
+                    {.name = token ? token->name : ""},
+                    token.value_or(Token{})};
   const std::string key = http::valueOf(request.headers, "idempotency-key");
   if (key.empty() || !token || request.method != "POST") return route->handle(exchange);
   return once(*route, exchange, sha256(token->hash + key));
@@ -170,9 +186,15 @@ http::Response Router::once(const Route& route, Exchange& exchange, const std::s
     keyFreed_.notify_all();
   });
   const std::string requestHash = sha256(exchange.request.target + canonical(exchange.body()));
-  if (const auto kept = context_.readers.read([&](Database& db) { return store::keptReply(db, key); })) {
-    if (kept->requestHash != requestHash) throw Refusal(422, "this Idempotency-Key was used for a different request");
-    return {static_cast<int>(kept->status), "application/json", kept->body, {{"Idempotent-Replay", "true"}}};
+  if (const auto kept =
+          context_.readers.read([&](Database& db) { return store::keptReply(db, key); })) {
+    if (kept->requestHash != requestHash) {
+      throw Refusal(422, "this Idempotency-Key was used for a different request");
+    }
+    return {static_cast<int>(kept->status),
+            "application/json",
+            kept->body,
+            {{"Idempotent-Replay", "true"}}};
   }
   // Stored with the sweep itself, for a crash between that commit and this one.
   exchange.caller.requestKey = sha256(key + requestHash);

@@ -9,7 +9,8 @@ namespace sweepd {
 
 const Routes& allRoutes();
 
-/// Finds a request's route, checks its token, rate and Idempotency-Key, and turns errors into problems.
+/// Finds a request's route, checks its token, rate and Idempotency-Key, and turns errors into
+/// problems.
 class Router {
  public:
   explicit Router(Context& context) : context_(context) {}

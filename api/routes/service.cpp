@@ -2,7 +2,7 @@
 #include "api/clock.hpp"
 #include "api/routes/route.hpp"
 #include "api/views/records.hpp"
-#include "recipes/yaml.hpp"
+#include "recipes/yaml/yaml.hpp"
 
 namespace sweepd {
 namespace embedded {
@@ -19,7 +19,9 @@ constexpr int64_t kKeepAliveMs = 15'000;
 http::Response showHealth(const Exchange& /*exchange*/) { return http::json({{"status", "ok"}}); }
 
 http::Response showReadiness(const Exchange& exchange) {
-  if (const std::string trouble = exchange.context.commands.trouble(); !trouble.empty()) throw Refusal(503, trouble);
+  if (const std::string trouble = exchange.context.commands.trouble(); !trouble.empty()) {
+    throw Refusal(503, trouble);
+  }
   return http::json({{"status", "ready"}});
 }
 
@@ -34,20 +36,23 @@ http::Response showMetrics(const Exchange& exchange) {
 http::Response listPools(const Exchange& exchange) {
   return exchange.read([&](Database& db) {
     Json items = Json::array();
-    for (const auto& pool : exchange.context.commands.pools(db)) items.push_back(views::pool(db, pool));
+    for (const auto& pool : exchange.context.commands.pools(db)) {
+      items.push_back(views::pool(db, pool));
+    }
     return views::wholeList(items);
   });
 }
 
 http::Response showCaller(const Exchange& exchange) {
-  return http::json({{"name", exchange.token.name}, {"role", exchange.token.role}, {"version", SWEEPD_VERSION}});
+  return http::json(
+      {{"name", exchange.token.name}, {"role", exchange.token.role}, {"version", SWEEPD_VERSION}});
 }
 
 http::Response streamEvents(const Exchange& exchange) {
   Readers& readers = exchange.context.readers;
   const int64_t newest = readers.read(store::lastEventId);
-  const int64_t asked =
-      parseInteger(http::valueOf(exchange.request.headers, "last-event-id")).value_or(exchange.number("after", newest));
+  const int64_t asked = parseInteger(http::valueOf(exchange.request.headers, "last-event-id"))
+                            .value_or(exchange.number("after", newest));
   http::Response response{.type = "text/event-stream", .headers = {{"X-Accel-Buffering", "no"}}};
   // An id from before a restored backup may lie ahead of ours.
   response.more = [&readers, hash = exchange.token.hash, sweepId = exchange.number("sweep", 0),
@@ -63,7 +68,8 @@ http::Response streamEvents(const Exchange& exchange) {
                         {"sweep_id", event.sweepId},
                         {"state", event.state},
                         {"at", timestamp(event.at)}};
-        text += "id: " + std::to_string(event.id) + "\nevent: " + event.type + "\ndata: " + dump(data) + "\n\n";
+        text += "id: " + std::to_string(event.id) + "\nevent: " + event.type +
+                "\ndata: " + dump(data) + "\n\n";
       }
       if (text.empty() && currentTime() - lastSent > kKeepAliveMs) text = ":\n\n";
       if (!text.empty()) lastSent = currentTime();
@@ -88,13 +94,14 @@ http::Response showOpenApi(const Exchange& /*exchange*/) {
 
 auto asset(std::string_view content, const std::string& type) {
   return [content, type](const Exchange& /*exchange*/) {
-    return http::Response{200,
-                          type + "; charset=utf-8",
-                          std::string(content),
-                          {{"Content-Security-Policy",
-                            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-                            "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
-                           {"Referrer-Policy", "no-referrer"}}};
+    return http::Response{
+        200,
+        type + "; charset=utf-8",
+        std::string(content),
+        {{"Content-Security-Policy",
+          "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+          "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+         {"Referrer-Policy", "no-referrer"}}};
   };
 }
 

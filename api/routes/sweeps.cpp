@@ -4,7 +4,7 @@
 #include "api/views/records.hpp"
 #include "api/views/results.hpp"
 #include "api/views/waiting.hpp"
-#include "recipes/results.hpp"
+#include "recipes/results/results.hpp"
 
 namespace sweepd {
 namespace {
@@ -21,21 +21,23 @@ store::Filter filterOf(const Exchange& exchange, const Strings& states) {
 }
 
 http::Response showSweep(const Exchange& exchange) {
-  return exchange.read([&](Database& db) { return views::sweep(db, findOrRefuse<Sweep>(db, exchange.id())); });
+  return exchange.read(
+      [&](Database& db) { return views::sweep(db, findOrRefuse<Sweep>(db, exchange.id())); });
 }
 
 http::Response showPoint(const Exchange& exchange) {
   return exchange.read([&](Database& db) {
-    return views::point(db, findOrRefuse<Point>(db, exchange.id()), exchange.context.commands.pools(db));
+    return views::point(db, findOrRefuse<Point>(db, exchange.id()),
+                        exchange.context.commands.pools(db));
   });
 }
 
 http::Response submitSweep(const Exchange& exchange) {
   const auto submitted = exchange.context.commands.submit(exchange.body(), exchange.caller);
   const int64_t id = submitted.sweep.id;
-  Json view = id == 0
-                  ? views::dryRun(submitted)
-                  : exchange.context.readers.read([&](Database& db) { return views::sweep(db, db.get<Sweep>(id)); });
+  Json view = id == 0 ? views::dryRun(submitted) : exchange.context.readers.read([&](Database& db) {
+    return views::sweep(db, db.get<Sweep>(id));
+  });
   view["warnings"] = submitted.warnings;
   http::Response response = http::json(view, id == 0 ? 200 : 201);
   if (id > 0) response.headers["Location"] = "/v1/sweeps/" + std::to_string(id);
@@ -44,7 +46,8 @@ http::Response submitSweep(const Exchange& exchange) {
 
 http::Response listSweeps(const Exchange& exchange) {
   return exchange.read([&](Database& db) {
-    return views::page(store::listSweeps(db, filterOf(exchange, state::kOfSweeps)), exchange.limit(),
+    return views::page(store::listSweeps(db, filterOf(exchange, state::kOfSweeps)),
+                       exchange.limit(),
                        [&](const Sweep& sweep) { return views::sweep(db, sweep); });
   });
 }
@@ -60,26 +63,31 @@ http::Response listPoints(const Exchange& exchange) {
 }
 
 http::Response showResults(const Exchange& exchange) {
-  const std::string kind = exchange.choice("kind", {"throughput", "eval"}) == "eval" ? "eval" : "throughput";
+  const std::string kind =
+      exchange.choice("kind", {"throughput", "eval"}) == "eval" ? "eval" : "throughput";
   const bool csv = exchange.choice("format", {"json", "csv"}) == "csv";
   const Json rows = exchange.context.readers.read([&](Database& db) {
-    return views::results(db, findOrRefuse<Sweep>(db, exchange.id()).id, kind, exchange.flag("annotate"));
+    return views::results(db, findOrRefuse<Sweep>(db, exchange.id()).id, kind,
+                          exchange.flag("annotate"));
   });
   if (!csv) return http::json(rows);
   return {200,
           "text/csv; charset=utf-8",
           toCsv(rows),
-          {{"Content-Disposition",
-            "attachment; filename=\"sweep-" + std::to_string(exchange.id()) + "-" + kind + ".csv\""}}};
+          {{"Content-Disposition", "attachment; filename=\"sweep-" + std::to_string(exchange.id()) +
+                                       "-" + kind + ".csv\""}}};
 }
 
 http::Response compareSweeps(const Exchange& exchange) {
-  const Json threshold = exchange.text("threshold").empty() ? Json(views::kDefaultThreshold)
-                                                            : Json::parse(exchange.text("threshold"), nullptr, false);
-  if (!threshold.is_number() || threshold < 0 || threshold > 1)
+  const Json threshold = exchange.text("threshold").empty()
+                             ? Json(views::kDefaultThreshold)
+                             : Json::parse(exchange.text("threshold"), nullptr, false);
+  if (!threshold.is_number() || threshold < 0 || threshold > 1) {
     throw Refusal(400, "`threshold` must be a share from 0 to 1, such as 0.05");
+  }
   return exchange.read([&](Database& db) {
-    return views::compare(db, findOrRefuse<Sweep>(db, exchange.id()), exchange.number("with", 0, 1), threshold);
+    return views::compare(db, findOrRefuse<Sweep>(db, exchange.id()), exchange.number("with", 0, 1),
+                          threshold);
   });
 }
 
@@ -94,8 +102,8 @@ auto onSweep(Action action) {
 
 auto onPoint(Action action) {
   return [action](const Exchange& exchange) {
-    const auto point =
-        exchange.context.readers.read([&](Database& db) { return findOrRefuse<Point>(db, exchange.id()); });
+    const auto point = exchange.context.readers.read(
+        [&](Database& db) { return findOrRefuse<Point>(db, exchange.id()); });
     (exchange.context.commands.*action)(point.sweepId, point.id, exchange.caller);
     return showPoint(exchange);
   };
@@ -108,13 +116,15 @@ http::Response publishSweep(const Exchange& exchange) {
 
 http::Response estimateFinish(const Exchange& exchange) {
   return exchange.read([&](Database& db) {
-    return views::estimate(db, findOrRefuse<Sweep>(db, exchange.id()), exchange.context.commands.pools(db));
+    return views::estimate(db, findOrRefuse<Sweep>(db, exchange.id()),
+                           exchange.context.commands.pools(db));
   });
 }
 
 http::Response explainWait(const Exchange& exchange) {
   return exchange.read([&](Database& db) {
-    return views::why(db, findOrRefuse<Point>(db, exchange.id()), exchange.context.commands.pools(db));
+    return views::why(db, findOrRefuse<Point>(db, exchange.id()),
+                      exchange.context.commands.pools(db));
   });
 }
 

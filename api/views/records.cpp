@@ -2,7 +2,7 @@
 
 #include "api/clock.hpp"
 #include "api/views/waiting.hpp"
-#include "recipes/row.hpp"
+#include "recipes/row/row.hpp"
 #include "store/fleet.hpp"
 #include "store/sweeps.hpp"
 
@@ -16,7 +16,8 @@ Json sweepWith(const Sweep& sweep, std::map<std::string, int64_t> counts) {
     byState[name] = counts[name];
     total += counts[name];
   }
-  // Member by member: a braced list builds an array for each pair first, and this is the busiest route.
+  // Member by member: a braced list builds an array for each pair first, and this is the busiest
+  // route.
   Json view = Json::object();
   view.get_ref<Json::object_t&>().reserve(32);
   view["id"] = orNull(sweep.id);
@@ -65,7 +66,8 @@ Json phasesOf(const Attempt& attempt) {
   for (size_t i = 0; i < attempt.phases.size(); ++i) {
     const int64_t start = attempt.phases[i]["at"];
     const int64_t last = attempt.concluded() ? attempt.endedAt : currentTime();
-    const int64_t end = i + 1 < attempt.phases.size() ? attempt.phases[i + 1]["at"].get<int64_t>() : last;
+    const int64_t end =
+        i + 1 < attempt.phases.size() ? attempt.phases[i + 1]["at"].get<int64_t>() : last;
     phases.push_back({{"name", attempt.phases[i]["name"]},
                       {"started_at", timestamp(start)},
                       {"seconds", seconds(std::max<int64_t>(0, end - start))}});
@@ -75,7 +77,9 @@ Json phasesOf(const Attempt& attempt) {
 
 }  // namespace
 
-Json sweep(Database& db, const Sweep& sweep) { return sweepWith(sweep, store::countPoints(db, sweep.id)); }
+Json sweep(Database& db, const Sweep& sweep) {
+  return sweepWith(sweep, store::countPoints(db, sweep.id));
+}
 
 Json dryRun(const Commands::Submitted& planned) {
   Json view = sweepWith(planned.sweep, {{state::kQueued, std::ssize(planned.points)}});
@@ -116,7 +120,9 @@ Json point(Database& db, const Point& point, const std::vector<PoolStatus>& pool
 Json attempt(const Attempt& attempt) {
   const auto failure = [&](const char* key) { return orNull(textOf(attempt.failure, key)); };
   Json launched = Json::array();
-  for (const auto& [id, startedAt] : attempt.launched.items()) launched.push_back(parseInteger(id).value_or(0));
+  for (const auto& [id, startedAt] : attempt.launched.items()) {
+    launched.push_back(parseInteger(id).value_or(0));
+  }
   Json job = attempt.detached ? Json() : orNull(parseInteger(attempt.job).value_or(0));
   if (!launched.empty()) job = launched.back();
   Json phase = attempt.phases.empty() ? Json("queue") : attempt.phases.back()["name"];
@@ -124,7 +130,8 @@ Json attempt(const Attempt& attempt) {
   if (!failure("phase").is_null()) phase = failure("phase");
   return {{"id", attempt.id},
           {"sweep_id", attempt.sweepId},
-          {"purpose", attempt.chore.empty() ? "measure" : attempt.chore.substr(0, attempt.chore.find(' '))},
+          {"purpose",
+           attempt.chore.empty() ? "measure" : attempt.chore.substr(0, attempt.chore.find(' '))},
           {"state", attempt.state},
           {"cluster", attempt.cluster},
           {"pool", attempt.pool},
@@ -162,18 +169,23 @@ Json command(const Json& submission) {
   if (!textOf(container, "kind").empty()) view["container"] = container;
   for (const auto& process : spec["processes"]) {
     Json& service = view["services"].emplace_back(Json::object());
-    for (const auto* key : {"name", "command", "env", "ports", "after", "node", "gpus"}) service[key] = process[key];
+    for (const auto* key : {"name", "command", "env", "ports", "after", "node", "gpus"}) {
+      service[key] = process[key];
+    }
     const Json& ready = process["ready"];
-    if (isTrue(ready, "wanted"))
+    if (isTrue(ready, "wanted")) {
       service["ready"] = {{"path", ready["path"]},
                           {"completion", !textOf(ready, "completionModel").empty()},
                           {"workers", ready["workers"]},
                           {"stall", describeDuration(ready["stallMs"])},
                           {"limit", describeDuration(ready["limitMs"])}};
+    }
   }
-  for (const auto& step : spec["steps"])
-    view["steps"].push_back(
-        {{"command", step["command"]}, {"process", orNull(textOf(step, "process"))}, {"env", step["env"]}});
+  for (const auto& step : spec["steps"]) {
+    view["steps"].push_back({{"command", step["command"]},
+                             {"process", orNull(textOf(step, "process"))},
+                             {"env", step["env"]}});
+  }
   return view;
 }
 
@@ -190,7 +202,9 @@ Json pool(Database& db, const PoolStatus& pool) {
   for (const auto& node : pool.quarantined) quarantined.push_back(quarantine(node));
   Json gpuSeconds{{"useful", 0.0}, {"wasted", 0.0}, {"saved", 0.0}};
   for (const auto& total : store::totals(db)) {
-    if (total.name == "gpu_seconds" && total.pool == pool.name) gpuSeconds[total.outcome] = total.value;
+    if (total.name == "gpu_seconds" && total.pool == pool.name) {
+      gpuSeconds[total.outcome] = total.value;
+    }
   }
   return {{"name", pool.name},
           {"cluster", pool.cluster},

@@ -15,13 +15,17 @@ Json command(const Json& submission);
 Json pool(Database& db, const PoolStatus& pool);
 Json quarantine(const Quarantine& quarantine);
 
-/// `{"items": ..., "next": ...}` from up to `limit + 1` records, the last of which only shows that there are more.
+/// `{"items": ..., "next": ...}` from up to `limit + 1` records, the last of which only shows that
+/// there are more.
 template <class Record, class View>
 Json page(const std::vector<Record>& records, int64_t limit, View view) {
   Json items = Json::array();
-  for (int64_t i = 0; i < std::min<int64_t>(limit, std::ssize(records)); ++i) items.push_back(view(records[i]));
-  return {{"items", std::move(items)},
-          {"next", std::ssize(records) > limit ? Json(std::to_string(records[limit - 1].id)) : Json()}};
+  for (int64_t i = 0; i < std::min<int64_t>(limit, std::ssize(records)); ++i) {
+    items.push_back(view(records[i]));
+  }
+  return {
+      {"items", std::move(items)},
+      {"next", std::ssize(records) > limit ? Json(std::to_string(records[limit - 1].id)) : Json()}};
 }
 
 inline Json wholeList(Json items) { return {{"items", std::move(items)}, {"next", nullptr}}; }

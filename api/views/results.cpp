@@ -1,8 +1,8 @@
 #include "api/views/results.hpp"
 
 #include "api/views/records.hpp"
-#include "recipes/results.hpp"
-#include "recipes/row.hpp"
+#include "recipes/results/results.hpp"
+#include "recipes/row/row.hpp"
 #include "store/sweeps.hpp"
 
 namespace sweepd::views {
@@ -10,14 +10,16 @@ namespace {
 
 Json numberOrNull(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
-void forEachResult(Database& db, const store::Filter& filter, const std::function<void(const Point&, Json&)>& visit) {
+void forEachResult(Database& db, const store::Filter& filter,
+                   const std::function<void(const Point&, Json&)>& visit) {
   for (const auto& point : store::listPoints(db, filter)) {
     if (!point.hasResult()) continue;
     for (auto& row : store::resultOf(db, point.attemptId, point.slot)) visit(point, row);
   }
 }
 
-/// What makes two results the same point of two sweeps. A new image or new flags are what is being compared.
+/// What makes two results the same point of two sweeps. A new image or new flags are what is being
+/// compared.
 std::string placeOf(const Point& point, const Json& published) {
   Strings parts{point.key,
                 point.kind,
@@ -25,8 +27,9 @@ std::string placeOf(const Point& point, const Json& published) {
                 textOf(published, "conc"),
                 textOf(published, "task"),
                 textOf(published, "metric")};
-  for (const auto* key : {"isl", "osl", "scenario-type", "spec-decoding", "kv-offloading"})
+  for (const auto* key : {"isl", "osl", "scenario-type", "spec-decoding", "kv-offloading"}) {
     parts.push_back(textOf(point.row, key));
+  }
   parts.push_back(textOf(dig(point.row, {"kv-offload-backend", "name"})));
   return join(parts, "\n");
 }
@@ -61,7 +64,8 @@ Json compareOne(const Measured* now, const Measured* before, double threshold) {
     const Json& baseline = field(baselines, name);
     const bool comparable = value.is_number() && baseline.is_number() && baseline > 0;
     const double change = comparable ? value.get<double>() / baseline.get<double>() - 1 : 0;
-    item["measures"][name] = {{"value", value}, {"baseline", baseline}, {"change", comparable ? Json(change) : Json()}};
+    item["measures"][name] = {
+        {"value", value}, {"baseline", baseline}, {"change", comparable ? Json(change) : Json()}};
     if (change < -threshold - 1e-12) item["verdict"] = "regressed";
     if (change > threshold + 1e-12 && item["verdict"] != "regressed") item["verdict"] = "improved";
   }
@@ -94,7 +98,9 @@ Json compare(Database& db, const Sweep& sweep, int64_t with, double threshold) {
   std::map<int64_t, std::set<std::string>> baselines;
   if (with > 0) baselines[findOrRefuse<Sweep>(db, with).id];
   for (const auto& key : with > 0 ? std::set<std::string>{} : keys) {
-    if (const auto published = store::lastPublished(db, key, sweep.id)) baselines[published->id].insert(key);
+    if (const auto published = store::lastPublished(db, key, sweep.id)) {
+      baselines[published->id].insert(key);
+    }
   }
   Json reply{{"sweep_id", sweep.id},         {"with", Json::array()},    {"threshold", threshold},
              {"simulated", sweep.simulated}, {"counts", Json::object()}, {"items", Json::array()}};
@@ -103,7 +109,9 @@ Json compare(Database& db, const Sweep& sweep, int64_t with, double threshold) {
     reply["with"].push_back(baseline.first);
     if (db.get<Sweep>(baseline.first).simulated) reply["simulated"] = true;
     forEachResult(db, {.sweepId = baseline.first}, [&](const Point& point, Json& row) {
-      if (with > 0 || baseline.second.contains(point.key)) before.emplace(placeOf(point, row), Measured{point, row});
+      if (with > 0 || baseline.second.contains(point.key)) {
+        before.emplace(placeOf(point, row), Measured{point, row});
+      }
     });
   }
   Json& items = reply["items"];
@@ -118,10 +126,12 @@ Json compare(Database& db, const Sweep& sweep, int64_t with, double threshold) {
     items.push_back(compareOne(&now, match == end ? nullptr : &match->second, threshold));
     if (match != end) before.erase(match);
   });
-  for (const auto& [place, measured] : before) items.push_back(compareOne(nullptr, &measured, threshold));
+  for (const auto& [place, measured] : before) {
+    items.push_back(compareOne(nullptr, &measured, threshold));
+  }
   for (const auto* verdict : {"regressed", "improved", "unchanged", "new", "missing"}) {
-    reply["counts"][verdict] =
-        std::count_if(items.begin(), items.end(), [&](const Json& item) { return item["verdict"] == verdict; });
+    reply["counts"][verdict] = std::count_if(
+        items.begin(), items.end(), [&](const Json& item) { return item["verdict"] == verdict; });
   }
   return reply;
 }

@@ -4,7 +4,8 @@
 
 namespace sweepd::views {
 
-/// InferenceX's published rows. With `annotate`, each also says under `sweepd` which point and curve it belongs to.
+/// InferenceX's published rows. With `annotate`, each also says under `sweepd` which point and
+/// curve it belongs to.
 Json results(Database& db, int64_t sweepId, const std::string& kind, bool annotate);
 
 inline constexpr double kDefaultThreshold = 0.05;

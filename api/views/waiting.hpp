@@ -6,13 +6,14 @@
 namespace sweepd::views {
 
 struct Reason {
-  std::string
-      code;  ///< canary, preflight, import, back-off, paused, cluster-down, quarantine, pool-full, no-pool or slurm
+  std::string code;  ///< canary, preflight, import, back-off, paused, cluster-down, quarantine,
+                     ///< pool-full, no-pool or slurm
   std::string text;
 };
 
 /// For a point that no longer waits, its stored reason and no code.
-Reason reasonOf(const Point& point, const std::vector<Attempt>& attempts, const std::vector<PoolStatus>& pools);
+Reason reasonOf(const Point& point, const std::vector<Attempt>& attempts,
+                const std::vector<PoolStatus>& pools);
 
 /// The reason with the point's place in its pools' queue.
 Json why(Database& db, const Point& point, const std::vector<PoolStatus>& pools);

@@ -14,10 +14,10 @@ struct Node {
 /// The nodes of this job, the agent's own first.
 std::vector<Node> allocatedNodes(const Spec& spec);
 
-/// The command that starts a worker on node `index`: through srun where that is another node or pyxis is needed,
-/// and inside the container unless `onHost`.
-Strings workerCommand(const Spec& spec, const std::string& agent, const std::string& workspace, const Node& node,
-                      bool ownNode, bool onHost);
+/// The command that starts a worker on node `index`: through srun where that is another node or
+/// pyxis is needed, and inside the container unless `onHost`.
+Strings workerCommand(const Spec& spec, const std::string& agent, const std::string& workspace,
+                      const Node& node, bool ownNode, bool onHost);
 
 /// A running worker, as the agent sees it.
 class WorkerHandle {

@@ -6,18 +6,24 @@ namespace sweepd {
 
 void say(const std::string& text) { writeAll(STDERR_FILENO, "[sweepd] " + text + "\n"); }
 
-Journal::Journal(AttemptFolder folder) : folder_(std::move(folder)) { progress_.startedAt = wallClockMs(); }
+Journal::Journal(AttemptFolder folder) : folder_(std::move(folder)) {
+  progress_.startedAt = wallClockMs();
+}
 
 void Journal::enter(const std::string& phase) {
-  // Phases repeat for a draft model, and ranks interleave theirs; the list stays bounded all the same.
-  if (phase.empty() || phase == this->phase() || (progress_.phases.size() >= 200 && phase != "teardown")) return;
+  // Phases repeat for a draft model, and ranks interleave theirs; the list stays bounded all the
+  // same.
+  if (phase.empty() || phase == this->phase() ||
+      (progress_.phases.size() >= 200 && phase != "teardown")) {
+    return;
+  }
   progress_.phases.push_back({phase, wallClockMs()});
 }
 
 bool Journal::beat() {
   const int64_t now = steadyClockMs();
-  const std::string state = phase() + std::to_string(progress_.port) + "/" + std::to_string(progress_.slotsDone) +
-                            (progress_.ready ? "r" : "");
+  const std::string state = phase() + std::to_string(progress_.port) + "/" +
+                            std::to_string(progress_.slotsDone) + (progress_.ready ? "r" : "");
   if (now >= nextBeat_ || state != written_) {
     ++progress_.beat;
     nextBeat_ = now + 2000;

@@ -11,7 +11,9 @@ class Journal {
 
   Progress& progress() { return progress_; }
   void enter(const std::string& phase);
-  [[nodiscard]] std::string phase() const { return progress_.phases.empty() ? "" : progress_.phases.back().name; }
+  [[nodiscard]] std::string phase() const {
+    return progress_.phases.empty() ? "" : progress_.phases.back().name;
+  }
   /// Writes when something changed or a heartbeat is due. False once the claim is revoked.
   bool beat();
   void close();

@@ -21,16 +21,19 @@ int64_t mebibytes(const std::string& cell) { return std::strtoll(cell.c_str(), n
 Failure checkGpus(const NodeChecks& checks, const Strings& devices) {
   const bool nvidia = isOnPath("nvidia-smi");
   if (!nvidia && !isOnPath("amd-smi")) return {};
-  const Strings query = nvidia ? Strings{"nvidia-smi", "--query-gpu=index,uuid,name,memory.total,memory.used",
-                                         "--format=csv,noheader,nounits"}
-                               : Strings{"amd-smi", "metric", "--mem-usage", "--csv"};
+  const Strings query =
+      nvidia ? Strings{"nvidia-smi", "--query-gpu=index,uuid,name,memory.total,memory.used",
+                       "--format=csv,noheader,nounits"}
+             : Strings{"amd-smi", "metric", "--mem-usage", "--csv"};
   // The job before ours may still be giving its memory back.
   for (const int64_t deadline = steadyClockMs() + checks.gpuWaitMs;; usleep(500'000)) {
     const Finished listing = runCommand({query}, 60'000);
-    if (!listing.ok())
-      return {"gpu-fault", "node", query[0] + " failed: " + listing.complaint() + " " + listing.output.substr(0, 300)};
-    const std::string busy =
-        describeBusyGpu(nvidia ? parseNvidiaSmi(listing.output) : parseAmdSmi(listing.output), devices);
+    if (!listing.ok()) {
+      return {"gpu-fault", "node",
+              query[0] + " failed: " + listing.complaint() + " " + listing.output.substr(0, 300)};
+    }
+    const std::string busy = describeBusyGpu(
+        nvidia ? parseNvidiaSmi(listing.output) : parseAmdSmi(listing.output), devices);
     if (busy.empty()) return {};
     if (steadyClockMs() >= deadline || stopRequested()) return {"gpu-busy", "node", busy};
   }
@@ -41,8 +44,9 @@ Failure checkGpus(const NodeChecks& checks, const Strings& devices) {
 Strings splitCommas(const std::string& text) {
   Strings cells;
   std::istringstream stream(text);
-  for (std::string cell; std::getline(stream >> std::ws, cell, ',');)
+  for (std::string cell; std::getline(stream >> std::ws, cell, ',');) {
     cells.push_back(cell.substr(0, cell.find_last_not_of(" \r") + 1));
+  }
   return cells;
 }
 
@@ -62,8 +66,10 @@ std::vector<GpuMemory> parseAmdSmi(const std::string& csv) {
       const auto column = static_cast<size_t>(std::ranges::find(header, name) - header.begin());
       return column < header.size() && column < row.size() ? row[column] : "";
     };
-    if (!cell("used_vram").empty())
-      gpus.push_back({cell("gpu"), "", mebibytes(cell("used_vram")), mebibytes(cell("total_vram"))});
+    if (!cell("used_vram").empty()) {
+      gpus.push_back(
+          {cell("gpu"), "", mebibytes(cell("used_vram")), mebibytes(cell("total_vram"))});
+    }
     if (std::ranges::count(row, "used_vram") > 0) header = row;
   }
   return gpus;
@@ -72,7 +78,8 @@ std::vector<GpuMemory> parseAmdSmi(const std::string& csv) {
 std::string describeBusyGpu(const std::vector<GpuMemory>& gpus, const Strings& devices) {
   for (const auto& gpu : gpus) {
     const bool ours =
-        devices.empty() || std::ranges::count(devices, gpu.index) + std::ranges::count(devices, gpu.uuid) > 0;
+        devices.empty() ||
+        std::ranges::count(devices, gpu.index) + std::ranges::count(devices, gpu.uuid) > 0;
     // The driver itself holds some hundred MiB.
     if (ours && gpu.usedMib > std::max<int64_t>(1024, gpu.totalMib / 50)) {
       return "GPU " + gpu.index + " already has " + std::to_string(gpu.usedMib) + " of " +
@@ -92,8 +99,9 @@ Failure checkNode(const NodeChecks& checks, const fs::path& workspace, const Str
                 std::to_string(checks.freeDiskBytes / 1'000'000) + " MB are required"};
   }
   for (const auto& path : checks.paths) {
-    if (!fs::exists(workspace / path, error))
+    if (!fs::exists(workspace / path, error)) {
       return {"model-missing", "recipe", "the required path " + path + " does not exist"};
+    }
   }
   return checks.idleGpus ? checkGpus(checks, devices) : Failure{};
 }

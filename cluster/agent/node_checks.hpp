@@ -13,7 +13,8 @@ struct GpuMemory {
 std::vector<GpuMemory> parseNvidiaSmi(const std::string& csv);
 std::vector<GpuMemory> parseAmdSmi(const std::string& csv);
 
-/// Names the first of `devices` (all, when there are none) on which somebody holds memory; else nothing.
+/// Names the first of `devices` (all, when there are none) on which somebody holds memory; else
+/// nothing.
 std::string describeBusyGpu(const std::vector<GpuMemory>& gpus, const Strings& devices);
 
 /// Free disk, required paths and idle GPUs. The cause is empty when the node passes.

@@ -23,8 +23,9 @@ std::string Redactor::feed(std::string_view bytes) {
   std::string text = finish().append(bytes);
   size_t unsure = 0;
   for (const auto& secret : secrets_) {
-    for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += 3)
+    for (size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += 3) {
       text.replace(at, secret.size(), "***");
+    }
   }
   for (const std::string_view secret : secrets_) {
     for (size_t length = std::min(secret.size() - 1, text.size()); length > unsure; --length) {
@@ -44,12 +45,16 @@ Strings expandGlob(const fs::path& folder, const std::string& pattern) {
     for (const auto& path : paths) {
       std::error_code error;
       if (part.string().find_first_of("*?[") == std::string::npos) {
-        if (fs::exists(path / part, error)) deeper.push_back(path / part);
+        if (fs::exists(path / part, error)) {
+          deeper.push_back(path / part);
+        }
         continue;
       }
       for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator();
            entry.increment(error)) {
-        if (fnmatch(part.c_str(), entry->path().filename().c_str(), FNM_PERIOD) == 0) deeper.push_back(entry->path());
+        if (fnmatch(part.c_str(), entry->path().filename().c_str(), FNM_PERIOD) == 0) {
+          deeper.push_back(entry->path());
+        }
       }
     }
     paths = std::move(deeper);
@@ -87,7 +92,8 @@ void CommandOutput::follow(const Strings& globs) {
       for (int pieces = 0; pieces < 16 && stream.offset < fileSize(file.get()); ++pieces) {
         const std::string bytes = readRange(file.get(), stream.offset, size_t{1} << 20U);
         stream.offset += std::ssize(bytes);
-        stream.splitter.feed(stream.redactor.feed(bytes), [this](const std::string& line) { read(line); });
+        stream.splitter.feed(stream.redactor.feed(bytes),
+                             [this](const std::string& line) { read(line); });
       }
     }
   }
@@ -95,7 +101,9 @@ void CommandOutput::follow(const Strings& globs) {
 
 void CommandOutput::finish() {
   feed("\n");
-  for (auto& [path, stream] : files_) stream.splitter.finish([this](const std::string& line) { read(line); });
+  for (auto& [path, stream] : files_) {
+    stream.splitter.finish([this](const std::string& line) { read(line); });
+  }
 }
 
 void CommandOutput::note(const std::string& text) const {

@@ -18,8 +18,8 @@ class Redactor {
   std::string held_;
 };
 
-/// All that one command writes, to its own output and to its log files: redacted, copied into the job's log
-/// and read for phases, progress and failures.
+/// All that one command writes, to its own output and to its log files: redacted, copied into the
+/// job's log and read for phases, progress and failures.
 class CommandOutput {
  public:
   CommandOutput(const WorkOrder& order, const Patterns& patterns);

@@ -27,8 +27,9 @@ bool canBind(int port, int reuse) {
 /// /proc writes an address as 32-bit words in the host's byte order.
 std::string reachableAddress(const std::string& digits) {
   std::array<uint32_t, 4> words{};
-  for (size_t i = 0; i < digits.size() / 8 && i < words.size(); ++i)
+  for (size_t i = 0; i < digits.size() / 8 && i < words.size(); ++i) {
     words[i] = std::stoul(digits.substr(i * 8, 8), nullptr, 16);
+  }
   if (words == std::array<uint32_t, 4>{}) return digits.size() == 8 ? "127.0.0.1" : "::1";
   std::array<char, INET6_ADDRSTRLEN> text{};
   return inet_ntop(digits.size() == 8 ? AF_INET : AF_INET6, words.data(), text.data(), text.size());
@@ -54,7 +55,9 @@ Fd takeLease(const std::string& name) {
   Fd lease(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   sockaddr_un address{AF_UNIX, {}};
   ("sweepd/" + name).copy(&address.sun_path[1], sizeof address.sun_path - 1);
-  return bind(lease.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(lease) : Fd();
+  return bind(lease.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0
+             ? std::move(lease)
+             : Fd();
 }
 
 PortLease leasePorts(int first, int last, int count, const std::set<int>& avoid) {
@@ -86,8 +89,8 @@ std::vector<Listener> tcpListeners() {
       std::array<std::string, 10> columns;
       for (auto& column : columns) row >> column;
       const size_t colon = columns[1].find(':');
-      listeners.push_back({std::stoi(columns[1].substr(colon + 1), nullptr, 16), std::stoull(columns[9]),
-                           reachableAddress(columns[1].substr(0, colon))});
+      listeners.push_back({std::stoi(columns[1].substr(colon + 1), nullptr, 16),
+                           std::stoull(columns[9]), reachableAddress(columns[1].substr(0, colon))});
     }
   }
   return listeners;
@@ -108,8 +111,8 @@ Traffic trafficOn(int port) {
     while (more) {
       auto length = recv(link.get(), buffer.data(), buffer.size(), 0);
       more = length > 0;
-      for (auto* message = reinterpret_cast<nlmsghdr*>(buffer.data()); more && NLMSG_OK(message, length);
-           message = NLMSG_NEXT(message, length)) {
+      for (auto* message = reinterpret_cast<nlmsghdr*>(buffer.data());
+           more && NLMSG_OK(message, length); message = NLMSG_NEXT(message, length)) {
         more = message->nlmsg_type == SOCK_DIAG_BY_FAMILY;
         if (more) addTraffic(message, port, traffic);
       }

@@ -7,8 +7,9 @@
 
 namespace sweepd {
 
-/// Takes a name that no other process on this node can hold at the same time. It is an abstract socket: the kernel
-/// frees it however the holder dies, it needs no file, and it spans exactly the processes that share ports.
+/// Takes a name that no other process on this node can hold at the same time. It is an abstract
+/// socket: the kernel frees it however the holder dies, it needs no file, and it spans exactly the
+/// processes that share ports.
 Fd takeLease(const std::string& name);
 
 struct PortLease {

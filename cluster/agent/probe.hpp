@@ -17,11 +17,12 @@ struct ReadyAnswer {
   bool awaitsWorkers = false;  ///< it answers, and too few have joined
 };
 ReadyAnswer probeReady(const Endpoint& endpoint, const ReadySpec& ready);
-/// On a port that a script chose itself, a healthy answer may be a side service's, so it must also list models.
+/// On a port that a script chose itself, a healthy answer may be a side service's, so it must also
+/// list models.
 ReadyAnswer probeMovedServer(const Endpoint& endpoint, const ReadySpec& ready);
 
-/// What is still missing from a Dynamo `/health` or an SGLang router's `/workers`; empty when all have joined
-/// or the body counts no workers.
+/// What is still missing from a Dynamo `/health` or an SGLang router's `/workers`; empty when all
+/// have joined or the body counts no workers.
 std::string missingWorkers(const std::string& body, const std::map<std::string, int64_t>& expected);
 
 struct Counters {

@@ -31,7 +31,9 @@ bool ServerWatch::strangerListensNow() const {
 std::vector<ServerWatch::Ours> ServerWatch::findListeners() {
   auto listeners = tcpListeners();
   const bool searching = follows_ && (!isReady_ || gone_);
-  if (!searching) std::erase_if(listeners, [&](const Listener& listener) { return !isGuarded(listener.port); });
+  if (!searching) {
+    std::erase_if(listeners, [&](const Listener& listener) { return !isGuarded(listener.port); });
+  }
   const auto held = listeners.empty() ? std::map<uint64_t, pid_t>{} : socketsOf(descendants());
   std::vector<Ours> ours;
   bool stranger = false;
@@ -52,9 +54,10 @@ void ServerWatch::awaitReady(int64_t now) {
   if (hasArrived(readyProbe_)) {
     answer_ = readyProbe_.get();
     // The answer counts only if the listener that gave it is still ours.
-    isReady_ = answer_.waitingFor.empty() && std::ranges::any_of(findListeners(), [&](const Ours& one) {
-                 return one.endpoint.port == endpoint_.port;
-               });
+    isReady_ =
+        answer_.waitingFor.empty() && std::ranges::any_of(findListeners(), [&](const Ours& one) {
+          return one.endpoint.port == endpoint_.port;
+        });
     if (isReady_) return;
   }
   if (readyProbe_.valid() || now < nextLook_) return;
@@ -64,9 +67,10 @@ void ServerWatch::awaitReady(int64_t now) {
   const Ours& candidate = ours[turn_++ % ours.size()];
   endpoint_ = candidate.endpoint;
   holder_ = candidate.holder;
-  readyProbe_ = inBackground([endpoint = endpoint_, ready = ready_, moved = endpoint_.port != assignedPort_] {
-    return moved ? probeMovedServer(endpoint, ready) : probeReady(endpoint, ready);
-  });
+  readyProbe_ =
+      inBackground([endpoint = endpoint_, ready = ready_, moved = endpoint_.port != assignedPort_] {
+        return moved ? probeMovedServer(endpoint, ready) : probeReady(endpoint, ready);
+      });
 }
 
 void ServerWatch::watchServing(int64_t now) {
@@ -77,7 +81,9 @@ void ServerWatch::watchServing(int64_t now) {
     counters_ = counters;
     if (!counters.present) counters_.tokens = known;
     // A server without counters is not asked again, so that its log stays free of our probes.
-    if (counters.answered && !counters.present && known == 0) hasCounters_ = counters.running.has_value();
+    if (counters.answered && !counters.present && known == 0) {
+      hasCounters_ = counters.running.has_value();
+    }
   }
   const bool holderDied = !gone_ && !isAlive(holder_);
   if (now < nextLook_ && !holderDied) return;
@@ -91,11 +97,14 @@ void ServerWatch::watchServing(int64_t now) {
   holder_ = ours[0].holder;
   if (counterProbe_.valid()) return;
   const Traffic traffic = trafficOn(endpoint_.port);
-  // Where there are counters they decide, since a client that polls a hung server makes traffic too.
+  // Where there are counters they decide, since a client that polls a hung server makes traffic
+  // too.
   if (!counters_.present && traffic.bytesSent != traffic_.bytesSent) ++steps_;
   traffic_ = traffic;
-  if (hasCounters_ && !ready_.path.empty())
-    counterProbe_ = inBackground([endpoint = endpoint_, interval] { return probeCounters(endpoint, 2 * interval); });
+  if (hasCounters_ && !ready_.path.empty()) {
+    counterProbe_ = inBackground(
+        [endpoint = endpoint_, interval] { return probeCounters(endpoint, 2 * interval); });
+  }
 }
 
 void ServerWatch::look(int64_t now, bool afresh) {

@@ -9,7 +9,8 @@
 
 namespace sweepd {
 
-/// Watches the server among a worker's descendants: who listens, whether it is ready, and whether it serves.
+/// Watches the server among a worker's descendants: who listens, whether it is ready, and whether
+/// it serves.
 class ServerWatch {
  public:
   /// A script may move its server to any port; a service must use the one it was given.
@@ -33,7 +34,9 @@ class ServerWatch {
     Endpoint endpoint;
     pid_t holder;
   };
-  [[nodiscard]] bool isGuarded(int port) const { return port == assignedPort_ || (isReady_ && port == endpoint_.port); }
+  [[nodiscard]] bool isGuarded(int port) const {
+    return port == assignedPort_ || (isReady_ && port == endpoint_.port);
+  }
   std::vector<Ours> findListeners();
   void awaitReady(int64_t now);
   void watchServing(int64_t now);

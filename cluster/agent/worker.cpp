@@ -33,19 +33,24 @@ class Inbox {
   bool open_ = true;
 };
 
-/// Narrows the node's visible devices to those of this command: an exclusive job sees all of its node's.
+/// Narrows the node's visible devices to those of this command: an exclusive job sees all of its
+/// node's.
 Strings selectDevices(const WorkOrder& order, Environment& env) {
   if (!order.devices.empty()) env.erase("ROCR_VISIBLE_DEVICES");
   Strings selected;
   for (const std::string name : {"ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
-    const Strings visible = order.devices.empty() ? splitCommas(env.contains(name) ? env[name] : "") : order.devices;
+    const Strings visible =
+        order.devices.empty() ? splitCommas(env.contains(name) ? env[name] : "") : order.devices;
     if (order.gpus.empty() || (name.starts_with("ROCR") && !env.contains(name))) continue;
     // ROCm applies its own list first, and CUDA's then counts within that.
     const bool nested = !selected.empty();
     std::string list;
     for (size_t i = 0; i < order.gpus.size(); ++i) {
       const auto position = static_cast<size_t>(order.gpus[i]);
-      if (!nested) selected.push_back(position < visible.size() ? visible[position] : std::to_string(position));
+      if (!nested) {
+        selected.push_back(position < visible.size() ? visible[position]
+                                                     : std::to_string(position));
+      }
       list += (i > 0 ? "," : "") + (nested ? std::to_string(i) : selected.back());
     }
     env[name] = list;
@@ -55,11 +60,13 @@ Strings selectDevices(const WorkOrder& order, Environment& env) {
 
 class Worker {
  public:
-  Worker(WorkOrder order, Inbox& inbox) : order_(std::move(order)), inbox_(inbox), patterns_(order_.patterns) {}
+  Worker(WorkOrder order, Inbox& inbox)
+      : order_(std::move(order)), inbox_(inbox), patterns_(order_.patterns) {}
 
   void run() {
     for (int tries = 1; superviseOnce(); ++tries) {
-      const std::string taken = "port " + std::to_string(report_.ports["PORT"]) + " was taken by another process";
+      const std::string taken =
+          "port " + std::to_string(report_.ports["PORT"]) + " was taken by another process";
       if (tries == kPortTries || report_.ready) return fail({"port-in-use", "node", taken});
       output_->note(taken + "; starting again on another");
     }
@@ -72,7 +79,8 @@ class Worker {
     output_ = std::make_unique<CommandOutput>(order_, patterns_);
     if (!leasePortsOfCommand()) {
       fail({"port-in-use", "node",
-            "no port is free in " + std::to_string(order_.firstPort) + "-" + std::to_string(order_.lastPort)});
+            "no port is free in " + std::to_string(order_.firstPort) + "-" +
+                std::to_string(order_.lastPort)});
       return false;
     }
     start();
@@ -81,7 +89,8 @@ class Worker {
       if (server_ && (server_->sawStranger() || (report_.doomed && lostPortByLog()))) break;
       send();
     }
-    const bool stranger = server_ && (server_->sawStranger() || (!report_.ready && server_->strangerListensNow()));
+    const bool stranger =
+        server_ && (server_->sawStranger() || (!report_.ready && server_->strangerListensNow()));
     stop();
     const bool failed = exitCode_ != 0 || !report_.lostPort.cause.empty();
     if (!signal_.stop && (stranger || (failed && lostPortByLog()))) return true;
@@ -92,15 +101,16 @@ class Worker {
   }
 
   [[nodiscard]] bool lostPortByLog() const {
-    return server_ && !report_.ready && (report_.finding.cause == "port-in-use" || !report_.lostPort.cause.empty());
+    return server_ && !report_.ready &&
+           (report_.finding.cause == "port-in-use" || !report_.lostPort.cause.empty());
   }
 
   bool leasePortsOfCommand() {
     if (order_.lastPort == 0) return true;
     const int needed = 1 + static_cast<int>(order_.ports.size());
     lease_ = {};
-    for (int count = order_.kind == WorkerKind::Script ? kScriptPorts : needed; lease_.first == 0 && count >= needed;
-         count /= 2) {
+    for (int count = order_.kind == WorkerKind::Script ? kScriptPorts : needed;
+         lease_.first == 0 && count >= needed; count /= 2) {
       lease_ = leasePorts(order_.firstPort, order_.lastPort, count, triedPorts_);
     }
     int port = lease_.first;
@@ -121,16 +131,18 @@ class Worker {
     }
     Pipe pipe = Pipe::open();
     // With sshd's variables in its environment, bash would read ~/.bashrc even for a command.
-    child_ = spawn({{"bash", "--norc", "-c", order_.command}, env, order_.directory}, -1, pipe.write.get(),
-                   pipe.write.get());
+    child_ = spawn({{"bash", "--norc", "-c", order_.command}, env, order_.directory}, -1,
+                   pipe.write.get(), pipe.write.get());
     pipe_ = std::move(pipe.read);
     setNonBlocking(pipe_.get());
     exitCode_.reset();
     detached_ = false;
     startedAt_ = steadyClockMs();
     server_.reset();
-    if (order_.ready.wanted && lease_.first != 0)
-      server_ = std::make_unique<ServerWatch>(order_.ready, lease_.first, order_.kind == WorkerKind::Script);
+    if (order_.ready.wanted && lease_.first != 0) {
+      server_ = std::make_unique<ServerWatch>(order_.ready, lease_.first,
+                                              order_.kind == WorkerKind::Script);
+    }
     send();
   }
 
@@ -146,8 +158,9 @@ class Worker {
   void turn() {
     // Eager while something is about to happen; otherwise a few turns a second.
     const bool starting = server_ && !server_->ready();
-    const int waitMs =
-        steadyClockMs() - closedAt_ < 50 ? 1 : (starting && steadyClockMs() - startedAt_ < 5000 ? 10 : 200);
+    const int waitMs = steadyClockMs() - closedAt_ < 50
+                           ? 1
+                           : (starting && steadyClockMs() - startedAt_ < 5000 ? 10 : 200);
     std::array<pollfd, 2> waits{{{STDIN_FILENO, POLLIN, 0}, {pipe_.get(), POLLIN, 0}}};
     poll(waits.data(), waits.size(), waitMs);
     readOutput();
@@ -177,7 +190,8 @@ class Worker {
     const auto ended = reapChildren();
     if (!ended.contains(child_)) return;
     // A service may put itself in the background.
-    detached_ = ended.at(child_) == 0 && order_.kind == WorkerKind::Service && !descendants().empty();
+    detached_ =
+        ended.at(child_) == 0 && order_.kind == WorkerKind::Service && !descendants().empty();
     if (!detached_) exitCode_ = ended.at(child_);
   }
 
@@ -189,14 +203,16 @@ class Worker {
   void describe() {
     output_->describe(report_);
     if (server_) server_->describe(report_);
-    if (order_.kind == WorkerKind::Launcher)
+    if (order_.kind == WorkerKind::Launcher) {
       report_.ready = report_.ready || report_.phase == "ready" || report_.phase == "serving";
+    }
   }
 
   void stop() {
     for (const auto& process : signal_.evidence ? descendants() : std::vector<ProcessInfo>{}) {
-      output_->note("before the kill: pid " + std::to_string(process.pid) + " " + process.name + ", state " +
-                    process.state + ", " + std::to_string(process.cpuMs) + " ms of CPU, waiting in " +
+      output_->note("before the kill: pid " + std::to_string(process.pid) + " " + process.name +
+                    ", state " + process.state + ", " + std::to_string(process.cpuMs) +
+                    " ms of CPU, waiting in " +
                     readFile("/proc/" + std::to_string(process.pid) + "/wchan").value_or("?"));
     }
     readOutput();
@@ -217,8 +233,8 @@ class Worker {
   }
 
   void send() {
-    const auto milestones = std::tuple(report_.ports, report_.phase, report_.ready, report_.ended, report_.doomed,
-                                       report_.serverGone, report_.activity.loaded);
+    const auto milestones = std::tuple(report_.ports, report_.phase, report_.ready, report_.ended,
+                                       report_.doomed, report_.serverGone, report_.activity.loaded);
     if (milestones == sentMilestones_ && steadyClockMs() < nextReport_) return;
     sentMilestones_ = milestones;
     nextReport_ = steadyClockMs() + std::clamp<int64_t>(order_.ready.stallMs / 20, 20, 1000);
@@ -230,7 +246,8 @@ class Worker {
   Patterns patterns_;
   WorkSignal signal_;
   WorkReport report_;
-  std::tuple<std::map<std::string, int>, std::string, bool, bool, bool, bool, int64_t> sentMilestones_;
+  std::tuple<std::map<std::string, int>, std::string, bool, bool, bool, bool, int64_t>
+      sentMilestones_;
   std::unique_ptr<CommandOutput> output_;
   std::unique_ptr<ServerWatch> server_;
   PortLease lease_;
@@ -248,11 +265,12 @@ class Worker {
 
 WorkReport inspectNode(const WorkOrder& order) {
   Environment env = currentEnvironment();
-  WorkReport report{
-      .ended = true, .specific = true, .finding = checkNode(order.checks, order.directory, selectDevices(order, env))};
+  WorkReport report{.ended = true,
+                    .specific = true,
+                    .finding = checkNode(order.checks, order.directory, selectDevices(order, env))};
   report.exitCode = report.finding.cause.empty() ? 0 : 1;
-  const auto staged =
-      std::ranges::find_if(order.checks.modelCopies, [](const auto& path) { return access(path.c_str(), R_OK) == 0; });
+  const auto staged = std::ranges::find_if(
+      order.checks.modelCopies, [](const auto& path) { return access(path.c_str(), R_OK) == 0; });
   if (staged != order.checks.modelCopies.end()) report.modelPath = *staged;
   return report;
 }

@@ -18,9 +18,10 @@ Workspace::Workspace(AttemptFolder folder, const Spec& spec, Environment secrets
       original_(folder_.revision(spec.revision) / spec.root),
       root_((folder_.workspace() / spec.root / "").parent_path()),
       secrets_(std::move(secrets)) {
-  if (!spec.revision.empty())
+  if (!spec.revision.empty()) {
     fs::copy(folder_.revision(spec.revision), folder_.workspace(),
              fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
   fs::create_directories(root_ / "results");
 }
 
@@ -33,8 +34,9 @@ std::vector<fs::path> Workspace::resultFiles(const StepSpec& step) const {
     if (!name.ends_with(".json") || name.ends_with(".pytorch.json")) continue;
     if (name.starts_with("agg_") && !step.process.empty()) name.erase(0, 4);
     const bool batch = step.conc == 0 && name.starts_with(stem->second + "_");
-    if (step.eval ? name.starts_with("results") : name == stem->second + ".json" || batch)
+    if (step.eval ? name.starts_with("results") : name == stem->second + ".json" || batch) {
       files.push_back(entry.path());
+    }
   }
   return files;
 }
@@ -49,8 +51,9 @@ void Workspace::keep(const fs::path& file, const fs::path& destination) const {
   const int64_t size = fileSize(source.get());
   constexpr int64_t kPiece = int64_t{1} << 20U;
   // Of a file past the limit, the end says most.
-  for (int64_t at = std::max<int64_t>(0, size - kMaxFileBytes); at < size; at += kPiece)
+  for (int64_t at = std::max<int64_t>(0, size - kMaxFileBytes); at < size; at += kPiece) {
     copy << redactor.feed(readRange(source.get(), at, kPiece));
+  }
   copy << redactor.finish();
   copy.close();
 }
@@ -60,8 +63,9 @@ void Workspace::clearResults(const StepSpec& step) const {
 }
 
 void Workspace::keepResults(const StepSpec& step) const {
-  for (const auto& file : resultFiles(step))
+  for (const auto& file : resultFiles(step)) {
     keep(file, folder_.results(step.slot) / std::to_string(step.conc) / file.filename());
+  }
   clearResults(step);
 }
 
@@ -69,19 +73,22 @@ void Workspace::keepArtifacts() const {
   int64_t bytes = 0;
   int count = 0;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(root_, fs::directory_options::skip_permission_denied, error);
+  for (fs::recursive_directory_iterator entry(root_, fs::directory_options::skip_permission_denied,
+                                              error);
        !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
     const fs::path relative = entry->path().lexically_relative(root_);
     const std::string top = *relative.begin();
     if (top != "results" && top != "LOGS" && top != "logs") entry.disable_recursion_pending();
     std::error_code ignored;
     if (!fs::is_regular_file(entry->symlink_status(ignored)) || top.starts_with('.') ||
-        fs::exists(original_ / relative, ignored))
+        fs::exists(original_ / relative, ignored)) {
       continue;
+    }
     // A secret inside an archive cannot be blanked.
-    if (!secrets_.empty() &&
-        (relative.extension() == ".gz" || relative.extension() == ".zip" || relative.extension() == ".zst"))
+    if (!secrets_.empty() && (relative.extension() == ".gz" || relative.extension() == ".zip" ||
+                              relative.extension() == ".zst")) {
       continue;
+    }
     const auto size = static_cast<int64_t>(entry->file_size(ignored));
     if (size > kMaxFileBytes && relative.extension() != ".log") continue;
     bytes += std::min(size, kMaxFileBytes);

@@ -22,7 +22,8 @@ std::optional<double> numberAt(std::string_view text) {
 }
 
 std::optional<double> numberAfter(std::string_view line, std::string_view marker) {
-  for (size_t at = line.find(marker); at != std::string_view::npos; at = line.find(marker, at + 1)) {
+  for (size_t at = line.find(marker); at != std::string_view::npos;
+       at = line.find(marker, at + 1)) {
     if (const auto value = numberAt(line.substr(at + marker.size()))) return value;
   }
   return std::nullopt;
@@ -34,7 +35,8 @@ double numberEndingAt(std::string_view line, size_t end) {
   return numberAt(line.substr(start, end - start)).value_or(0);
 }
 
-/// "(272.43/287.98 GiB)": with so much free, the recipe asked for too much and no stranger is to blame.
+/// "(272.43/287.98 GiB)": with so much free, the recipe asked for too much and no stranger is to
+/// blame.
 bool nearlyAllFree(std::string_view line) {
   const size_t unit = line.find(" gib)");
   if (unit == std::string_view::npos) return false;
@@ -44,22 +46,26 @@ bool nearlyAllFree(std::string_view line) {
 /// In a container one "Process N" may be the engine itself, so what PyTorch allocated is taken off.
 bool strangerHoldsDevice(std::string_view line) {
   double held = 0;
-  for (size_t at = line.find("process "); at != std::string_view::npos; at = line.find("process ", at + 1)) {
+  for (size_t at = line.find("process "); at != std::string_view::npos;
+       at = line.find("process ", at + 1)) {
     const std::string_view clause = line.substr(at + 8, 32);
-    if (numberAt(clause) && clause.find(" gib") != std::string_view::npos)
+    if (numberAt(clause) && clause.find(" gib") != std::string_view::npos) {
       held += numberAfter(clause, " has ").value_or(0);
+    }
   }
-  if (line.find("this process has") == std::string_view::npos)
+  if (line.find("this process has") == std::string_view::npos) {
     held -= numberAfter(line, "allocated memory ").value_or(0);
-  const double total = numberAfter(line, "capacity of ").value_or(numberAfter(line, "capacty of ").value_or(0));
+  }
+  const double total =
+      numberAfter(line, "capacity of ").value_or(numberAfter(line, "capacty of ").value_or(0));
   return total > 0 && held > 0.3 * total;
 }
 
 bool isHardwareXid(std::string_view line) {
   static const std::set<int> hardware{48,  62,  64,  74,  79,  95,  119, 120, 140,
                                       143, 144, 145, 146, 147, 148, 149, 150, 154};
-  return hardware.contains(
-      static_cast<int>(std::min(numberAfter(line, "xid ").value_or(numberAfter(line, "): ").value_or(0)), 1e6)));
+  return hardware.contains(static_cast<int>(
+      std::min(numberAfter(line, "xid ").value_or(numberAfter(line, "): ").value_or(0)), 1e6)));
 }
 
 bool voidsResult(const std::string& cause) {
@@ -80,7 +86,9 @@ LineFacts Diagnosis::feed(const std::string& line) {
   }
   bool aborted = false;
   for (auto& [index, finding] : findings_) {
-    if (lines_ - finding.lineNumber <= 2) finding.failure.lines.push_back(line.substr(0, kShownBytes));
+    if (lines_ - finding.lineNumber <= 2) {
+      finding.failure.lines.push_back(line.substr(0, kShownBytes));
+    }
     aborted = aborted || (finding.failure.cause == "slurm-abort" && finding.signature->fatal);
   }
   for (const size_t index : facts.signatures) {
@@ -99,7 +107,9 @@ LineFacts Diagnosis::feed(const std::string& line) {
 void Diagnosis::markReady() {
   ready_ = true;
   lostPort_ = {};
-  if (!std::exchange(announced_, true)) forgiven_ = forgive([](int tier) { return tier > kSchedulerTier; });
+  if (!std::exchange(announced_, true)) {
+    forgiven_ = forgive([](int tier) { return tier > kSchedulerTier; });
+  }
   if (phase_.empty()) phase_ = "ready";
 }
 
@@ -115,14 +125,16 @@ void Diagnosis::followPhase(const LineFacts& facts) {
   if (facts.phase == "ready") markReady();
 }
 
-std::optional<Diagnosis::Finding> Diagnosis::forgive(const std::function<bool(int)>& tierIsForgiven) {
+std::optional<Diagnosis::Finding> Diagnosis::forgive(
+    const std::function<bool(int)>& tierIsForgiven) {
   std::optional<Finding> gravest;
   std::erase_if(findings_, [&](const auto& entry) {
     const Finding& finding = entry.second;
     if (finding.signature->fatal || !tierIsForgiven(finding.signature->tier)) return false;
     if (!gravest || std::pair(finding.signature->tier, finding.lineNumber) <
-                        std::pair(gravest->signature->tier, gravest->lineNumber))
+                        std::pair(gravest->signature->tier, gravest->lineNumber)) {
       gravest = finding;
+    }
     return true;
   });
   return gravest;
@@ -144,7 +156,9 @@ bool Diagnosis::passesCheck(size_t index, std::string_view line, Failure& failur
     return succeeded_ > 0 && failed > 0.05 * (failed + succeeded_);
   }
   if (check == "xid") return isHardwareXid(line);
-  if (check == "zero") return numberAfter(line, "requests:").value_or(numberAfter(line, "tokens:").value_or(1)) == 0;
+  if (check == "zero") {
+    return numberAfter(line, "requests:").value_or(numberAfter(line, "tokens:").value_or(1)) == 0;
+  }
   if (check == "before-ready") return !ready_;
   // A live server logs the exceptions of single requests too.
   return check != "uncaught" || !ready_ || std::ranges::any_of(findings_, [](const auto& entry) {
@@ -154,9 +168,11 @@ bool Diagnosis::passesCheck(size_t index, std::string_view line, Failure& failur
 
 void Diagnosis::match(size_t index, const std::string& line, Failure failure) {
   const Signature& signature = patterns_->signature(index);
-  // Uvicorn announces itself before it binds. Any other clash after the announcement is some side channel's.
-  const bool losesPort = failure.cause == "port-in-use" && failure.blame == "node" && resultLine_ == 0 &&
-                         (!announced_ || line.find("attempting to bind on address") != std::string::npos);
+  // Uvicorn announces itself before it binds. Any other clash after the announcement is some side
+  // channel's.
+  const bool losesPort =
+      failure.cause == "port-in-use" && failure.blame == "node" && resultLine_ == 0 &&
+      (!announced_ || line.find("attempting to bind on address") != std::string::npos);
   if (voidsResult(failure.cause) && signature.tier <= kResultTier) resultLine_ = 0;
   if (findings_.contains(index) && !losesPort) return;
   failure.line = line.substr(0, 2 * kShownBytes);
@@ -165,7 +181,8 @@ void Diagnosis::match(size_t index, const std::string& line, Failure failure) {
   std::erase(failure.lines, "");
   if (losesPort) lostPort_ = failure;
   findings_.try_emplace(
-      index, Finding{&signature, lines_, phase_.empty() ? std::nullopt : std::optional(ready_), std::move(failure)});
+      index, Finding{&signature, lines_, phase_.empty() ? std::nullopt : std::optional(ready_),
+                     std::move(failure)});
 }
 
 const Diagnosis::Finding* Diagnosis::best() const {
@@ -174,15 +191,19 @@ const Diagnosis::Finding* Diagnosis::best() const {
   for (const auto& [index, finding] : findings_) {
     // After a valid result, noise from the teardown is no failure.
     if (resultLine_ > 0 && finding.lineNumber >= resultLine_) continue;
-    outweighsResult = outweighsResult || finding.signature->fatal || finding.signature->tier == kResultTier;
-    if (best == nullptr ||
-        std::pair(finding.signature->tier, finding.lineNumber) < std::pair(best->signature->tier, best->lineNumber))
+    outweighsResult =
+        outweighsResult || finding.signature->fatal || finding.signature->tier == kResultTier;
+    if (best == nullptr || std::pair(finding.signature->tier, finding.lineNumber) <
+                               std::pair(best->signature->tier, best->lineNumber)) {
       best = &finding;
+    }
   }
   if (best == nullptr || !outweighsResult) return nullptr;
   // The ready line that forgave an error may have been another worker's.
-  if (best->failure.cause == "ready-timeout" && forgiven_ && forgiven_->signature->tier < kSecondaryTier)
+  if (best->failure.cause == "ready-timeout" && forgiven_ &&
+      forgiven_->signature->tier < kSecondaryTier) {
     return &*forgiven_;
+  }
   return best;
 }
 
@@ -190,20 +211,23 @@ Failure Diagnosis::verdict() const {
   const Finding* finding = best();
   if (finding == nullptr) return {};
   Failure failure = finding->failure;
-  if (finding->afterReady.value_or(ready_) && !finding->signature->blameAfterReady.empty())
+  if (finding->afterReady.value_or(ready_) && !finding->signature->blameAfterReady.empty()) {
     failure.blame = finding->signature->blameAfterReady;
+  }
   failure.message = failure.line;
   return failure;
 }
 
 bool Diagnosis::doomed() const {
-  return resultLine_ == 0 &&
-         std::ranges::any_of(findings_, [](const auto& entry) { return entry.second.signature->fatal; });
+  return resultLine_ == 0 && std::ranges::any_of(findings_, [](const auto& entry) {
+           return entry.second.signature->fatal;
+         });
 }
 
 bool Diagnosis::specific() const {
   const Finding* finding = best();
-  return finding != nullptr && (finding->signature->tier <= kSecondaryTier || finding->signature->tier == kResultTier);
+  return finding != nullptr &&
+         (finding->signature->tier <= kSecondaryTier || finding->signature->tier == kResultTier);
 }
 
 Failure explainLog(int fd, const Patterns& patterns) {

@@ -8,8 +8,9 @@
 
 namespace sweepd {
 
-/// Reads a log once and keeps at most one finding per signature, so memory does not grow with the log.
-/// The verdict is the earliest line of the most specific tier that later lines did not show to be survivable.
+/// Reads a log once and keeps at most one finding per signature, so memory does not grow with the
+/// log. The verdict is the earliest line of the most specific tier that later lines did not show to
+/// be survivable.
 class Diagnosis {
  public:
   explicit Diagnosis(const Patterns& patterns) : patterns_(&patterns) {}
@@ -25,7 +26,8 @@ class Diagnosis {
   /// The verdict rests on a line that names its cause, not on a wrapper or a hint.
   [[nodiscard]] bool specific() const;
   [[nodiscard]] const std::string& phase() const { return phase_; }
-  /// The server could not bind and has not come up since, so whoever answered the client was somebody else.
+  /// The server could not bind and has not come up since, so whoever answered the client was
+  /// somebody else.
   [[nodiscard]] const Failure& lostPort() const { return lostPort_; }
 
  private:

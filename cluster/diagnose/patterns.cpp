@@ -41,13 +41,14 @@ Patterns::Patterns(const std::string& additions) {
   const auto addAll = [this](Use use, size_t owner, const Json& parent, const char* key) {
     for (const auto& text : parent.value(key, Json::array())) add(use, owner, text);
   };
-  for (const Json& data :
-       {additions.empty() ? Json::object() : Json::parse(additions), Json::parse(embedded::logPatterns())}) {
+  for (const Json& data : {additions.empty() ? Json::object() : Json::parse(additions),
+                           Json::parse(embedded::logPatterns())}) {
     for (const auto& rule : data.value("signatures", Json::array())) {
       addAll(Use::Match, signatures_.size(), rule, "match");
       addAll(Use::Unless, signatures_.size(), rule, "unless");
-      signatures_.push_back({rule["cause"], rule["blame"], rule.value("blame_after_ready", ""), rule.value("tier", 2),
-                             rule.value("fatal", false), rule.value("check", "")});
+      signatures_.push_back({rule["cause"], rule["blame"], rule.value("blame_after_ready", ""),
+                             rule.value("tier", 2), rule.value("fatal", false),
+                             rule.value("check", "")});
     }
     for (const auto& phase : data.value("phases", Json::array())) {
       addAll(Use::Phase, phases_.size(), phase, "match");
@@ -77,7 +78,9 @@ void Patterns::compile() {
       if (column_[byte] == 0) column_[byte] = static_cast<uint8_t>(columns_++);
     }
   }
-  if (states > UINT16_MAX) throw std::length_error("the log patterns are too long: at most 65535 characters in all");
+  if (states > UINT16_MAX) {
+    throw std::length_error("the log patterns are too long: at most 65535 characters in all");
+  }
   next_.reserve(states * columns_);
   next_.assign(columns_, 0);
   ends_.resize(1);
@@ -94,10 +97,13 @@ void Patterns::compile() {
     }
     ends_[state].push_back(static_cast<uint16_t>(index));
   }
-  // Breadth first: each state inherits the missing edges and the endings of its longest proper suffix.
+  // Breadth first: each state inherits the missing edges and the endings of its longest proper
+  // suffix.
   for (std::deque<std::pair<size_t, size_t>> queue{{0, 0}}; !queue.empty(); queue.pop_front()) {
     const auto [state, suffix] = queue.front();
-    if (state != 0) ends_[state].insert(ends_[state].end(), ends_[suffix].begin(), ends_[suffix].end());
+    if (state != 0) {
+      ends_[state].insert(ends_[state].end(), ends_[suffix].begin(), ends_[suffix].end());
+    }
     for (size_t column = 0; column < columns_; ++column) {
       uint16_t& edge = next_[state * columns_ + column];
       const uint16_t inherited = state == 0 ? 0 : next_[suffix * columns_ + column];
@@ -116,7 +122,9 @@ LineFacts Patterns::read(std::string_view line) const {
   size_t state = 0;
   for (const unsigned char byte : line) {
     state = next_[state * columns_ + column_[byte]];
-    if (hasEnds_[state] != 0) candidates.insert(candidates.end(), ends_[state].begin(), ends_[state].end());
+    if (hasEnds_[state] != 0) {
+      candidates.insert(candidates.end(), ends_[state].begin(), ends_[state].end());
+    }
   }
   std::ranges::sort(candidates);
   candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
@@ -134,7 +142,8 @@ LineFacts Patterns::read(std::string_view line) const {
     if (pattern.use == Use::Unless) std::erase(facts.signatures, pattern.owner);
   }
   if (harmless) facts.signatures.clear();
-  std::ranges::stable_sort(facts.signatures, {}, [this](size_t index) { return signatures_[index].tier; });
+  std::ranges::stable_sort(facts.signatures, {},
+                           [this](size_t index) { return signatures_[index].tier; });
   return facts;
 }
 

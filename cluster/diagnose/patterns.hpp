@@ -26,8 +26,9 @@ struct LineFacts {
   std::vector<size_t> signatures;  ///< by tier; empty for a harmless line
 };
 
-/// patterns.json and a site's additions, compiled into one automaton, so that a line is read once however many
-/// patterns there are. A pattern is literal text in any case, where `*` stands for anything.
+/// patterns.json and a site's additions, compiled into one automaton, so that a line is read once
+/// however many patterns there are. A pattern is literal text in any case, where `*` stands for
+/// anything.
 class Patterns {
  public:
   /// `additions` is JSON in the form of patterns.json; its rules come before the built-in ones.

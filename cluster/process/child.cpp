@@ -54,7 +54,9 @@ pid_t spawn(const Command& command, int input, int output, int errors) {
     }
   }
   posix_spawn_file_actions_addclosefrom_np(&actions, 3);
-  if (!command.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
+  if (!command.directory.empty()) {
+    posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
+  }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -62,18 +64,24 @@ pid_t spawn(const Command& command, int input, int output, int errors) {
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   Strings arguments = command.arguments;
   Strings variables;
-  for (const auto& [name, value] : command.environment.value_or(Environment{})) variables.push_back(name + "=" + value);
+  for (const auto& [name, value] : command.environment.value_or(Environment{})) {
+    variables.push_back(name + "=" + value);
+  }
   auto variablePointers = pointersTo(variables);
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments.at(0).c_str(), &actions, &attributes, pointersTo(arguments).data(),
+  const int error = posix_spawnp(&pid, arguments.at(0).c_str(), &actions, &attributes,
+                                 pointersTo(arguments).data(),
                                  command.environment ? variablePointers.data() : environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + arguments[0]);
+  if (error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot run " + arguments[0]);
+  }
   return pid;
 }
 
@@ -90,7 +98,8 @@ Finished runCommand(const Command& command, int64_t deadlineMs, std::string_view
   }
   for (Fd* childEnd : {&in.read, &out.write, &err.write}) childEnd->close();
   for (const Fd* ownEnd : {&in.write, &out.read, &err.read}) setNonBlocking(ownEnd->get());
-  // The child's exit ends the wait, not the end of its output: a shared ssh connection keeps the pipes open.
+  // The child's exit ends the wait, not the end of its output: a shared ssh connection keeps the
+  // pipes open.
   const Fd exited(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
   const int64_t deadline = steadyClockMs() + deadlineMs;
   int status = 0;
@@ -135,8 +144,9 @@ Environment currentEnvironment() {
   Environment environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    if (const size_t equals = text.find('='); equals != std::string_view::npos)
+    if (const size_t equals = text.find('='); equals != std::string_view::npos) {
       environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
   }
   return environment;
 }
@@ -144,9 +154,15 @@ Environment currentEnvironment() {
 Environment withoutCredentials(Environment environment) {
   std::erase_if(environment, [](const auto& variable) {
     const std::string& name = variable.first;
-    const std::array endings{
-        "TOKEN",         "SECRET",    "PASSWORD", "_KEY", "_JWT", "NOTIFY_SOCKET", "CREDENTIALS_DIRECTORY",
-        "SSH_AUTH_SOCK", "SWEEPD_URL"};
+    const std::array endings{"TOKEN",
+                             "SECRET",
+                             "PASSWORD",
+                             "_KEY",
+                             "_JWT",
+                             "NOTIFY_SOCKET",
+                             "CREDENTIALS_DIRECTORY",
+                             "SSH_AUTH_SOCK",
+                             "SWEEPD_URL"};
     return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
   });
   return environment;
@@ -154,7 +170,8 @@ Environment withoutCredentials(Environment environment) {
 
 std::string shellQuote(std::string_view text) {
   const auto safe = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=:,./@").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=:,./@").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, safe)) return std::string(text);
   std::string quoted = "'";

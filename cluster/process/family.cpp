@@ -23,9 +23,12 @@ std::optional<ProcessInfo> inspect(const std::string& pid) {
   std::istringstream fields(stat.substr(close + 1));
   fields >> info.state >> info.parent;
   int64_t value = 0;
-  // Fields 14 to 17 are the user and system time of the process and of the children it has waited for.
+  // Fields 14 to 17 are the user and system time of the process and of the children it has waited
+  // for.
   for (int number = 5; number <= 20 && fields >> value; ++number) {
-    if (number >= 14 && number <= 17) info.cpuMs += value * 1000 / sysconf(_SC_CLK_TCK);
+    if (number >= 14 && number <= 17) {
+      info.cpuMs += value * 1000 / sysconf(_SC_CLK_TCK);
+    }
     // A main thread that has exited shows as a zombie while its other threads run on.
     if (number == 20 && value > 1 && info.state == 'Z') info.state = 'S';
   }
@@ -35,8 +38,10 @@ std::optional<ProcessInfo> inspect(const std::string& pid) {
 Strings entriesOf(const fs::path& folder) {
   Strings names;
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator(); entry.increment(error))
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
     names.push_back(entry->path().filename());
+  }
   return names;
 }
 
@@ -58,17 +63,21 @@ void adoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
 std::vector<ProcessInfo> descendants() {
   // Not every kernel lists children; then all of /proc is read, which costs more on a large node.
-  static const bool listed = fs::exists("/proc/self/task/" + std::to_string(getpid()) + "/children");
+  static const bool listed =
+      fs::exists("/proc/self/task/" + std::to_string(getpid()) + "/children");
   std::multimap<pid_t, ProcessInfo> byParent;
   for (const auto& name : listed ? Strings{} : entriesOf("/proc")) {
-    if (const auto info = std::isdigit(name[0]) != 0 ? inspect(name) : std::nullopt)
+    if (const auto info = std::isdigit(name[0]) != 0 ? inspect(name) : std::nullopt) {
       byParent.emplace(info->parent, *info);
+    }
   }
   std::vector<ProcessInfo> found;
   for (size_t visited = 0; visited <= found.size(); ++visited) {
     const pid_t parent = visited == 0 ? getpid() : found[visited - 1].pid;
     if (listed) std::ranges::move(childrenOf(parent), std::back_inserter(found));
-    for (auto [child, end] = byParent.equal_range(parent); child != end; ++child) found.push_back(child->second);
+    for (auto [child, end] = byParent.equal_range(parent); child != end; ++child) {
+      found.push_back(child->second);
+    }
   }
   return found;
 }
@@ -85,7 +94,9 @@ std::map<uint64_t, pid_t> socketsOf(const std::vector<ProcessInfo>& processes) {
     for (const auto& name : entriesOf(folder)) {
       std::error_code ignored;
       const std::string target = fs::read_symlink(folder / name, ignored);
-      if (target.starts_with("socket:[")) sockets.emplace(std::stoull(target.substr(8)), process.pid);
+      if (target.starts_with("socket:[")) {
+        sockets.emplace(std::stoull(target.substr(8)), process.pid);
+      }
     }
   }
   return sockets;

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-/// The descendants of this process, from /proc. No cgroup is needed: after `adoptOrphans`, whatever detaches
-/// itself is handed to us instead of to init, and so stays a descendant.
+/// The descendants of this process, from /proc. No cgroup is needed: after `adoptOrphans`, whatever
+/// detaches itself is handed to us instead of to init, and so stays a descendant.
 namespace sweepd {
 
 struct ProcessInfo {

@@ -14,7 +14,9 @@ void Fd::close() {
   if (fd_ >= 0) ::close(std::exchange(fd_, -1));
 }
 
-void throwErrno(const std::string& what) { throw std::system_error(errno, std::generic_category(), what); }
+void throwErrno(const std::string& what) {
+  throw std::system_error(errno, std::generic_category(), what);
+}
 
 bool drain(int fd, std::string& into, size_t limit) {
   std::array<char, 16384> buffer;
@@ -49,9 +51,10 @@ void writeAtomically(const fs::path& path, std::string_view content, unsigned mo
   std::string temporary = path.parent_path() / ("." + path.filename().string() + ".XXXXXX");
   const Fd file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file.valid()) throwErrno("cannot write " + path.string());
-  if (writeAll(file.get(), content) && fchmod(file.get(), mode) == 0 && fdatasync(file.get()) == 0 &&
-      rename(temporary.c_str(), path.c_str()) == 0)
+  if (writeAll(file.get(), content) && fchmod(file.get(), mode) == 0 &&
+      fdatasync(file.get()) == 0 && rename(temporary.c_str(), path.c_str()) == 0) {
     return;
+  }
   const int error = errno;
   unlink(temporary.c_str());
   errno = error;
@@ -66,7 +69,8 @@ Fd openBeneath(const fs::path& folder, const std::string& relative) {
     at = Fd(openat(at.get(), part.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   }
   struct stat status {};
-  return at.valid() && fstat(at.get(), &status) == 0 && S_ISREG(status.st_mode) ? std::move(at) : Fd();
+  return at.valid() && fstat(at.get(), &status) == 0 && S_ISREG(status.st_mode) ? std::move(at)
+                                                                                : Fd();
 }
 
 std::string readRange(int fd, int64_t offset, size_t length) {
@@ -81,12 +85,14 @@ int64_t fileSize(int fd) {
 }
 
 int64_t wallClockMs() {
-  return std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch())
+  return std::chrono::duration_cast<std::chrono::milliseconds>(
+             std::chrono::system_clock::now().time_since_epoch())
       .count();
 }
 
 int64_t steadyClockMs() {
-  return std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now().time_since_epoch())
+  return std::chrono::duration_cast<std::chrono::milliseconds>(
+             std::chrono::steady_clock::now().time_since_epoch())
       .count();
 }
 

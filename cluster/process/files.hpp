@@ -40,7 +40,8 @@ bool writeAll(int fd, std::string_view bytes);
 /// Appends what a non-blocking descriptor has ready, up to about `limit` bytes. False at its end.
 bool drain(int fd, std::string& into, size_t limit = size_t{1} << 20U);
 
-/// Opens a regular file under `folder` without following any link on the way, so a job cannot point it elsewhere.
+/// Opens a regular file under `folder` without following any link on the way, so a job cannot point
+/// it elsewhere.
 Fd openBeneath(const fs::path& folder, const std::string& relative);
 std::string readRange(int fd, int64_t offset, size_t length);
 int64_t fileSize(int fd);

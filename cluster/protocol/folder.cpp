@@ -27,7 +27,8 @@ void AttemptFolder::revoke() const {
 
 bool AttemptFolder::revoked() const {
   // A folder that is gone revokes too, but one that is merely unreachable does not.
-  return access((path_ / "revoked").c_str(), F_OK) == 0 || (access(spec().c_str(), F_OK) != 0 && errno == ENOENT);
+  return access((path_ / "revoked").c_str(), F_OK) == 0 ||
+         (access(spec().c_str(), F_OK) != 0 && errno == ENOENT);
 }
 
 }  // namespace sweepd

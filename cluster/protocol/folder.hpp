@@ -39,11 +39,12 @@ struct Progress {
   int64_t slotsDone = 0;     ///< slots finish in order
   bool interrupted = false;  ///< by a signal, whose reason only Slurm knows
   Failure failure;
-  /// Should a result prove invalid: a fatal line of a server that lives on, or without a cause the client's last lines.
+  /// Should a result prove invalid: a fatal line of a server that lives on, or without a cause the
+  /// client's last lines.
   Failure suspect;
 };
-SWEEPD_WIRE(Progress, format, beat, startedAt, endedAt, nodes, port, phases, ready, measuring, advancing, simulated,
-            slotsDone, interrupted, failure, suspect)
+SWEEPD_WIRE(Progress, format, beat, startedAt, endedAt, nodes, port, phases, ready, measuring,
+            advancing, simulated, slotsDone, interrupted, failure, suspect)
 
 struct Claim {
   int format = kFolderFormat;
@@ -71,7 +72,9 @@ class AttemptFolder {
   [[nodiscard]] fs::path launcherJobs() const { return path_ / "jobs.json"; }
   [[nodiscard]] fs::path workspace() const { return path_ / "workspace"; }
   [[nodiscard]] fs::path artifacts() const { return path_ / "artifacts"; }
-  [[nodiscard]] fs::path results(int64_t slot) const { return path_ / "results" / std::to_string(slot); }
+  [[nodiscard]] fs::path results(int64_t slot) const {
+    return path_ / "results" / std::to_string(slot);
+  }
   [[nodiscard]] fs::path revision(const std::string& name) const {
     return path_.parent_path().parent_path() / "revisions" / name;
   }

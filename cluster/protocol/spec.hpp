@@ -3,7 +3,8 @@
 #include "cluster/process/child.hpp"
 #include "cluster/protocol/wire.hpp"
 
-/// What the daemon asks of an agent: spec.json. It holds everything, so the agent needs no configuration.
+/// What the daemon asks of an agent: spec.json. It holds everything, so the agent needs no
+/// configuration.
 namespace sweepd {
 
 inline constexpr int kFolderFormat = 1;
@@ -34,9 +35,11 @@ struct ProcessSpec {
   int64_t rank = 0;
   ReadySpec ready;
 };
-SWEEPD_WIRE(ProcessSpec, name, service, role, command, env, ports, after, node, gpus, worker, rank, ready)
+SWEEPD_WIRE(ProcessSpec, name, service, role, command, env, ports, after, node, gpus, worker, rank,
+            ready)
 
-/// One run of the client. A slot is the attempt's place for one point, and has a step for each concurrency.
+/// One run of the client. A slot is the attempt's place for one point, and has a step for each
+/// concurrency.
 struct StepSpec {
   int64_t slot = 0;
   int64_t conc = 0;  ///< 0 when the one run serves all
@@ -88,7 +91,8 @@ struct Spec {
   NodeChecks checks;
   std::string patterns;  ///< the site's additions to the log patterns, as JSON
 };
-SWEEPD_WIRE(Spec, format, token, revision, root, underSlurm, submitsJobs, nodes, gpusPerNode, devices, devicePool,
-            timeLimitMs, firstPort, lastPort, env, processes, steps, scriptReady, reset, container, checks, patterns)
+SWEEPD_WIRE(Spec, format, token, revision, root, underSlurm, submitsJobs, nodes, gpusPerNode,
+            devices, devicePool, timeLimitMs, firstPort, lastPort, env, processes, steps,
+            scriptReady, reset, container, checks, patterns)
 
 }  // namespace sweepd

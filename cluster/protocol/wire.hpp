@@ -9,8 +9,9 @@ using Json = nlohmann::ordered_json;
 
 }  // namespace sweepd
 
-// Missing members keep their defaults and unknown ones are ignored, so that a daemon and an agent of different
-// releases understand each other. nlohmann's own macro does this only for its unordered type.
+// Missing members keep their defaults and unknown ones are ignored, so that a daemon and an agent
+// of different releases understand each other. nlohmann's own macro does this only for its
+// unordered type.
 #define SWEEPD_WIRE_TO(member) json[#member] = value.member;
 #define SWEEPD_WIRE_FROM(member) \
   if (const auto found = json.find(#member); found != json.end()) found->get_to(value.member);

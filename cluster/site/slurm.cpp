@@ -6,8 +6,9 @@
 namespace sweepd {
 
 bool Job::ended() const {
-  static const std::set<std::string> final{"COMPLETED", "CANCELLED", "FAILED",   "TIMEOUT",      "NODE_FAIL",
-                                           "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY"};
+  static const std::set<std::string> final{"COMPLETED", "CANCELLED", "FAILED",
+                                           "TIMEOUT",   "NODE_FAIL", "PREEMPTED",
+                                           "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY"};
   return final.contains(state);
 }
 
@@ -41,8 +42,8 @@ void expandHost(const std::string& host, Strings& hosts, int depth) {
   std::istringstream ranges(host.substr(open + 1, close - open - 1));
   for (std::string range; std::getline(ranges, range, ',');) {
     const std::string first = range.substr(0, range.find('-'));
-    for (int64_t n = numberIn(first); n <= numberIn(range.substr(range.find('-') + 1)) && hosts.size() < kMaxHosts;
-         ++n) {
+    for (int64_t n = numberIn(first);
+         n <= numberIn(range.substr(range.find('-') + 1)) && hosts.size() < kMaxHosts; ++n) {
       std::string digits = std::to_string(n);
       digits.insert(0, first.size() - std::min(first.size(), digits.size()), '0');
       const size_t before = hosts.size();
@@ -53,7 +54,8 @@ void expandHost(const std::string& host, Strings& hosts, int depth) {
 }
 
 bool mentions(const std::string& text, std::initializer_list<const char*> phrases) {
-  return std::ranges::any_of(phrases, [&](const char* phrase) { return text.find(phrase) != std::string::npos; });
+  return std::ranges::any_of(
+      phrases, [&](const char* phrase) { return text.find(phrase) != std::string::npos; });
 }
 
 }  // namespace
@@ -79,7 +81,8 @@ Environment cleanEnvironment() {
   Environment clean = withoutCredentials(environment);
   std::erase_if(clean, [](const auto& variable) {
     return std::ranges::any_of(
-        std::array{"SBATCH_", "SQUEUE_", "SCANCEL_", "SINFO_", "SALLOC_", "SRUN_", "SLURM_", "SLURMD_"},
+        std::array{"SBATCH_", "SQUEUE_", "SCANCEL_", "SINFO_", "SALLOC_", "SRUN_", "SLURM_",
+                   "SLURMD_"},
         [&](const char* prefix) { return variable.first.starts_with(prefix); });
   });
   for (const auto& name : needed) {
@@ -96,11 +99,13 @@ std::vector<Job> parseQueue(const std::string& listing) {
     std::istringstream row(line);
     for (std::string cell; std::getline(row, cell, kSeparator);) cells.push_back(cell);
     if (cells.size() < 9 || numberIn(cells[0]) == 0) continue;
-    jobs.push_back({cells[0], cells[1], cells[2], cells[3], expandHostList(cells[4]), numberIn(cells[5]),
-                    numberIn(cells[6]) * 1000, numberIn(cells[7]) * 1000, cells[8]});
+    jobs.push_back({cells[0], cells[1], cells[2], cells[3], expandHostList(cells[4]),
+                    numberIn(cells[5]), numberIn(cells[6]) * 1000, numberIn(cells[7]) * 1000,
+                    cells[8]});
     for (const auto* pattern : {"%j", "%A"}) {
-      if (const size_t at = jobs.back().log.find(pattern); at != std::string::npos)
+      if (const size_t at = jobs.back().log.find(pattern); at != std::string::npos) {
         jobs.back().log.replace(at, 2, cells[0]);
+      }
     }
   }
   return jobs;
@@ -108,14 +113,16 @@ std::vector<Job> parseQueue(const std::string& listing) {
 
 std::vector<Job> listJobs() {
   std::string format;
-  for (const auto* column :
-       {"JobID", "Name", "State", "Reason", "NodeList", "NumNodes", "SubmitTime", "StartTime", "STDOUT"}) {
+  for (const auto* column : {"JobID", "Name", "State", "Reason", "NodeList", "NumNodes",
+                             "SubmitTime", "StartTime", "STDOUT"}) {
     format += (format.empty() ? "" : ",") + std::string(column) + ":" + kSeparator;
   }
   Environment environment = cleanEnvironment();
   environment["SLURM_TIME_FORMAT"] = "%s";
-  const Finished squeue = runCommand(
-      {{"squeue", "--noheader", "--all", "--me", "--states=all", "--Format=" + format}, environment}, kQueryDeadlineMs);
+  const Finished squeue =
+      runCommand({{"squeue", "--noheader", "--all", "--me", "--states=all", "--Format=" + format},
+                  environment},
+                 kQueryDeadlineMs);
   if (!squeue.ok()) throw std::runtime_error("squeue: " + squeue.complaint());
   return parseQueue(squeue.output);
 }
@@ -131,11 +138,13 @@ Receipt parseReceipt(const Finished& sbatch) {
   Receipt receipt{Acceptance::Unknown, "", sbatch.complaint()};
   const std::string& text = sbatch.errors;
   if (sbatch.timedOut) return receipt;
-  if (sbatch.code == 127 || mentions(text, {"MaxSubmitJob", "SubmitJobsLimit", "Required partition not available",
-                                            "temporarily unable", "temporarily unavailable", "Unable to contact"})) {
+  if (sbatch.code == 127 ||
+      mentions(text, {"MaxSubmitJob", "SubmitJobsLimit", "Required partition not available",
+                      "temporarily unable", "temporarily unavailable", "Unable to contact"})) {
     receipt.acceptance = Acceptance::Later;
-  } else if (mentions(text, {"Invalid ", "invalid ", "nrecognized option", "configuration is not available",
-                             "No partition specified", "violates accounting", "too long", "Access/permission denied",
+  } else if (mentions(text, {"Invalid ", "invalid ", "nrecognized option",
+                             "configuration is not available", "No partition specified",
+                             "violates accounting", "too long", "Access/permission denied",
                              "not permitted", "specification invalid", "can not be satisfied",
                              "More processors requested", "time limit is invalid"}) &&
              !mentions(text, {"credential", "timed out"})) {
@@ -149,16 +158,17 @@ Strings sbatchArguments(const Submission& submission, const AttemptFolder& folde
   for (const char c : folder.log().string()) log.append(c == '%' ? 2 : 1, c);
   Strings arguments = submission.sbatchArguments;
   // Ours come last, so that a pool's extra arguments cannot undo them.
-  arguments.insert(arguments.end(), {"--parsable", "--job-name=" + submission.spec.token, "--no-requeue",
-                                     "--open-mode=append", "--output=" + log, "--chdir=" + folder.path().string()});
+  arguments.insert(arguments.end(),
+                   {"--parsable", "--job-name=" + submission.spec.token, "--no-requeue",
+                    "--open-mode=append", "--output=" + log, "--chdir=" + folder.path().string()});
   return arguments;
 }
 
 Receipt submit(const Submission& submission, const AttemptFolder& folder) {
   Strings arguments = sbatchArguments(submission, folder);
   arguments.insert(arguments.begin(), "sbatch");
-  const std::string script =
-      "#!/bin/sh\nexec " + shellQuote(submission.agent) + " run " + shellQuote(folder.path().string()) + "\n";
+  const std::string script = "#!/bin/sh\nexec " + shellQuote(submission.agent) + " run " +
+                             shellQuote(folder.path().string()) + "\n";
   return parseReceipt(runCommand({arguments, cleanEnvironment()}, kSubmitDeadlineMs, script));
 }
 

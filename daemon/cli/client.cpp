@@ -18,9 +18,11 @@ std::string configFile(const Arguments& arguments) {
 }
 
 Config validConfig(const Arguments& arguments) {
-  if (configFile(arguments).empty())
+  if (configFile(arguments).empty()) {
     throw InputError(
-        "there is no sweepd.yaml here; name a configuration with --config, or write one with `sweepd init REPOSITORY`");
+        "there is no sweepd.yaml here; name a configuration with --config, or write one with "
+        "`sweepd init REPOSITORY`");
+  }
   Problems problems;
   Config config = loadConfig(configFile(arguments), problems);
   problems.throwIfErrors();
@@ -32,7 +34,8 @@ Client::Client(const Arguments& arguments)
     : url_(arguments.url),
       token_(arguments.tokenFile.empty() ? "" : readSecret(arguments.tokenFile)),
       json_(arguments.json) {
-  // A configuration that was named comes before the environment, and one that merely lies here after it.
+  // A configuration that was named comes before the environment, and one that merely lies here
+  // after it.
   Environment env = arguments.config.empty() ? currentEnvironment() : Environment{};
   if (url_.empty()) url_ = env["SWEEPD_URL"];
   if (token_.empty()) token_ = trim(env["SWEEPD_TOKEN"]);
@@ -42,38 +45,46 @@ Client::Client(const Arguments& arguments)
     Problems ignored;
     const Config config = loadConfig(configFile(arguments), ignored);
     if (config.stateDir.empty()) ignored.throwIfErrors();
-    if (url_.empty()) url_ = trim(readFile(config.stateDir / "url").value_or(urlOf(config.api, config.api.port)));
+    if (url_.empty()) {
+      url_ = trim(readFile(config.stateDir / "url").value_or(urlOf(config.api, config.api.port)));
+    }
     if (token_.empty()) token_ = readSecret(config.stateDir / "operator.token");
   }
   if (url_.empty()) url_ = "http://127.0.0.1:8470";
   if (url_.find("://") == std::string::npos) url_.insert(0, "http://");
   if (url_.ends_with('/')) url_.pop_back();
-  if (token_.empty() || words(token_).size() != 1)
-    throw InputError("give a token with --token-file or SWEEPD_TOKEN, or the daemon's configuration with --config");
+  if (token_.empty() || words(token_).size() != 1) {
+    throw InputError(
+        "give a token with --token-file or SWEEPD_TOKEN, or the daemon's configuration with "
+        "--config");
+  }
 }
 
 std::string Client::bodyOf(const http::Reply& reply) const {
   if (reply.ok()) return reply.body;
   if (reply.status == 0) throw Unavailable("cannot reach " + url_ + ": " + reply.error);
   const Json problem = Json::parse(reply.body, nullptr, false);
-  std::string detail = textOf(problem, "detail").empty() ? url_ + " answered HTTP " + std::to_string(reply.status)
-                                                         : textOf(problem, "detail");
+  std::string detail = textOf(problem, "detail").empty()
+                           ? url_ + " answered HTTP " + std::to_string(reply.status)
+                           : textOf(problem, "detail");
   if (reply.status == 429 || reply.status >= 502) throw Unavailable(detail);
   if (json_ && problem.is_object()) printJson(problem);
   for (const auto& gap : field(problem, "gaps")) {
-    detail += "\n  " + textOf(gap, "match") + ": " + textOf(gap, "key") + " " + textOf(gap, "topology") + " at " +
-              textOf(gap, "conc") + " " + join(gap["differences"], ", ");
+    detail += "\n  " + textOf(gap, "match") + ": " + textOf(gap, "key") + " " +
+              textOf(gap, "topology") + " at " + textOf(gap, "conc") + " " +
+              join(gap["differences"], ", ");
   }
   throw std::runtime_error(detail);
 }
 
-std::string Client::text(const std::string& method, const std::string& path, const Json& body) const {
-  const http::Call call{
-      method,
-      url_ + path,
-      {"Authorization: Bearer " + token_, "Content-Type: application/json", "Idempotency-Key: " + randomHex(16)},
-      body.is_null() ? "" : dump(body),
-      900'000};
+std::string Client::text(const std::string& method, const std::string& path,
+                         const Json& body) const {
+  const http::Call call{method,
+                        url_ + path,
+                        {"Authorization: Bearer " + token_, "Content-Type: application/json",
+                         "Idempotency-Key: " + randomHex(16)},
+                        body.is_null() ? "" : dump(body),
+                        900'000};
   http::Reply reply = http::send(call);
   // The key makes it safe to ask again for a reply that was lost.
   for (int tries = 0; reply.status == 0 && method == "POST" && tries < 2; ++tries) {
@@ -93,7 +104,8 @@ Json Client::all(const std::string& path) const {
   return items;
 }
 
-void Client::stream(const std::string& path, const std::function<void(std::string_view)>& sink) const {
+void Client::stream(const std::string& path,
+                    const std::function<void(std::string_view)>& sink) const {
   std::ignore = bodyOf(http::send({.method = "GET",
                                    .url = url_ + path,
                                    .headers = {"Authorization: Bearer " + token_},

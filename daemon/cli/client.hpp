@@ -22,14 +22,19 @@ class Client {
  public:
   explicit Client(const Arguments& arguments);
 
-  [[nodiscard]] Json get(const std::string& path) const { return Json::parse(text("GET", path, {})); }
+  [[nodiscard]] Json get(const std::string& path) const {
+    return Json::parse(text("GET", path, {}));
+  }
   [[nodiscard]] Json post(const std::string& path, const Json& body = Json::object()) const {
     return Json::parse(text("POST", path, body));
   }
-  [[nodiscard]] Json remove(const std::string& path) const { return Json::parse(text("DELETE", path, {})); }
+  [[nodiscard]] Json remove(const std::string& path) const {
+    return Json::parse(text("DELETE", path, {}));
+  }
   /// The items of every page. `path` has its `?` already.
   [[nodiscard]] Json all(const std::string& path) const;
-  [[nodiscard]] std::string text(const std::string& method, const std::string& path, const Json& body) const;
+  [[nodiscard]] std::string text(const std::string& method, const std::string& path,
+                                 const Json& body) const;
   void stream(const std::string& path, const std::function<void(std::string_view)>& sink) const;
 
  private:
@@ -40,7 +45,8 @@ class Client {
   bool json_;
 };
 
-/// Shows a progress line until the sweep ends, and gives it. With `patient`, it waits out a restart of the daemon.
+/// Shows a progress line until the sweep ends, and gives it. With `patient`, it waits out a restart
+/// of the daemon.
 Json awaitSweep(const Client& client, int64_t id, bool patient);
 void printSweep(const Client& client, const Json& sweep, bool withPoints);
 void printResults(const Client& client, int64_t id, const std::string& kind);

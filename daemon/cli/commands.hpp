@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-/// The commands, apart from their parsing. Each gives its exit code, and throws InputError for bad input.
+/// The commands, apart from their parsing. Each gives its exit code, and throws InputError for bad
+/// input.
 namespace sweepd::cli {
 
 using Strings = std::vector<std::string>;

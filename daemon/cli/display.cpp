@@ -18,8 +18,8 @@ std::string progressOf(const Json& sweep) {
   for (const auto& [state, count] : sweep["counts"].items()) {
     if (count > 0) parts.push_back(textOf(count) + " " + state);
   }
-  return "sweep " + textOf(sweep, "id") + " " + textOf(sweep, "state") + ": " + join(parts, ", ") + " of " +
-         textOf(sweep, "total");
+  return "sweep " + textOf(sweep, "id") + " " + textOf(sweep, "state") + ": " + join(parts, ", ") +
+         " of " + textOf(sweep, "total");
 }
 
 }  // namespace
@@ -27,7 +27,8 @@ std::string progressOf(const Json& sweep) {
 Json awaitSweep(const Client& client, int64_t id, bool patient) {
   const bool terminal = isatty(STDERR_FILENO) == 1;
   std::string shown;
-  for (int64_t answeredAt = steadyClockMs();; std::this_thread::sleep_for(std::chrono::milliseconds(250))) {
+  for (int64_t answeredAt = steadyClockMs();;
+       std::this_thread::sleep_for(std::chrono::milliseconds(250))) {
     std::string line = "waiting for the daemon";
     try {
       Json sweep = client.get("/v1/sweeps/" + std::to_string(id));
@@ -40,15 +41,20 @@ Json awaitSweep(const Client& client, int64_t id, bool patient) {
     } catch (const Unavailable&) {
       if (!patient || steadyClockMs() - answeredAt > kPatienceMs) throw;
     }
-    if (std::exchange(shown, line) != line) std::cerr << (terminal ? "\r\033[K" + line : line + "\n");
+    if (std::exchange(shown, line) != line) {
+      std::cerr << (terminal ? "\r\033[K" + line : line + "\n");
+    }
   }
 }
 
 void printSweep(const Client& client, const Json& sweep, bool withPoints) {
   printLine(progressOf(sweep) + (isTrue(sweep, "simulated") ? " (simulated)" : "") +
-            (sweep["superseded_by"].is_null() ? "" : "; superseded by sweep " + textOf(sweep, "superseded_by")));
+            (sweep["superseded_by"].is_null()
+                 ? ""
+                 : "; superseded by sweep " + textOf(sweep, "superseded_by")));
   if (!withPoints && sweep["counts"]["failed"] == 0) return;
-  Json points = client.all("/v1/sweeps/" + textOf(sweep, "id") + "/points?state=" + (withPoints ? "" : "failed"));
+  Json points = client.all("/v1/sweeps/" + textOf(sweep, "id") +
+                           "/points?state=" + (withPoints ? "" : "failed"));
   for (auto& point : points) {
     point["point"] = point["id"];
     if (!point["attempts"].empty()) point["attempt"] = point["attempts"].back()["id"];
@@ -59,18 +65,21 @@ void printSweep(const Client& client, const Json& sweep, bool withPoints) {
 
 void printResults(const Client& client, int64_t id, const std::string& kind) {
   const bool eval = kind == "eval";
-  std::vector<Strings> rows{
-      {"KEY", "SKU", "TOPOLOGY", "CONC", eval ? "TASK" : "TOK/S/GPU", eval ? "SCORE" : "TOK/S/USER", "NOTE"}};
-  for (const auto& row : client.get("/v1/sweeps/" + std::to_string(id) + "/results?annotate=true&kind=" + kind)) {
+  std::vector<Strings> rows{{"KEY", "SKU", "TOPOLOGY", "CONC", eval ? "TASK" : "TOK/S/GPU",
+                             eval ? "SCORE" : "TOK/S/USER", "NOTE"}};
+  for (const auto& row :
+       client.get("/v1/sweeps/" + std::to_string(id) + "/results?annotate=true&kind=" + kind)) {
     const Json& ours = row["sweepd"];
     Strings notes;
     if (isTrue(row, "simulated")) notes.emplace_back("simulated");
-    if (row.contains("reused_from"))
+    if (row.contains("reused_from")) {
       notes.push_back("from sweep " + textOf(row["reused_from"], "sweep_id") + ", " +
                       textOf(row["reused_from"], "match"));
-    rows.push_back({textOf(ours, "key"), textOf(ours, "sku"), textOf(ours, "topology"), textOf(row, "conc"),
-                    eval ? textOf(row, "task") : decimal(ours["throughput_per_gpu"], 1),
-                    eval ? decimal(row["score"], 4) : decimal(ours["interactivity"], 1), join(notes, ", ")});
+    }
+    rows.push_back(
+        {textOf(ours, "key"), textOf(ours, "sku"), textOf(ours, "topology"), textOf(row, "conc"),
+         eval ? textOf(row, "task") : decimal(ours["throughput_per_gpu"], 1),
+         eval ? decimal(row["score"], 4) : decimal(ours["interactivity"], 1), join(notes, ", ")});
   }
   printTable(rows);
 }

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "daemon/cli/commands.hpp"
-#include "recipes/environment.hpp"
+#include "recipes/launch/environment.hpp"
 
 namespace sweepd::cli {
 namespace {
@@ -50,8 +50,9 @@ void printTable(const std::vector<Strings>& rows) {
   }
   for (const auto& row : rows) {
     std::string line;
-    for (size_t i = 0; i < row.size(); ++i)
+    for (size_t i = 0; i < row.size(); ++i) {
       line.append(replaceAll(row[i], "\n", " ")).append(widths[i] - row[i].size() + 2, ' ');
+    }
     printLine(line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }
@@ -61,7 +62,9 @@ void printItems(const Json& items, const Strings& keys) {
   for (const auto& key : keys) rows[0].push_back(variableName(key));
   for (const auto& item : items) {
     Strings& row = rows.emplace_back();
-    for (const auto& key : keys) row.push_back(field(item, key).is_null() ? "-" : textOf(item, key));
+    for (const auto& key : keys) {
+      row.push_back(field(item, key).is_null() ? "-" : textOf(item, key));
+    }
   }
   printTable(rows);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "recipes/json.hpp"
-#include "recipes/problems.hpp"
-#include "recipes/text.hpp"
+#include "recipes/base/json.hpp"
+#include "recipes/base/problems.hpp"
+#include "recipes/base/text.hpp"
 
 namespace sweepd::cli {
 

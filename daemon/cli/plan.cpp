@@ -6,18 +6,20 @@
 #include "cluster/process/child.hpp"
 #include "cluster/repository.hpp"
 #include "daemon/cli/output.hpp"
-#include "recipes/evals.hpp"
-#include "recipes/matrix.hpp"
-#include "recipes/plan.hpp"
-#include "recipes/yaml.hpp"
+#include "recipes/changelog/plan.hpp"
+#include "recipes/matrix/evals.hpp"
+#include "recipes/matrix/matrix.hpp"
+#include "recipes/yaml/yaml.hpp"
 
 namespace sweepd::cli {
 namespace {
 
 SourceFile sourceFile(const std::string& path) {
   auto text = fs::is_directory(path) ? std::nullopt : readFile(path, yaml::kMaxBytes + 1);
-  if (!text)
-    throw InputError("cannot read " + path + ": " + (fs::is_directory(path) ? "it is a folder" : std::strerror(errno)));
+  if (!text) {
+    throw InputError("cannot read " + path + ": " +
+                     (fs::is_directory(path) ? "it is a folder" : std::strerror(errno)));
+  }
   return {path, std::move(*text)};
 }
 
@@ -39,18 +41,21 @@ void printRows(const Rows& rows) {
   for (const auto& row : rows) {
     const Json& fields = row.fields;
     const std::string workload =
-        isAgentic(fields) ? "agentic" : lengthsName(integerOf(fields, "isl"), integerOf(fields, "osl"));
+        isAgentic(fields) ? "agentic"
+                          : lengthsName(integerOf(fields, "isl"), integerOf(fields, "osl"));
     const std::string eval = isTrue(fields, "run-eval") ? "also" : "-";
     table.push_back({row.recipe->key, textOf(fields, "runner"), workload, describeTopology(fields),
-                     textOf(fields, "conc"), isEval(fields) ? "only" : eval, std::to_string(rowGpus(fields))});
+                     textOf(fields, "conc"), isEval(fields) ? "only" : eval,
+                     std::to_string(rowGpus(fields))});
     ++totals[textOf(fields, "runner")].first;
     totals[textOf(fields, "runner")].second += rowGpus(fields);
     gpus += rowGpus(fields);
   }
   printTable(table);
   table = {{"RUNNER", "POINTS", "GPUS"}};
-  for (const auto& [runner, total] : totals)
+  for (const auto& [runner, total] : totals) {
     table.push_back({runner, std::to_string(total.first), std::to_string(total.second)});
+  }
   table.push_back({"total", std::to_string(rows.size()), std::to_string(gpus)});
   printLine("");
   printTable(table);
@@ -59,10 +64,12 @@ void printRows(const Rows& rows) {
 /// Warnings that are about this plan, not about the files as a whole, which are `sweepd check`'s.
 void warnOfVideo(const std::vector<const Recipe*>& recipes) {
   for (const Recipe* recipe : recipes) {
-    if (recipe->videoBlocks > 0)
-      std::cerr << printable(
-                       Problem{false, recipe->where, recipe->key, "its video-generation blocks are not planned"}.text())
+    if (recipe->videoBlocks > 0) {
+      std::cerr << printable(Problem{false, recipe->where, recipe->key,
+                                     "its video-generation blocks are not planned"}
+                                 .text())
                 << '\n';
+    }
   }
 }
 
@@ -73,23 +80,27 @@ std::shared_ptr<Catalog> catalogOfFiles(const Strings& files, const std::string&
   std::vector<SourceFile> masters;
   for (const auto& file : files) masters.push_back(sourceFile(file));
   fs::path folder = fs::absolute(files.at(0)).lexically_normal().parent_path();
-  if (folder.filename() != "configs" && folder.parent_path().filename() == "configs") folder = folder.parent_path();
+  if (folder.filename() != "configs" && folder.parent_path().filename() == "configs") {
+    folder = folder.parent_path();
+  }
   std::optional<SourceFile> runners;
   if (!runnerConfig.empty()) runners = sourceFile(runnerConfig);
   for (const auto& usual : {fs::path("configs/runners.yaml"), folder / "runners.yaml"}) {
     if (!runners && fs::exists(usual)) runners = sourceFile(usual);
   }
   return std::make_shared<Catalog>(
-      openFolder(folder.filename() == "configs" ? folder.parent_path() : fs::current_path()), "", masters, runners,
-      extraFields, problems);
+      openFolder(folder.filename() == "configs" ? folder.parent_path() : fs::current_path()), "",
+      masters, runners, extraFields, problems);
 }
 
 int planMatrix(const PlanArguments& arguments) {
   if (arguments.stepSize <= 1) throw InputError("--step-size must be greater than 1");
-  if (arguments.minConc && arguments.maxConc && *arguments.minConc > *arguments.maxConc)
+  if (arguments.minConc && arguments.maxConc && *arguments.minConc > *arguments.maxConc) {
     throw InputError("--min-conc must not be above --max-conc");
+  }
   Problems problems;
-  const auto catalog = catalogOfFiles(arguments.configFiles, arguments.runnerConfig, arguments.extraFields, problems);
+  const auto catalog = catalogOfFiles(arguments.configFiles, arguments.runnerConfig,
+                                      arguments.extraFields, problems);
   problems.throwIfErrors();
   Selection selection{std::nullopt,         arguments.conc,       arguments.modelPrefixes,
                       arguments.precisions, arguments.frameworks, arguments.runnerTypes,
@@ -129,10 +140,11 @@ int planChangelog(const PlanArguments& arguments) {
     return catalog;
   };
   const auto catalog = catalogOf(head);
-  const std::string file =
-      arguments.changelogFile.empty()
-          ? ""
-          : fs::weakly_canonical(fs::absolute(arguments.changelogFile)).lexically_relative(trim(top.output)).string();
+  const std::string file = arguments.changelogFile.empty()
+                               ? ""
+                               : fs::weakly_canonical(fs::absolute(arguments.changelogFile))
+                                     .lexically_relative(trim(top.output))
+                                     .string();
   const auto entries = changelogEntries(*base, *head, file, arguments.pr);
   const Rules rules = rulesOf(arguments, *catalog);
   Plan plan = planEntries(*catalog, [&] { return catalogOf(base); }, entries,
@@ -141,7 +153,8 @@ int planChangelog(const PlanArguments& arguments) {
     plan.throughput.insert(plan.throughput.end(), plan.evals.begin(), plan.evals.end());
     printRows(plan.throughput);
   } else {
-    std::cout << dump(printPlan(plan, entries, arguments.baseRef, arguments.headRef, rules)) << '\n';
+    std::cout << dump(printPlan(plan, entries, arguments.baseRef, arguments.headRef, rules))
+              << '\n';
   }
   return 0;
 }

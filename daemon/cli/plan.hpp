@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/cli/commands.hpp"
-#include "recipes/catalog.hpp"
+#include "recipes/catalog/catalog.hpp"
 
 namespace sweepd::cli {
 

@@ -20,9 +20,11 @@ namespace {
 std::string commandLine(Strings arguments) {
   for (auto& argument : arguments) {
     if (argument.empty() ||
-        argument.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%") !=
-            std::string::npos)
+        argument.find_first_not_of(
+            "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%") !=
+            std::string::npos) {
       argument = shellQuote(argument);
+    }
   }
   return join(arguments, " ");
 }
@@ -32,7 +34,8 @@ Json renderJob(const Config& config, const Draft& draft, const std::vector<Point
   const Pool& pool = *config.pool(split(first.lane, ',').at(0));
   const Cluster& cluster = *config.cluster(pool.cluster);
   const Launch launch = thawLaunch(draft.blobs.at(first.launch));
-  const Assignment assignment{config, pool, draft.sweep, launch, std::string(kTokenPrefix) + "TOKEN"};
+  const Assignment assignment{config, pool, draft.sweep, launch,
+                              std::string(kTokenPrefix) + "TOKEN"};
   const Submission submission = jobFor(assignment, points);
   const AttemptFolder folder(fs::path(cluster.workDir) / "attempts" / assignment.token);
   Json job{{"key", first.key},
@@ -49,14 +52,16 @@ Json renderJob(const Config& config, const Draft& draft, const std::vector<Point
   if (submission.spec.underSlurm) job["sbatch"] = slurm::sbatchArguments(submission, folder);
   if (!submission.spec.container.kind.empty()) {
     job["container"]["import"] = importFor(assignment, first).spec.env.at("IMAGE_URI");
-    job["container"]["command"] =
-        workerCommand(submission.spec, "AGENT", folder.workspace() / draft.sweep.root, {"NODE"}, true, false);
+    job["container"]["command"] = workerCommand(
+        submission.spec, "AGENT", folder.workspace() / draft.sweep.root, {"NODE"}, true, false);
   }
   return job;
 }
 
 void printVariables(const Json& env) {
-  for (const auto& [name, value] : env.items()) printLine("  " + name + "=" + commandLine({value.get<std::string>()}));
+  for (const auto& [name, value] : env.items()) {
+    printLine("  " + name + "=" + commandLine({value.get<std::string>()}));
+  }
 }
 
 void printScript(const std::string& title, const Json& env, const Json& command) {
@@ -67,19 +72,22 @@ void printScript(const std::string& title, const Json& env, const Json& command)
 }
 
 void printJob(const Json& job) {
-  printLine("# " + textOf(job, "key") + ": " + textOf(job, "kind") + ", " + textOf(job, "topology") + ", concurrency " +
-            textOf(job, "conc") + ", pool " + textOf(job, "pool") + ", launch " + textOf(job, "launch"));
+  printLine("# " + textOf(job, "key") + ": " + textOf(job, "kind") + ", " +
+            textOf(job, "topology") + ", concurrency " + textOf(job, "conc") + ", pool " +
+            textOf(job, "pool") + ", launch " + textOf(job, "launch"));
   if (!job["sbatch"].empty()) printLine("sbatch " + commandLine(job["sbatch"]));
-  if (!job["container"].is_null())
+  if (!job["container"].is_null()) {
     printLine("container from " + textOf(job["container"], "import") + ":\n  $ " +
               commandLine(job["container"]["command"]));
+  }
   printLine("environment:");
   printVariables(job["env"]);
   for (const auto& name : job["secrets"]) printLine("  " + textOf(name) + "=(secret)");
   printScript("preflight:", Json::object(), job["preflight"]);
   for (const auto& service : job["services"]) {
     const std::string gpus = service["gpus"].empty() ? "" : ", GPUs " + textOf(service, "gpus");
-    printScript("service " + textOf(service, "name") + " on node " + textOf(service, "node") + gpus +
+    printScript("service " + textOf(service, "name") + " on node " + textOf(service, "node") +
+                    gpus +
                     (service.contains("ready") ? ", ready " + textOf(service, "ready") : "") + ":",
                 service["env"], service["command"]);
   }
@@ -115,11 +123,14 @@ int render(const Arguments& arguments) {
 }
 
 int explain(const Arguments& arguments) {
-  const Fd file(arguments.path == "-" ? dup(STDIN_FILENO) : open(arguments.path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.valid() || fs::is_directory(arguments.path))
-    throw InputError("cannot read " + arguments.path + ": " + (file.valid() ? "it is a folder" : std::strerror(errno)));
-  const Failure failure =
-      explainLog(file.get(), Patterns(arguments.config.empty() ? "" : validConfig(arguments).patterns));
+  const Fd file(arguments.path == "-" ? dup(STDIN_FILENO)
+                                      : open(arguments.path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid() || fs::is_directory(arguments.path)) {
+    throw InputError("cannot read " + arguments.path + ": " +
+                     (file.valid() ? "it is a folder" : std::strerror(errno)));
+  }
+  const Failure failure = explainLog(
+      file.get(), Patterns(arguments.config.empty() ? "" : validConfig(arguments).patterns));
   const bool healthy = failure.cause.empty();
   const Json verdict{{"cause", healthy ? "none" : failure.cause},
                      {"blame", healthy ? "none" : failure.blame},

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "daemon/cli/commands.hpp"
-#include "recipes/json.hpp"
+#include "recipes/base/json.hpp"
 
 namespace sweepd::cli {
 
 /// The body of `POST /v1/sweeps` that the arguments stand for.
 inline Json requestBody(const Arguments& arguments) {
-  const std::string base = arguments.base.empty() && arguments.keys.empty() ? "main" : arguments.base;
+  const std::string base =
+      arguments.base.empty() && arguments.keys.empty() ? "main" : arguments.base;
   const Json given{{"keys", arguments.keys},
                    {"base", base},
                    {"ref", arguments.ref},

@@ -31,23 +31,27 @@ int act(const Arguments& arguments, const std::string& action) {
     printJson(reply);
     return 0;
   }
-  return finish(client, arguments, arguments.point ? client.get("/v1/sweeps/" + textOf(reply, "sweep_id")) : reply);
+  return finish(client, arguments,
+                arguments.point ? client.get("/v1/sweeps/" + textOf(reply, "sweep_id")) : reply);
 }
 
 int64_t latestAttempt(const Client& client, const Arguments& arguments) {
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(500))) {
     const Json point = client.get(pathOf(arguments));
     if (!point["attempts"].empty()) return point["attempts"].back()["id"];
-    if (!arguments.follow || point["state"] != "queued")
-      throw std::runtime_error("point " + textOf(point, "id") + " has no attempt: it is " + textOf(point, "state"));
+    if (!arguments.follow || point["state"] != "queued") {
+      throw std::runtime_error("point " + textOf(point, "id") + " has no attempt: it is " +
+                               textOf(point, "state"));
+    }
   }
 }
 
 std::string percent(const Json& measure) {
   const Json& change = field(measure, "change");
-  return decimal(field(measure, "value"), 2) + (change.is_null() ? ""
-                                                                 : std::string(" (") + (change > 0 ? "+" : "") +
-                                                                       decimal(change.get<double>() * 100, 1) + "%)");
+  return decimal(field(measure, "value"), 2) +
+         (change.is_null() ? ""
+                           : std::string(" (") + (change > 0 ? "+" : "") +
+                                 decimal(change.get<double>() * 100, 1) + "%)");
 }
 
 }  // namespace
@@ -71,13 +75,15 @@ int status(const Arguments& arguments) {
     return 0;
   }
   for (auto& sweep : page["items"]) {
-    sweep["done"] = std::to_string(integerOf(sweep["counts"], "succeeded") + integerOf(sweep["counts"], "reused")) +
+    sweep["done"] = std::to_string(integerOf(sweep["counts"], "succeeded") +
+                                   integerOf(sweep["counts"], "reused")) +
                     "/" + textOf(sweep, "total");
     sweep["failed"] = sweep["counts"]["failed"];
     sweep["gpu_hours"] = decimal(sweep["gpu_seconds"].get<double>() / 3600, 2);
     if (!sweep["commit"].is_null()) sweep["commit"] = textOf(sweep, "commit").substr(0, 12);
   }
-  printItems(page["items"], {"id", "state", "pr", "commit", "done", "failed", "gpu_hours", "actor", "created_at"});
+  printItems(page["items"],
+             {"id", "state", "pr", "commit", "done", "failed", "gpu_hours", "actor", "created_at"});
   return 0;
 }
 
@@ -91,9 +97,10 @@ int why(const Arguments& arguments) {
   }
   printLine("point " + std::to_string(arguments.id) + " is " + textOf(answer, "state") +
             (answer["reason"].is_null() ? "" : ": " + textOf(answer, "reason")));
-  if (!answer["position"].is_null())
+  if (!answer["position"].is_null()) {
     printLine("place " + textOf(answer, "position") + " of " + textOf(answer, "queue_length") +
               " in the queue, by priority and age");
+  }
   const Json point = client.get(path);
   for (const auto& attempt : point["attempts"]) {
     if (attempt["cause"].is_null()) continue;
@@ -119,8 +126,10 @@ int results(const Arguments& arguments) {
   const Client client(arguments);
   const std::string kind = arguments.kind.empty() ? "throughput" : arguments.kind;
   if (arguments.json || arguments.format == "json" || arguments.format == "csv") {
-    std::cout << client.text(
-        "GET", pathOf(arguments) + "/results?kind=" + kind + (arguments.format == "csv" ? "&format=csv" : ""), {});
+    std::cout << client.text("GET",
+                             pathOf(arguments) + "/results?kind=" + kind +
+                                 (arguments.format == "csv" ? "&format=csv" : ""),
+                             {});
   } else {
     printResults(client, arguments.id, kind);
   }
@@ -128,22 +137,28 @@ int results(const Arguments& arguments) {
 }
 
 int compare(const Arguments& arguments) {
-  Json reply = Client(arguments).get(pathOf(arguments) + "/compare?threshold=" + http::escape(arguments.threshold) +
-                                     (arguments.with > 0 ? "&with=" + std::to_string(arguments.with) : ""));
+  Json reply = Client(arguments).get(
+      pathOf(arguments) + "/compare?threshold=" + http::escape(arguments.threshold) +
+      (arguments.with > 0 ? "&with=" + std::to_string(arguments.with) : ""));
   const int code = reply["counts"]["regressed"] > 0 ? kFailed : 0;
   if (arguments.json) {
     printJson(reply);
     return code;
   }
   for (auto& item : reply["items"]) {
-    for (const auto& [name, measure] : Json(item["measures"]).get<std::map<std::string, Json>>())
+    for (const auto& [name, measure] : Json(item["measures"]).get<std::map<std::string, Json>>()) {
       item[name] = percent(measure);
+    }
   }
-  printItems(reply["items"], {"key", "topology", "conc", "throughput_per_gpu", "interactivity", "score", "verdict"});
+  printItems(reply["items"], {"key", "topology", "conc", "throughput_per_gpu", "interactivity",
+                              "score", "verdict"});
   Strings counts;
-  for (const auto& [verdict, count] : reply["counts"].items()) counts.push_back(textOf(count) + " " + verdict);
-  printLine(reply["with"].empty() ? "none of these recipes has published results; name a sweep with --with"
-                                  : join(counts, ", ") + (isTrue(reply, "simulated") ? " (simulated)" : ""));
+  for (const auto& [verdict, count] : reply["counts"].items()) {
+    counts.push_back(textOf(count) + " " + verdict);
+  }
+  printLine(reply["with"].empty()
+                ? "none of these recipes has published results; name a sweep with --with"
+                : join(counts, ", ") + (isTrue(reply, "simulated") ? " (simulated)" : ""));
   return code;
 }
 
@@ -164,14 +179,18 @@ int reuse(const Arguments& arguments) {
   if (arguments.json) {
     printJson(reply);
   } else {
-    printLine("sweep " + textOf(reply, "sweep_id") + " reuses sweep " + textOf(reply, "run_id") + ", saving " +
-              decimal(reply["gpu_hours_saved"], 2) + " GPU-hours");
+    printLine("sweep " + textOf(reply, "sweep_id") + " reuses sweep " + textOf(reply, "run_id") +
+              ", saving " + decimal(reply["gpu_hours_saved"], 2) + " GPU-hours");
     for (const auto& note : reply["notes"]) printLine("note: " + textOf(note));
     printItems(Json::array({reply["coverage"]}),
                {"identical", "inputs_changed", "changed", "missing", "failed", "removed"});
-    if (!reply["gaps"].empty()) printItems(reply["gaps"], {"match", "key", "topology", "conc", "differences"});
+    if (!reply["gaps"].empty()) {
+      printItems(reply["gaps"], {"match", "key", "topology", "conc", "differences"});
+    }
   }
-  return arguments.wait && awaitSweep(client, reply["sweep_id"], true)["state"] != "succeeded" ? kFailed : 0;
+  return arguments.wait && awaitSweep(client, reply["sweep_id"], true)["state"] != "succeeded"
+             ? kFailed
+             : 0;
 }
 
 }  // namespace sweepd::cli

@@ -21,7 +21,8 @@ struct Draft {
 std::vector<Launch> launchesFor(const Config& config, const Catalog& catalog, Problems& problems);
 
 /// Throws InputError with every cause when any point could never run.
-Draft admit(const Config& config, const Catalog& catalog, const Plan& plan, const SweepRequest& request);
+Draft admit(const Config& config, const Catalog& catalog, const Plan& plan,
+            const SweepRequest& request);
 
 /// Names the pools that can run the point. Throws InputError when there is none.
 void assignLane(const Config& config, const Launch& launch, Point& point);

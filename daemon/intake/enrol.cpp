@@ -1,6 +1,6 @@
 #include "daemon/intake/enrol.hpp"
 
-#include "recipes/identity.hpp"
+#include "recipes/identity/identity.hpp"
 #include "store/fleet.hpp"
 #include "store/sweeps.hpp"
 
@@ -13,7 +13,9 @@ constexpr int64_t kSweepsToCarryFrom = 10;
 void carryOver(Ledger& ledger, Draft& draft, const Sweep& earlier, bool withJobs) {
   std::map<std::string, Point> offered;
   for (auto& point : store::listPoints(ledger.db, {.sweepId = earlier.id})) {
-    if (point.hasResult() || (withJobs && point.dispatched())) offered.emplace(measuredDigest(point), std::move(point));
+    if (point.hasResult() || (withJobs && point.dispatched())) {
+      offered.emplace(measuredDigest(point), std::move(point));
+    }
   }
   for (auto& point : draft.points) {
     const auto match = offered.find(point.digest);
@@ -22,8 +24,11 @@ void carryOver(Ledger& ledger, Draft& draft, const Sweep& earlier, bool withJobs
     const auto attempt = ledger.db.get<Attempt>(source.attemptId);
     if (!hardwareDifferences(ledger.config, point, attempt).empty()) continue;
     if (source.hasResult()) {
-      if (meetsThresholds(ledger.db, point, source)) reuseResult(point, source, earlier, draft.sweep.actor, {});
-    } else if (attempt.ending.empty() && field(point.plan, "thresholds") == field(source.plan, "thresholds")) {
+      if (meetsThresholds(ledger.db, point, source)) {
+        reuseResult(point, source, earlier, draft.sweep.actor, {});
+      }
+    } else if (attempt.ending.empty() &&
+               field(point.plan, "thresholds") == field(source.plan, "thresholds")) {
       std::tie(point.state, point.attemptId, point.slot, point.wasReady, point.history) =
           std::tie(source.state, source.attemptId, source.slot, source.wasReady, source.history);
     }
@@ -34,8 +39,9 @@ void carryOver(Ledger& ledger, Draft& draft, const Sweep& earlier, bool withJobs
 void bindArms(Ledger& ledger, Draft& draft) {
   std::map<std::string, std::string> pools;
   for (const auto& point : draft.points) {
-    if (point.attemptId > 0 && !pools.contains(point.arm))
+    if (point.attemptId > 0 && !pools.contains(point.arm)) {
       pools[point.arm] = ledger.db.get<Attempt>(point.attemptId).pool;
+    }
   }
   for (auto& point : draft.points) {
     if (!pools.contains(point.arm) || !contains(split(point.lane, ','), pools[point.arm])) continue;
@@ -58,16 +64,19 @@ Strings hardwareDifferences(const Config& config, const Point& planned, const At
   for (const auto& name : split(planned.lane, ',')) {
     const Pool* pool = config.pool(name);
     Strings differences =
-        differingPaths({{"hardware", pool == nullptr ? Json() : pool->hardware()}}, {{"hardware", attempt.hardware}});
+        differingPaths({{"hardware", pool == nullptr ? Json() : pool->hardware()}},
+                       {{"hardware", attempt.hardware}});
     if (!fewest || differences.size() < fewest->size()) fewest = std::move(differences);
   }
   return fewest.value_or(Strings{"hardware"});
 }
 
 bool meetsThresholds(Database& db, const Point& planned, const Point& source) {
-  const Json rows = planned.kind == "eval" ? store::resultOf(db, source.attemptId, source.slot) : Json::array();
+  const Json rows =
+      planned.kind == "eval" ? store::resultOf(db, source.attemptId, source.slot) : Json::array();
   return std::all_of(rows.begin(), rows.end(), [&](const Json& row) {
-    return row["score"] >= field(planned.plan, "thresholds").value(textOf(row, "task"), row["threshold"]);
+    return row["score"] >=
+           field(planned.plan, "thresholds").value(textOf(row, "task"), row["threshold"]);
   });
 }
 
@@ -75,8 +84,9 @@ void reuseResult(Point& planned, const Point& source, const Sweep& from, const s
                  const Strings& changedInputs) {
   planned.source = source.source;
   if (planned.source.is_null()) {
-    planned.source = {{"sweep_id", from.id},   {"point_id", source.id},       {"attempt_id", source.attemptId},
-                      {"commit", from.commit}, {"identity", source.identity}, {"digest", source.digest}};
+    planned.source = {
+        {"sweep_id", from.id},   {"point_id", source.id},       {"attempt_id", source.attemptId},
+        {"commit", from.commit}, {"identity", source.identity}, {"digest", source.digest}};
   }
   planned.source.update({{"actor", actor},
                          {"match", changedInputs.empty() ? "identical" : "inputs_changed"},
@@ -86,7 +96,9 @@ void reuseResult(Point& planned, const Point& source, const Sweep& from, const s
   planned.slot = source.slot;
   planned.reason =
       "measured in sweep " + std::to_string(planned.sourceSweep) +
-      (changedInputs.empty() ? "" : "; inputs_changed: " + std::string(truncateUtf8(join(changedInputs, ", "), 300)));
+      (changedInputs.empty()
+           ? ""
+           : "; inputs_changed: " + std::string(truncateUtf8(join(changedInputs, ", "), 300)));
 }
 
 Sweep enrol(Ledger& ledger, Draft& draft, const Succession& succession) {
@@ -94,8 +106,11 @@ Sweep enrol(Ledger& ledger, Draft& draft, const Succession& succession) {
   Sweep& sweep = draft.sweep;
   std::vector<Sweep> superseded;
   for (const auto& earlier :
-       sweep.pr > 0 ? store::listSweeps(db, {.pr = sweep.pr, .limit = kSweepsToCarryFrom}) : std::vector<Sweep>{}) {
-    if (succession.carries) carryOver(ledger, draft, earlier, !succession.newer.contains(earlier.id));
+       sweep.pr > 0 ? store::listSweeps(db, {.pr = sweep.pr, .limit = kSweepsToCarryFrom})
+                    : std::vector<Sweep>{}) {
+    if (succession.carries) {
+      carryOver(ledger, draft, earlier, !succession.newer.contains(earlier.id));
+    }
   }
   for (auto& running : store::activeSweeps(db, sweep.pr)) {
     if (!succession.newer.contains(running.id)) superseded.push_back(std::move(running));
@@ -106,7 +121,8 @@ Sweep enrol(Ledger& ledger, Draft& draft, const Succession& succession) {
     const auto attempt = db.get<Attempt>(point.attemptId);
     const int64_t saved = attempt.gpuMs / attempt.slots;
     sweep.savedGpuMs += saved;
-    store::addToTotal(db, {"gpu_seconds", attempt.pool, "saved", "", static_cast<double>(saved) / 1000});
+    store::addToTotal(
+        db, {"gpu_seconds", attempt.pool, "saved", "", static_cast<double>(saved) / 1000});
   }
   sweep.createdAt = ledger.now;
   db.save(sweep);
@@ -114,7 +130,9 @@ Sweep enrol(Ledger& ledger, Draft& draft, const Succession& succession) {
   for (auto& point : draft.points) {
     point.sweepId = sweep.id;
     point.queuedAt = ledger.now;
-    if (sweep.awaitsCanary && point.state == state::kQueued && point.sourceSweep == 0) point.held = true;
+    if (sweep.awaitsCanary && point.state == state::kQueued && point.sourceSweep == 0) {
+      point.held = true;
+    }
     if (point.sourceSweep > 0) {
       ledger.succeed(point, point.attemptId, point.slot);
     } else {
@@ -134,22 +152,27 @@ Sweep enrol(Ledger& ledger, Draft& draft, const Succession& succession) {
 
 void relane(Ledger& ledger) {
   for (const auto& lane : store::queuedLanes(ledger.db)) {
-    if (std::ranges::any_of(split(lane.pools, ','),
-                            [&](const auto& name) { return ledger.config.pool(name) != nullptr; }))
+    if (std::ranges::any_of(split(lane.pools, ','), [&](const auto& name) {
+          return ledger.config.pool(name) != nullptr;
+        })) {
       continue;
-    for (auto& point : store::listPoints(ledger.db, {.sweepId = lane.sweepId, .state = state::kQueued})) {
+    }
+    for (auto& point :
+         store::listPoints(ledger.db, {.sweepId = lane.sweepId, .state = state::kQueued})) {
       if (point.lane != lane.pools) continue;
       Problems unserved;
-      if (collectProblems(unserved,
-                          [&] { assignLane(ledger.config, thawLaunch(store::blob(ledger.db, point.launch)), point); }))
+      if (collectProblems(unserved, [&] {
+            assignLane(ledger.config, thawLaunch(store::blob(ledger.db, point.launch)), point);
+          })) {
         ledger.save(point);
+      }
     }
   }
 }
 
 int64_t reopen(Ledger& ledger, Sweep sweep, int64_t pointId) {
-  auto points =
-      pointId > 0 ? std::vector{ledger.db.get<Point>(pointId)} : store::listPoints(ledger.db, {.sweepId = sweep.id});
+  auto points = pointId > 0 ? std::vector{ledger.db.get<Point>(pointId)}
+                            : store::listPoints(ledger.db, {.sweepId = sweep.id});
   std::erase_if(points, [](const Point& point) { return point.live() || point.hasResult(); });
   if (points.empty()) return 0;
   if (!sweep.active()) sweep.state = state::kQueued;

@@ -16,7 +16,8 @@ struct Intake {
 
   Engine& engine;
   Planner planner;
-  /// Held from looking at earlier sweeps until the new one is stored, and by retention while it deletes.
+  /// Held from looking at earlier sweeps until the new one is stored, and by retention while it
+  /// deletes.
   std::mutex mutex;
 };
 

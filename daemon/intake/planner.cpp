@@ -36,7 +36,8 @@ Planner::Parsed Planner::parse(const Config& config, const std::string& commit) 
     return known->second;
   }
   if (!parsed.revision) parsed.revision = repositoryOf(config).open(commit);
-  parsed.catalog = Catalog::load(parsed.revision, config.extraFields, parsed.problems, config.nodeSizes());
+  parsed.catalog =
+      Catalog::load(parsed.revision, config.extraFields, parsed.problems, config.nodeSizes());
   log::debug("revision parsed", {{"revision", parsed.revision->id()}});
   recent_.emplace_front(key, parsed);
   if (recent_.size() > kRememberedRevisions) recent_.pop_back();
@@ -62,10 +63,15 @@ Planned Planner::plan(const Config& config, const Json& body) {
     if (request.keys.empty()) problems.throwIfErrors();
     entries.push_back({.keys = request.keys});
   } else {
-    if (!repository.isGit())
-      throw InputError("`base` needs a git repository, and this one is a plain folder; name recipes with `keys`");
+    if (!repository.isGit()) {
+      throw InputError(
+          "`base` needs a git repository, and this one is a plain folder; name recipes with "
+          "`keys`");
+    }
     base = repository.mergeBase(repository.resolve(request.base), commit);
-    if (base.empty()) throw InputError("`" + request.base + "` shares no history with the revision");
+    if (base.empty()) {
+      throw InputError("`" + request.base + "` shares no history with the revision");
+    }
     entries = changelogEntries(*repository.open(base), *head.revision, "", request.pr);
   }
   const auto before = [&] {
@@ -75,7 +81,8 @@ Planned Planner::plan(const Config& config, const Json& body) {
   };
   Planned planned{{}, head.revision};
   collectProblems(problems, [&] {
-    planned.draft = admit(config, *head.catalog, planEntries(*head.catalog, before, entries, request.options), request);
+    planned.draft = admit(config, *head.catalog,
+                          planEntries(*head.catalog, before, entries, request.options), request);
   });
   problems.throwIfErrors();
   Sweep& sweep = planned.draft.sweep;

@@ -13,7 +13,8 @@ struct Planned {
   std::shared_ptr<const Revision> revision;
 };
 
-/// Plans requests against the repository. Each revision is parsed once, and the last few are remembered.
+/// Plans requests against the repository. Each revision is parsed once, and the last few are
+/// remembered.
 class Planner {
  public:
   struct Parsed {

@@ -1,6 +1,6 @@
 #include "daemon/intake/provenance.hpp"
 
-#include "recipes/identity.hpp"
+#include "recipes/identity/identity.hpp"
 
 namespace sweepd {
 namespace {
@@ -22,7 +22,9 @@ Provenance::Provenance(const Repository& repository, std::string head, const Str
       std::string shared = repository.mergeBase(tip, head_);
       // The head is merged already, and what counts is the branch before that.
       if (shared == head_) shared = repository.beforeMerging(head_, tip);
-      if (!shared.empty() && (base_.empty() || repository.isAncestor(base_, shared))) base_ = shared;
+      if (!shared.empty() && (base_.empty() || repository.isAncestor(base_, shared))) {
+        base_ = shared;
+      }
     });
   }
 }
@@ -30,9 +32,12 @@ Provenance::Provenance(const Repository& repository, std::string head, const Str
 const Provenance::Merge& Provenance::mergeInto(const std::string& measured) {
   if (merges_.contains(measured)) return merges_.at(measured);
   Merge& merge = merges_[measured];
-  // A base that holds the measured commit holds the pull request too, and proves nothing about its later edits.
-  if (base_.empty() || measured.empty() || !repository_.has(measured) || repository_.isAncestor(measured, base_))
+  // A base that holds the measured commit holds the pull request too, and proves nothing about its
+  // later edits.
+  if (base_.empty() || measured.empty() || !repository_.has(measured) ||
+      repository_.isAncestor(measured, base_)) {
     return merge;
+  }
   if (files_.empty()) files_ = repository_.open(head_)->files();
   merge.measured = repository_.open(measured)->files();
   if (const auto merged = repository_.merged(measured, base_)) {
@@ -53,8 +58,9 @@ bool Provenance::allCameFromBase(const std::string& measured, const std::string&
   const Merge& merge = mergeInto(measured);
   Strings changed = differingFiles(merge.measured, files_);
   std::erase_if(changed, [&](const auto& path) { return !globMatch(glob, path); });
-  return !changed.empty() &&
-         std::ranges::all_of(changed, [&](const auto& path) { return cameFromBase(measured, path); });
+  return !changed.empty() && std::ranges::all_of(changed, [&](const auto& path) {
+    return cameFromBase(measured, path);
+  });
 }
 
 }  // namespace sweepd

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "cluster/repository.hpp"
-#include "recipes/text.hpp"
+#include "recipes/base/text.hpp"
 
 namespace sweepd {
 
-/// Tells the changes that merging the base branch brought from those that a pull request made itself.
+/// Tells the changes that merging the base branch brought from those that a pull request made
+/// itself.
 class Provenance {
  public:
   /// `bases` are refs that may name the base branch; those that do not resolve are ignored.

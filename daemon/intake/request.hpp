@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "recipes/labels.hpp"
-#include "recipes/plan.hpp"
+#include "recipes/changelog/labels.hpp"
+#include "recipes/changelog/plan.hpp"
 
 namespace sweepd {
 

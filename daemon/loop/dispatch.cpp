@@ -24,8 +24,9 @@ class Pass {
     for (const bool queueing : {false, true}) {
       for (const auto& pool : ledger_.config.pools) {
         if ((pool.slurm || !queueing) && answering_.contains(pool.cluster) &&
-            !store::holdOn(db_, pool.cluster, pool.name, ledger_.now))
+            !store::holdOn(db_, pool.cluster, pool.name, ledger_.now)) {
           fill(pool, queueing);
+        }
       }
     }
     return served_;
@@ -38,11 +39,15 @@ class Pass {
     int64_t lastTurn = 0;
   };
 
-  [[nodiscard]] PoolLoad loadOf(const Pool& pool, int64_t usableNodes, std::map<int64_t, int64_t>& bySweep) const {
+  [[nodiscard]] PoolLoad loadOf(const Pool& pool, int64_t usableNodes,
+                                std::map<int64_t, int64_t>& bySweep) const {
     PoolLoad load{usableNodes * pool.gpusPerNode};
     for (const auto& attempt : live_) {
-      // An agent that has written its outcome has given its GPUs up, unless a launcher's jobs outlive it.
-      if (attempt.pool != pool.name || (attempt.concluded() && attempt.runnerName.empty())) continue;
+      // An agent that has written its outcome has given its GPUs up, unless a launcher's jobs
+      // outlive it.
+      if (attempt.pool != pool.name || (attempt.concluded() && attempt.runnerName.empty())) {
+        continue;
+      }
       (attempt.pending() ? load.pending : load.running) += attempt.gpus;
       bySweep[attempt.sweepId] += attempt.gpus;
     }
@@ -50,7 +55,8 @@ class Pass {
   }
 
   void fill(const Pool& pool, bool queueing) {
-    const auto quarantined = pool.slurm ? store::quarantinesOf(db_, pool.name) : std::vector<Quarantine>{};
+    const auto quarantined =
+        pool.slurm ? store::quarantinesOf(db_, pool.name) : std::vector<Quarantine>{};
     const int64_t usable = usableNodes(pool.nodes, quarantined, ledger_.now);
     std::map<int64_t, int64_t> held;
     PoolLoad load = loadOf(pool, usable, held);
@@ -58,30 +64,35 @@ class Pass {
     std::vector<Line> lines;
     for (const auto& lane : store::queuedLanes(db_)) {
       if (!contains(split(lane.pools, ','), pool.name)) continue;
-      if (auto head = store::headOf(db_, lane, ledger_.now, usable))
+      if (auto head = store::headOf(db_, lane, ledger_.now, usable)) {
         lines.push_back({lane, std::move(*head), store::lastTurn(db_, lane.sweepId, pool.name)});
+      }
     }
     while (!lines.empty()) {
       std::vector<Contender> contenders;
       contenders.reserve(lines.size());
-      for (const auto& line : lines)
-        contenders.push_back(
-            {line.head.id, line.head.priority, std::max(line.head.queuedAt, line.lastTurn), held[line.lane.sweepId]});
+      for (const auto& line : lines) {
+        contenders.push_back({line.head.id, line.head.priority,
+                              std::max(line.head.queuedAt, line.lastTurn),
+                              held[line.lane.sweepId]});
+      }
       const Line chosen = lines[nextInLine(contenders, ledger_.now, ledger_.config.policy)];
       const Served served = serve(pool, chosen.head, quarantined, load, queueing);
       if (served == Served::NoRoom) return;
       held.clear();
       load = loadOf(pool, usable, held);
-      // Serving a point may bind its arm to this pool, and so move points between the sweep's lanes.
+      // Serving a point may bind its arm to this pool, and so move points between the sweep's
+      // lanes.
       std::erase_if(lines, [&](const Line& line) {
         return line.lane.sweepId == chosen.lane.sweepId &&
                (line.lane.pools == chosen.lane.pools || line.lane.pools == pool.name);
       });
-      for (const auto& pools :
-           served == Served::Passed ? std::set<std::string>{} : std::set{chosen.lane.pools, pool.name}) {
+      for (const auto& pools : served == Served::Passed ? std::set<std::string>{}
+                                                        : std::set{chosen.lane.pools, pool.name}) {
         const store::Lane lane{chosen.lane.sweepId, pools};
-        if (auto head = store::headOf(db_, lane, ledger_.now, usable))
+        if (auto head = store::headOf(db_, lane, ledger_.now, usable)) {
           lines.push_back({lane, std::move(*head), store::lastTurn(db_, lane.sweepId, pool.name)});
+        }
       }
     }
   }
@@ -89,27 +100,31 @@ class Pass {
   /// `Passed`: the point waits for something other than GPUs, so other sweeps may go first.
   enum class Served { Yes, Passed, NoRoom };
 
-  Served serve(const Pool& pool, Point point, const std::vector<Quarantine>& quarantined, const PoolLoad& load,
-               bool queueing) {
+  Served serve(const Pool& pool, Point point, const std::vector<Quarantine>& quarantined,
+               const PoolLoad& load, bool queueing) {
     const Launch& launch = launchOf(point);
     Layout layout;
     Problems unfit;
     if (!collectProblems(unfit, [&] { layout = layoutOn(pool, launch, point); })) {
       point.cause = "bad-config";
       point.blame = "recipe";
-      ledger_.finish(point, state::kFailed, "it no longer fits the pool " + pool.name + ": " + unfit.all()[0].message);
+      ledger_.finish(point, state::kFailed,
+                     "it no longer fits the pool " + pool.name + ": " + unfit.all()[0].message);
       return Served::Yes;
     }
     if (gpusHeld(pool, layout) > load.capacity) return Served::Passed;
     if (!hasRoom(load, gpusHeld(pool, layout), queueing)) return Served::NoRoom;
     const auto sweep = db_.get<Sweep>(point.sweepId);
-    Assignment assignment{ledger_.config, pool, sweep, launch,
-                          std::string(kTokenPrefix) + std::to_string(sweep.id) + "-" + engine_.world.random()};
+    Assignment assignment{
+        ledger_.config, pool, sweep, launch,
+        std::string(kTokenPrefix) + std::to_string(sweep.id) + "-" + engine_.world.random()};
     if (const auto waiting = startChore(assignment, point)) return *waiting;
     const int64_t maxLoading = ledger_.config.cluster(pool.cluster)->maxLoading;
-    if (maxLoading > 0 &&
-        countLive(pool, [](const Attempt& attempt) { return attempt.chore.empty() && !attempt.ready; }) >= maxLoading)
+    if (maxLoading > 0 && countLive(pool, [](const Attempt& attempt) {
+                            return attempt.chore.empty() && !attempt.ready;
+                          }) >= maxLoading) {
       return Served::NoRoom;
+    }
     if (launch.submitsJobs) {
       assignment.runnerName = freeRunnerName(pool);
       if (assignment.runnerName.empty()) return Served::Passed;
@@ -118,7 +133,8 @@ class Pass {
       for (const auto& attempt : live_) {
         if (!attempt.probation.empty()) onTrial.push_back(attempt.probation);
       }
-      NodeChoice choice = chooseNodes(point, pool.nodes - layout.nodes, quarantined, onTrial, ledger_.now);
+      NodeChoice choice =
+          chooseNodes(point, pool.nodes - layout.nodes, quarantined, onTrial, ledger_.now);
       assignment.exclude = std::move(choice.exclude);
       assignment.probation = std::move(choice.probation);
     }
@@ -126,7 +142,8 @@ class Pass {
     return Served::Yes;
   }
 
-  [[nodiscard]] int64_t countLive(const Pool& pool, const std::function<bool(const Attempt&)>& counts) const {
+  [[nodiscard]] int64_t countLive(const Pool& pool,
+                                  const std::function<bool(const Attempt&)>& counts) const {
     return std::ranges::count_if(live_, [&](const Attempt& attempt) {
       return attempt.cluster == pool.cluster && !attempt.concluded() && counts(attempt);
     });
@@ -134,28 +151,35 @@ class Pass {
 
   [[nodiscard]] std::string freeRunnerName(const Pool& pool) const {
     for (const auto& name : pool.runnerNames) {
-      const bool leased = std::ranges::any_of(
-          live_, [&](const Attempt& attempt) { return attempt.cluster == pool.cluster && attempt.runnerName == name; });
+      const bool leased = std::ranges::any_of(live_, [&](const Attempt& attempt) {
+        return attempt.cluster == pool.cluster && attempt.runnerName == name;
+      });
       if (!leased && !answering_.at(pool.cluster).busyRunnerNames.contains(name)) return name;
     }
     return "";
   }
 
-  /// Parks the point's arm behind its preflight or image import. Nothing when neither is outstanding.
+  /// Parks the point's arm behind its preflight or image import. Nothing when neither is
+  /// outstanding.
   std::optional<Served> startChore(const Assignment& assignment, const Point& point) {
     const std::string sweep = std::to_string(point.sweepId);
     const std::string image = imageFile(assignment.pool, assignment.launch, point);
     for (const bool preflight : {true, false}) {
-      if (preflight ? assignment.launch.preflight.empty() : image.empty() || image == textOf(point.row, "image"))
+      if (preflight ? assignment.launch.preflight.empty()
+                    : image.empty() || image == textOf(point.row, "image")) {
         continue;
-      const std::string chore = preflight ? "preflight " + sweep + " " + point.arm
-                                          : "import " + sweep + " " + assignment.pool.cluster + " " + image;
+      }
+      const std::string chore =
+          preflight ? "preflight " + sweep + " " + point.arm
+                    : "import " + sweep + " " + assignment.pool.cluster + " " + image;
       const auto latest = store::latestChore(db_, chore);
       if (latest && latest->state == state::kSucceeded) continue;
       if (!latest || latest->concluded()) {
-        if (countLive(assignment.pool, [](const Attempt& attempt) { return !attempt.chore.empty(); }) >=
-            kChoresPerCluster)
+        if (countLive(assignment.pool, [](const Attempt& attempt) {
+              return !attempt.chore.empty();
+            }) >= kChoresPerCluster) {
           return Served::Passed;
+        }
         commit(assignment, {.chore = chore},
                preflight ? preflightFor(assignment, point) : importFor(assignment, point));
       }
@@ -182,11 +206,13 @@ class Pass {
         point.nodes = layout.nodes;
         db_.save(point);
       }
-      if (point.id == head.id || (assignment.launch.shareServer && canJoin(point, head)))
+      if (point.id == head.id || (assignment.launch.shareServer && canJoin(point, head))) {
         points.push_back(std::move(point));
+      }
     }
     const int64_t id =
-        commit(assignment, {.gpus = gpusHeld(pool, layout), .slots = std::ssize(points)}, jobFor(assignment, points));
+        commit(assignment, {.gpus = gpusHeld(pool, layout), .slots = std::ssize(points)},
+               jobFor(assignment, points));
     for (int64_t slot = 0; slot < std::ssize(points); ++slot) {
       points[slot].attemptId = id;
       points[slot].slot = slot;
@@ -194,13 +220,16 @@ class Pass {
       store::linkAttempt(db_, id, points[slot].id, slot);
     }
     store::recordTurn(db_, head.sweepId, pool.name, ledger_.now);
-    ledger_.note("dispatched to " + pool.name, {{"sweep", head.sweepId}, {"point", head.id}, {"attempt", id}});
+    ledger_.note("dispatched to " + pool.name,
+                 {{"sweep", head.sweepId}, {"point", head.id}, {"attempt", id}});
   }
 
   [[nodiscard]] bool canJoin(const Point& point, const Point& head) const {
-    const bool stillEnding = std::ranges::any_of(
-        live_, [&](const Attempt& attempt) { return attempt.id == point.attemptId && !attempt.concluded(); });
-    return point.state == state::kQueued && !point.held && point.launch == head.launch && !stillEnding;
+    const bool stillEnding = std::ranges::any_of(live_, [&](const Attempt& attempt) {
+      return attempt.id == point.attemptId && !attempt.concluded();
+    });
+    return point.state == state::kQueued && !point.held && point.launch == head.launch &&
+           !stillEnding;
   }
 
   int64_t commit(const Assignment& assignment, Attempt attempt, const Submission& submission) {
@@ -222,7 +251,9 @@ class Pass {
   }
 
   const Launch& launchOf(const Point& point) {
-    if (!launches_.contains(point.launch)) launches_.emplace(point.launch, thawLaunch(store::blob(db_, point.launch)));
+    if (!launches_.contains(point.launch)) {
+      launches_.emplace(point.launch, thawLaunch(store::blob(db_, point.launch)));
+    }
     return launches_.at(point.launch);
   }
 
@@ -241,7 +272,8 @@ std::set<std::string> dispatch(Engine& engine) {
   std::set<std::string> served;
   const auto start = std::chrono::steady_clock::now();
   engine.write([&](Ledger& ledger) { served = Pass(engine, ledger).run(); });
-  engine.metrics.schedulingPass(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  engine.metrics.schedulingPass(
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   return served;
 }
 

@@ -15,15 +15,18 @@ bool sameSite(const Cluster& a, const Cluster& b) {
 }  // namespace
 
 World World::real() {
-  return {wallClockMs, steadyClockMs, [] { return randomHex(8); },
-          [](const Config& config, const Cluster& cluster) -> std::shared_ptr<Backend> {
-            return connectSite({cluster.slurm, cluster.workDir, cluster.ssh, cluster.sshOptions,
-                                revisionsFolder(config), config.stateDir / "ssh", programsFolder()});
-          }};
+  return {
+      wallClockMs, steadyClockMs, [] { return randomHex(8); },
+      [](const Config& config, const Cluster& cluster) -> std::shared_ptr<Backend> {
+        return connectSite({cluster.slurm, cluster.workDir, cluster.ssh, cluster.sshOptions,
+                            revisionsFolder(config), config.stateDir / "ssh", programsFolder()});
+      }};
 }
 
 Engine::Engine(Config config, World outside)
-    : writer_(databaseFile(config), Database::Access::Write), world(std::move(outside)), readers(databaseFile(config)) {
+    : writer_(databaseFile(config), Database::Access::Write),
+      world(std::move(outside)),
+      readers(databaseFile(config)) {
   adopt(std::move(config));
   write(relane);
 }
@@ -33,8 +36,10 @@ void Engine::adopt(Config config) {
   std::map<std::string, std::shared_ptr<Backend>> backends;
   for (const auto& cluster : config.clusters) {
     const Cluster* before = config_ ? config_->cluster(cluster.name) : nullptr;
-    const bool unchanged = before != nullptr && sameSite(*before, cluster) && before->sshOptions == cluster.sshOptions;
-    backends[cluster.name] = unchanged ? backends_.at(cluster.name) : world.connect(config, cluster);
+    const bool unchanged =
+        before != nullptr && sameSite(*before, cluster) && before->sshOptions == cluster.sshOptions;
+    backends[cluster.name] =
+        unchanged ? backends_.at(cluster.name) : world.connect(config, cluster);
   }
   backends_ = std::move(backends);
   config_ = std::make_shared<const Config>(std::move(config));
@@ -46,9 +51,11 @@ void Engine::reconfigure(Config config) {
     const auto old = this->config();
     for (const auto& cluster : old->clusters) {
       const Cluster* kept = config.cluster(cluster.name);
-      if ((kept == nullptr || !sameSite(*kept, cluster)) && !store::liveAttempts(writer_, cluster.name).empty()) {
+      if ((kept == nullptr || !sameSite(*kept, cluster)) &&
+          !store::liveAttempts(writer_, cluster.name).empty()) {
         throw InputError("the cluster `" + cluster.name +
-                         "` still has jobs; drain it before removing it or changing its backend, ssh or work-dir");
+                         "` still has jobs; drain it before removing it or changing its backend, "
+                         "ssh or work-dir");
       }
     }
     adopt(std::move(config));
@@ -87,7 +94,9 @@ std::string Engine::trouble() {
   if (trouble_.empty()) return "";
   lock.unlock();
   try {
-    write([](Ledger& ledger) { store::setSetting(ledger.db, "write-probe", std::to_string(ledger.now)); });
+    write([](Ledger& ledger) {
+      store::setSetting(ledger.db, "write-probe", std::to_string(ledger.now));
+    });
   } catch (const StoreError& error) {
     return error.what();
   }
@@ -98,7 +107,9 @@ std::string Engine::trouble() {
 std::shared_ptr<Backend> Engine::backend(const std::string& cluster) const {
   const std::scoped_lock lock(mutex_);
   const auto found = backends_.find(cluster);
-  if (found == backends_.end()) throw std::runtime_error("the cluster `" + cluster + "` is no longer configured");
+  if (found == backends_.end()) {
+    throw std::runtime_error("the cluster `" + cluster + "` is no longer configured");
+  }
   return found->second;
 }
 
@@ -118,7 +129,8 @@ std::map<std::string, ClusterHealth> Engine::answering() const {
   auto clusters = health_;
   // A poll that hangs reports no error until its deadline.
   std::erase_if(clusters, [&](const auto& entry) {
-    return !entry.second.error.empty() || world.steady() - entry.second.listedAtSteady > 3 * config_->pollMs + 10'000;
+    return !entry.second.error.empty() ||
+           world.steady() - entry.second.listedAtSteady > 3 * config_->pollMs + 10'000;
   });
   return clusters;
 }
@@ -130,20 +142,22 @@ std::vector<PoolStatus> Engine::pools(Database& db) const {
   std::vector<PoolStatus> all;
   for (const auto& pool : current->pools) {
     const ClusterHealth cluster = health(pool.cluster);
-    PoolStatus& status = all.emplace_back(PoolStatus{.name = pool.name,
-                                                     .cluster = pool.cluster,
-                                                     .sku = pool.sku,
-                                                     .backend = pool.slurm ? "slurm" : "local",
-                                                     .runners = pool.runners,
-                                                     .nodes = pool.nodes,
-                                                     .gpus = pool.gpus(),
-                                                     .state = "active",
-                                                     .clusterError = cluster.error,
-                                                     .lastGoodPollAt = cluster.listedAt,
-                                                     .quarantined = store::quarantinesOf(db, pool.name)});
+    PoolStatus& status =
+        all.emplace_back(PoolStatus{.name = pool.name,
+                                    .cluster = pool.cluster,
+                                    .sku = pool.sku,
+                                    .backend = pool.slurm ? "slurm" : "local",
+                                    .runners = pool.runners,
+                                    .nodes = pool.nodes,
+                                    .gpus = pool.gpus(),
+                                    .state = "active",
+                                    .clusterError = cluster.error,
+                                    .lastGoodPollAt = cluster.listedAt,
+                                    .quarantined = store::quarantinesOf(db, pool.name)});
     for (const auto& attempt : attempts) {
-      if (attempt.pool == pool.name && !attempt.concluded())
+      if (attempt.pool == pool.name && !attempt.concluded()) {
         (attempt.pending() ? status.gpusPending : status.gpusUsed) += attempt.gpus;
+      }
     }
     for (const auto& lane : lanes) {
       if (!contains(split(lane.pools, ','), pool.name)) continue;
@@ -152,7 +166,9 @@ std::vector<PoolStatus> Engine::pools(Database& db) const {
       status.queued += lane.queued;
     }
     if (const auto hold = store::holdOn(db, pool.cluster, pool.name, world.now())) {
-      status.state = hold->mode == "draining" && status.gpusUsed + status.gpusPending == 0 ? "drained" : hold->mode;
+      status.state = hold->mode == "draining" && status.gpusUsed + status.gpusPending == 0
+                         ? "drained"
+                         : hold->mode;
       status.reason = hold->reason;
     }
   }

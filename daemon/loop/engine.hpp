@@ -30,7 +30,8 @@ struct ClusterHealth {
   std::set<std::string> busyRunnerNames;
 };
 
-/// What the daemon's threads share: the configuration, the store's one writer, the clusters and their health.
+/// What the daemon's threads share: the configuration, the store's one writer, the clusters and
+/// their health.
 class Engine {
   // First, so that it closes last: only then does SQLite fold its log into the database file.
   Database writer_;

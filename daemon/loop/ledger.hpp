@@ -9,8 +9,8 @@
 
 namespace sweepd {
 
-/// One transaction. Points change only through it, and `settle` draws the consequences before the commit:
-/// canaries, skipped siblings and the sweep's own state.
+/// One transaction. Points change only through it, and `settle` draws the consequences before the
+/// commit: canaries, skipped siblings and the sweep's own state.
 class Ledger {
  public:
   Ledger(Database& database, const Config& configuration, int64_t time)

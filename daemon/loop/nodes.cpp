@@ -14,8 +14,9 @@ void acquit(Ledger& ledger, const Attempt& attempt) {
   const auto quarantined = store::quarantinesOf(ledger.db, attempt.pool);
   for (const auto& node : attempt.nodes) {
     const auto own = std::ranges::find(quarantined, textOf(node), &Quarantine::node);
-    if (own == quarantined.end() || isOnProbation(*own, ledger.now))
+    if (own == quarantined.end() || isOnProbation(*own, ledger.now)) {
       store::clearNode(ledger.db, attempt.pool, textOf(node));
+    }
   }
 }
 
@@ -27,22 +28,25 @@ void pausePool(Ledger& ledger, const std::string& pool, const Failure& failure) 
     if (byOperator.level == 0) ledger.db.save(byOperator);
   }
   // An operator's hold has no end, and must not be replaced by one that has.
-  if (!store::holdOn(ledger.db, "", pool, ledger.now))
+  if (!store::holdOn(ledger.db, "", pool, ledger.now)) {
     store::setHold(ledger.db, {.scope = "pool:" + pool,
                                .mode = "paused",
                                .reason = reason,
                                .until = ledger.now + ledger.config.policy.quarantineMs});
+  }
   ledger.withdrawPending(pool);
   ledger.note("pool paused: " + reason, {{"pool", pool}});
 }
 
 }  // namespace
 
-void quarantineNode(Ledger& ledger, const std::string& pool, const std::string& node, const std::string& reason) {
+void quarantineNode(Ledger& ledger, const std::string& pool, const std::string& node,
+                    const std::string& reason) {
   const auto quarantined = store::quarantinesOf(ledger.db, pool);
   const auto known = std::ranges::find(quarantined, node, &Quarantine::node);
   if (known != quarantined.end() && !isOnProbation(*known, ledger.now)) return;
-  Quarantine quarantine = known == quarantined.end() ? Quarantine{.pool = pool, .node = node} : *known;
+  Quarantine quarantine =
+      known == quarantined.end() ? Quarantine{.pool = pool, .node = node} : *known;
   quarantine.reason = reason;
   quarantine.until = ledger.now + quarantineMs(quarantine.level++, ledger.config.policy);
   ledger.db.save(quarantine);
@@ -58,16 +62,19 @@ Circumstances judgeNodes(Ledger& ledger, const Attempt& attempt, const Failure& 
   if (attempt.slotsValid == attempt.slots) acquit(ledger, attempt);
   const auto points = store::pointsOf(ledger.db, attempt.id);
   if (attempt.slotsValid == attempt.slots || failure.node.empty() || points.empty() ||
-      !isStrike(failure.cause, failure.blame))
+      !isStrike(failure.cause, failure.blame)) {
     return {};
+  }
 
-  Strike strike{0, pool->name, failure.node, points[0].second.key, failure.cause, failure.blame, ledger.now};
+  Strike strike{
+      0, pool->name, failure.node, points[0].second.key, failure.cause, failure.blame, ledger.now};
   ledger.db.save(strike);
   auto strikes = store::strikesOf(ledger.db, pool->name, ledger.now - kStrikeMemoryMs);
   const NodeVerdict verdict = judgeNode(strikes, store::quarantinesOf(ledger.db, pool->name),
                                         pool->slurm ? pool->nodes : 1, ledger.config.policy);
-  if (verdict == NodeVerdict::Quarantine)
+  if (verdict == NodeVerdict::Quarantine) {
     quarantineNode(ledger, pool->name, failure.node, failure.cause + ": " + failure.message);
+  }
   if (verdict == NodeVerdict::PausePool) pausePool(ledger, pool->name, failure);
 
   std::set<std::string> recipesAlike;

@@ -3,7 +3,7 @@
 #include "daemon/loop/nodes.hpp"
 #include "daemon/policy/reconcile.hpp"
 #include "daemon/policy/retry.hpp"
-#include "recipes/results.hpp"
+#include "recipes/results/results.hpp"
 #include "store/fleet.hpp"
 #include "store/sweeps.hpp"
 
@@ -11,10 +11,12 @@ namespace sweepd {
 namespace {
 
 std::string describeFailure(const Failure& failure) {
-  const bool repeats = failure.line.empty() || failure.message.find(failure.line) != std::string::npos;
-  return std::string(truncateUtf8(
-      failure.cause + ": " + failure.message + (repeats ? "" : (failure.message.empty() ? "" : ": ") + failure.line),
-      600));
+  const bool repeats =
+      failure.line.empty() || failure.message.find(failure.line) != std::string::npos;
+  return std::string(
+      truncateUtf8(failure.cause + ": " + failure.message +
+                       (repeats ? "" : (failure.message.empty() ? "" : ": ") + failure.line),
+                   600));
 }
 
 /// Fails the point or queues it again, and gives the decision.
@@ -23,40 +25,52 @@ Reaction react(Ledger& ledger, Point& point, const Attempt& attempt, const Failu
   const Pool* pool = ledger.config.pool(attempt.pool);
   circumstances.history = point.history;
   circumstances.preempted = wasPreempted(failure);
-  circumstances.passedBefore = attempt.chore.empty() && store::passedBefore(ledger.db, point.digest);
+  circumstances.passedBefore =
+      attempt.chore.empty() && store::passedBefore(ledger.db, point.digest);
   circumstances.stagedModels = pool != nullptr && !pool->models.empty();
   circumstances.otherNodes = pool != nullptr && !attempt.detached && pool->nodes > point.nodes;
   Reaction reaction = reactTo(failure, circumstances, ledger.config.policy);
   if (!circumstances.preempted) point.history.push_back(reaction.setback);
   if (reaction.retry) {
-    ledger.requeue(point, describeFailure(failure) + " (" + reaction.reason + ")", reaction.delayMs);
+    ledger.requeue(point, describeFailure(failure) + " (" + reaction.reason + ")",
+                   reaction.delayMs);
   } else {
     point.cause = failure.cause;
     point.blame = reaction.setback.blame;
     ledger.finish(point, state::kFailed, describeFailure(failure));
   }
-  for (auto& sibling :
-       reaction.siblingsWait ? store::pointsOfArm(ledger.db, point.sweepId, point.arm) : std::vector<Point>{}) {
+  for (auto& sibling : reaction.siblingsWait
+                           ? store::pointsOfArm(ledger.db, point.sweepId, point.arm)
+                           : std::vector<Point>{}) {
     if (sibling.state != state::kQueued || sibling.id == point.id) continue;
-    // They read the same weights from the same place, so the retry that did not help was theirs too.
-    if (!reaction.retry && failure.cause == "shared-storage") sibling.history.push_back(reaction.setback);
+    // They read the same weights from the same place, so the retry that did not help was theirs
+    // too.
+    if (!reaction.retry && failure.cause == "shared-storage") {
+      sibling.history.push_back(reaction.setback);
+    }
     ledger.requeue(sibling, "a sibling failed with " + failure.cause, reaction.delayMs);
   }
   return reaction;
 }
 
-Judgement judgeSlot(const Point& point, const Attempt& attempt, const Sighting& sighting, int64_t slot) {
+Judgement judgeSlot(const Point& point, const Attempt& attempt, const Sighting& sighting,
+                    int64_t slot) {
   std::vector<ResultFile> files;
   for (const auto& file : sighting.results) {
     if (file.slot == slot) files.push_back({file.name, file.conc, file.text});
   }
-  Judgement judgement = point.kind == "eval" ? judgeEval(point.row, files, field(point.plan, "thresholds"))
-                                             : judgeThroughput(point.row, files);
+  Judgement judgement = point.kind == "eval"
+                            ? judgeEval(point.row, files, field(point.plan, "thresholds"))
+                            : judgeThroughput(point.row, files);
   for (auto& row : judgement.rows) {
     if (sighting.progress.simulated) row["simulated"] = true;
-    if (point.plan.value("acceptance", 0.0) > 0) row["synthetic_acceptance_length"] = point.plan["acceptance"];
-    if (isTrue(point.plan, "share-server"))
-      row["shared_server"] = {{"attempt_id", attempt.id}, {"position", slot + 1}, {"points", attempt.slots}};
+    if (point.plan.value("acceptance", 0.0) > 0) {
+      row["synthetic_acceptance_length"] = point.plan["acceptance"];
+    }
+    if (isTrue(point.plan, "share-server")) {
+      row["shared_server"] = {
+          {"attempt_id", attempt.id}, {"position", slot + 1}, {"points", attempt.slots}};
+    }
   }
   return judgement;
 }
@@ -70,7 +84,8 @@ void concludeChore(Ledger& ledger, Attempt& attempt, Failure failure) {
       failure.blame = preflight ? "recipe" : "transient";
     }
     failure.phase = preflight ? "preflight" : "import";
-    failure.message = (preflight ? "the preflight failed: " : "the image import failed: ") + failure.message;
+    failure.message =
+        (preflight ? "the preflight failed: " : "the image import failed: ") + failure.message;
     failure.advancing = false;
   }
   failure.node.clear();
@@ -105,8 +120,8 @@ void concludeJob(Ledger& ledger, Attempt& attempt, Failure failure) {
     auto point = ledger.db.get<Point>(listed.id);
     if (!point.dispatched()) continue;
     // Our own exclusions may be what made the job impossible.
-    const bool overConstrained =
-        attempt.ending == ending::kImpossible && !point.history.empty() && !isTrue(point.plan, "anywhere");
+    const bool overConstrained = attempt.ending == ending::kImpossible && !point.history.empty() &&
+                                 !isTrue(point.plan, "anywhere");
     if (overConstrained) point.plan["anywhere"] = true;
     if (blamed || overConstrained || slot != attempt.slotsCollected) {
       ledger.requeue(point, failure.cause.empty() ? "" : "its job ended before its turn", delayMs);
@@ -132,27 +147,31 @@ void accountFor(Ledger& ledger, Attempt& attempt) {
   for (const auto& [slot, point] : store::pointsOf(ledger.db, attempt.id)) {
     // A job that a newer sweep took over is charged to that one.
     sweepId = std::max(sweepId, point.state == state::kReused ? 0 : point.sweepId);
-    if (point.state == state::kSucceeded && point.attemptId == attempt.id)
+    if (point.state == state::kSucceeded && point.attemptId == attempt.id) {
       store::recordDuration(ledger.db, point, elapsed / attempt.slots);
+    }
   }
   if (auto sweep = ledger.db.find<Sweep>(sweepId)) {
     sweep->gpuMs += attempt.gpuMs;
     sweep->wastedGpuMs += attempt.gpuMs - useful;
     ledger.db.save(*sweep);
   }
-  store::addToTotal(ledger.db, {"gpu_seconds", attempt.pool, "useful", "", static_cast<double>(useful) / 1000});
+  store::addToTotal(
+      ledger.db, {"gpu_seconds", attempt.pool, "useful", "", static_cast<double>(useful) / 1000});
+  store::addToTotal(ledger.db, {"gpu_seconds", attempt.pool, "wasted", "",
+                                static_cast<double>(attempt.gpuMs - useful) / 1000});
   store::addToTotal(ledger.db,
-                    {"gpu_seconds", attempt.pool, "wasted", "", static_cast<double>(attempt.gpuMs - useful) / 1000});
-  store::addToTotal(ledger.db, {"attempts", attempt.pool, attempt.state,
-                                attempt.failure.is_null() ? "none" : textOf(attempt.failure, "cause"), 1});
+                    {"attempts", attempt.pool, attempt.state,
+                     attempt.failure.is_null() ? "none" : textOf(attempt.failure, "cause"), 1});
 }
 
 }  // namespace
 
 std::vector<std::pair<int64_t, Point>> pointsServedBy(Database& db, const Attempt& attempt) {
   auto points = store::pointsOf(db, attempt.id);
-  std::erase_if(points,
-                [&](const auto& served) { return !served.second.live() || served.second.attemptId != attempt.id; });
+  std::erase_if(points, [&](const auto& served) {
+    return !served.second.live() || served.second.attemptId != attempt.id;
+  });
   return points;
 }
 
@@ -174,7 +193,8 @@ void collectResults(Ledger& ledger, Attempt& attempt, const Sighting& sighting, 
     const Failure& suspect = sighting.progress.suspect;
     failure.lines.insert(failure.lines.begin(), suspect.lines.begin(), suspect.lines.end());
     if (!failure.cause.empty() && !suspect.cause.empty()) failure = suspect;
-    // A result is stored even when its point was cancelled meanwhile: a retry then has nothing to run.
+    // A result is stored even when its point was cancelled meanwhile: a retry then has nothing to
+    // run.
     if (failure.cause.empty()) {
       store::saveResult(ledger.db, attempt.id, slot, judgement.rows);
       ++attempt.slotsValid;

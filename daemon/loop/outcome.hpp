@@ -9,7 +9,8 @@ namespace sweepd {
 /// Judges the slots below `upTo` that are finished and not yet collected.
 void collectResults(Ledger& ledger, Attempt& attempt, const Sighting& sighting, int64_t upTo);
 
-/// Ends the attempt, and saves it. `failure` has no cause when the agent finished its work or was called off.
+/// Ends the attempt, and saves it. `failure` has no cause when the agent finished its work or was
+/// called off.
 void conclude(Ledger& ledger, Attempt& attempt, Failure failure, int64_t endedAt);
 
 /// The points that wait for this attempt, each with its slot.

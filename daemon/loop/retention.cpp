@@ -31,7 +31,8 @@ std::vector<fs::path> entriesOf(const fs::path& folder) {
 }  // namespace
 
 void keepFiles(Engine& engine, const std::string& cluster) {
-  for (const auto& attempt : engine.readers.read([&](Database& db) { return store::attemptsToTidy(db, cluster); })) {
+  for (const auto& attempt :
+       engine.readers.read([&](Database& db) { return store::attemptsToTidy(db, cluster); })) {
     if (engine.stopping()) return;
     if (attempt.keptBytes < 0) {
       const fs::path kept = keptFolder(*engine.config(), attempt.id);
@@ -48,14 +49,17 @@ void keepFiles(Engine& engine, const std::string& cluster) {
 void expireOnCluster(Engine& engine, const std::string& cluster) {
   const Retention retention = engine.config()->retention;
   const int64_t now = engine.world.now();
-  const auto attempts = engine.readers.read([&](Database& db) { return store::attemptsWithFolders(db, cluster); });
+  const auto attempts =
+      engine.readers.read([&](Database& db) { return store::attemptsWithFolders(db, cluster); });
   int64_t remaining = std::ssize(attempts);
   for (const auto& attempt : attempts) {
     if (attempt.keptBytes >= 0 &&
-        (remaining-- > retention.maxWorkspaces || attempt.endedAt < now - retention.workspacesMs))
+        (remaining-- > retention.maxWorkspaces || attempt.endedAt < now - retention.workspacesMs)) {
       discardFolder(engine, attempt);
+    }
   }
-  // The hour covers a revision that is being staged, and the agents of an older release that jobs still run.
+  // The hour covers a revision that is being staged, and the agents of an older release that jobs
+  // still run.
   const int64_t unusedForMs = std::max<int64_t>(retention.workspacesMs, 3'600'000);
   auto inUse = engine.readers.read([&](Database& db) { return store::revisionsInUse(db, now); });
   engine.backend(cluster)->prune(std::move(inUse), unusedForMs);
@@ -65,14 +69,16 @@ void expireState(Engine& engine) {
   const auto config = engine.config();
   const Retention& retention = config->retention;
   const int64_t now = engine.world.now();
-  for (const auto& attempt : engine.readers.read(
-           [&](Database& db) { return store::expiredLogs(db, now - retention.logsMs, retention.logBytes); })) {
+  for (const auto& attempt : engine.readers.read([&](Database& db) {
+         return store::expiredLogs(db, now - retention.logsMs, retention.logBytes);
+       })) {
     fs::remove_all(keptFolder(*config, attempt.id));
     updateAttempt(engine, attempt.id, [](Attempt& stored) { stored.keptBytes = 0; });
   }
   const auto expired = [&](Database& db) {
     return store::expiredSweeps(db, now - retention.sweepsMs,
-                                retention.publishedMs > 0 ? now - retention.publishedMs : 0, retention.maxSweeps);
+                                retention.publishedMs > 0 ? now - retention.publishedMs : 0,
+                                retention.maxSweeps);
   };
   for (const int64_t id : engine.readers.read(expired)) {
     std::vector<int64_t> attempts;
@@ -84,8 +90,8 @@ void expireState(Engine& engine) {
     log::info("sweep deleted by retention", {{"sweep", id}});
   }
   engine.write([](Ledger& ledger) { store::deleteOldRecords(ledger.db, ledger.now); });
-  const auto inUse =
-      engine.readers.read([&](Database& db) { return store::revisionsInUse(db, now - retention.logsMs); });
+  const auto inUse = engine.readers.read(
+      [&](Database& db) { return store::revisionsInUse(db, now - retention.logsMs); });
   for (const auto& revision : entriesOf(revisionsFolder(*config))) {
     if (!inUse.contains(revision.filename())) fs::remove_all(revision);
   }

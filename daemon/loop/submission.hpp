@@ -2,7 +2,7 @@
 
 #include "cluster/site/messages.hpp"
 #include "daemon/config.hpp"
-#include "recipes/layout.hpp"
+#include "recipes/launch/layout.hpp"
 #include "store/records.hpp"
 
 /// Turns points into exactly what a cluster is handed. Pure, so `sweepd render` shows the same.

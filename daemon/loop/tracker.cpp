@@ -14,10 +14,13 @@ constexpr int64_t kResubmitMs = 10'000;
 bool wasCalledOff(const Attempt& attempt) {
   return attempt.ending == ending::kUnwanted || attempt.ending == ending::kWithdrawn;
 }
-bool hasVerdict(const Sighting& sighting) { return sighting.finished && !sighting.progress.interrupted; }
+bool hasVerdict(const Sighting& sighting) {
+  return sighting.finished && !sighting.progress.interrupted;
+}
 
 bool wantedBySomePoint(Database& db, const Attempt& attempt) {
-  return attempt.chore.empty() ? store::isWanted(db, attempt.id) : !store::pointsAwaiting(db, attempt.chore).empty();
+  return attempt.chore.empty() ? store::isWanted(db, attempt.id)
+                               : !store::pointsAwaiting(db, attempt.chore).empty();
 }
 
 void followLaunched(Attempt& attempt, const Evidence& evidence, int64_t gpusPerNode) {
@@ -44,7 +47,8 @@ bool Tracker::command(const std::string& name, const std::function<void()>& acti
     ok = false;
     if (name != "poll") log::warning(name + " failed: " + error.what(), {{"cluster", cluster_}});
   }
-  engine_.metrics.clusterCommand(cluster_, name, static_cast<double>(engine_.world.steady() - start) / 1000, ok);
+  engine_.metrics.clusterCommand(cluster_, name,
+                                 static_cast<double>(engine_.world.steady() - start) / 1000, ok);
   return ok;
 }
 
@@ -52,8 +56,10 @@ Observation Tracker::observe(const std::vector<Attempt>& attempts) {
   PollRequest request;
   const auto config = engine_.config();
   for (const auto& pool : config->pools) {
-    if (pool.cluster == cluster_)
-      request.runnerNames.insert(request.runnerNames.end(), pool.runnerNames.begin(), pool.runnerNames.end());
+    if (pool.cluster == cluster_) {
+      request.runnerNames.insert(request.runnerNames.end(), pool.runnerNames.begin(),
+                                 pool.runnerNames.end());
+    }
   }
   for (const auto& attempt : attempts) {
     request.watches.push_back({attempt.token, attempt.job, attempt.detached,
@@ -71,9 +77,12 @@ Observation Tracker::observe(const std::vector<Attempt>& attempts) {
     if (!seen.listed) throw std::runtime_error(seen.error);
   });
   ClusterHealth health = engine_.health(cluster_);
-  if (!seen.listed && health.error.empty() && !engine_.stopping())
+  if (!seen.listed && health.error.empty() && !engine_.stopping()) {
     log::warning("the cluster does not answer: " + seen.error, {{"cluster", cluster_}});
-  if (seen.listed && !health.error.empty()) log::info("the cluster answers again", {{"cluster", cluster_}});
+  }
+  if (seen.listed && !health.error.empty()) {
+    log::info("the cluster answers again", {{"cluster", cluster_}});
+  }
   health.error = seen.error.empty() ? "no listing" : seen.error;
   if (seen.listed) health = {"", engine_.world.now(), engine_.world.steady()};
   for (const auto& job : seen.jobs) {
@@ -91,16 +100,21 @@ Evidence Tracker::weigh(const Attempt& attempt, const Observation& seen,
   Evidence evidence{.listed = seen.listed || (attempt.detached && attempt.runnerName.empty()),
                     .sighting = &seen.sightings.at(attempt.token)};
   const Progress& progress = evidence.sighting->progress;
-  for (auto [job, end] = jobs.equal_range(attempt.token); job != end; ++job) evidence.jobs.push_back(*job->second);
+  for (auto [job, end] = jobs.equal_range(attempt.token); job != end; ++job) {
+    evidence.jobs.push_back(*job->second);
+  }
   if (!attempt.runnerName.empty() && progress.startedAt > 0) {
-    std::ranges::copy_if(seen.jobs, std::back_inserter(evidence.launched),
-                         [&](const Job& job) { return job.belongsTo(attempt.runnerName, progress.startedAt); });
+    std::ranges::copy_if(seen.jobs, std::back_inserter(evidence.launched), [&](const Job& job) {
+      return job.belongsTo(attempt.runnerName, progress.startedAt);
+    });
   }
   Memory& memory = memory_[attempt.id];
   const int64_t now = engine_.world.steady();
   const bool mayRun = !evidence.listed || !std::ranges::all_of(evidence.jobs, &Job::ended);
-  if (std::exchange(memory.beat, progress.beat) != progress.beat || (mayRun && !attempt.concluded()))
+  if (std::exchange(memory.beat, progress.beat) != progress.beat ||
+      (mayRun && !attempt.concluded())) {
     memory.lastSignOfLife = now;
+  }
   evidence.settled = now - memory.lastSignOfLife >= engine_.config()->cluster(cluster_)->settleMs;
   evidence.revoked = memory.revoked;
   const Job* job = ownJob(attempt, evidence);
@@ -110,7 +124,8 @@ Evidence Tracker::weigh(const Attempt& attempt, const Observation& seen,
 }
 
 bool Tracker::poll() {
-  const auto attempts = engine_.readers.read([&](Database& db) { return store::liveAttempts(db, cluster_); });
+  const auto attempts =
+      engine_.readers.read([&](Database& db) { return store::liveAttempts(db, cluster_); });
   std::map<int64_t, Memory> remembered;
   for (const auto& attempt : attempts) {
     Memory& memory = remembered[attempt.id] = memory_[attempt.id];
@@ -128,10 +143,12 @@ bool Tracker::poll() {
     if (!seen.sightings.contains(attempt.token)) continue;
     Case& next = cases.emplace_back(Case{attempt, weigh(attempt, seen, jobs)});
     if (attempt.ending != ending::kLost || !next.evidence.revoked || attempt.concluded() ||
-        hasVerdict(*next.evidence.sighting))
+        hasVerdict(*next.evidence.sighting)) {
       continue;
-    command("explain",
-            [&] { next.fromLog = engine_.backend(cluster_)->explain(attempt.token, engine_.config()->patterns); });
+    }
+    command("explain", [&] {
+      next.fromLog = engine_.backend(cluster_)->explain(attempt.token, engine_.config()->patterns);
+    });
   }
 
   std::vector<Step> steps;
@@ -152,10 +169,12 @@ bool Tracker::poll() {
       hurry = hurry || memory.revoked;
     }
     // A failure may have skipped siblings or withdrawn jobs, which are about to start.
-    hurry = hurry ||
-            (steps[i].action == Step::Action::Conclude && !cases[i].evidence.sighting->progress.failure.cause.empty());
+    hurry = hurry || (steps[i].action == Step::Action::Conclude &&
+                      !cases[i].evidence.sighting->progress.failure.cause.empty());
     // Pending jobs go first: cancelling a running one would start them.
-    for (const auto& job : steps[i].cancel) doomed.insert(job.pending() ? doomed.begin() : doomed.end(), job);
+    for (const auto& job : steps[i].cancel) {
+      doomed.insert(job.pending() ? doomed.begin() : doomed.end(), job);
+    }
   }
   for (const auto& job : doomed) {
     if (!command("cancel", [&] { engine_.backend(cluster_)->cancel(job); })) break;
@@ -176,7 +195,9 @@ Step Tracker::decide(Ledger& ledger, const Case& seen, int64_t clock) {
   Step step = reconcile(attempt, evidence);
   if (step.action == Step::Action::Revoke) attempt.ending = step.ending;
   if (step.action == Step::Action::Conclude) end(ledger, attempt, seen, clock);
-  if (attempt.concluded() && reconcile(attempt, evidence).action == Step::Action::Release) attempt.live = false;
+  if (attempt.concluded() && reconcile(attempt, evidence).action == Step::Action::Release) {
+    attempt.live = false;
+  }
   if (attempt != stored) ledger.db.save(attempt);
   return step;
 }
@@ -189,17 +210,22 @@ void Tracker::follow(Ledger& ledger, Attempt& attempt, const Evidence& evidence)
     attempt.job = job == nullptr ? sighting.claimant : job->id;
     if (attempt.state == state::kSubmitting) attempt.state = state::kSubmitted;
     if (attempt.submittedAt == 0) attempt.submittedAt = ledger.now;
-    if (attempt.ending != ending::kImpossible) attempt.waiting = job != nullptr && job->pending() ? job->reason : "";
+    if (attempt.ending != ending::kImpossible) {
+      attempt.waiting = job != nullptr && job->pending() ? job->reason : "";
+    }
   }
   if (!attempt.probation.empty() && attempt.ending.empty() && cannotHaveItsNode(attempt.waiting) &&
       evidence.sameReason) {
     attempt.ending = ending::kWithdrawn;
-    quarantineNode(ledger, attempt.pool, attempt.probation, "Slurm does not offer it: " + attempt.waiting);
+    quarantineNode(ledger, attempt.pool, attempt.probation,
+                   "Slurm does not offer it: " + attempt.waiting);
   }
   if (sighting.claimant.empty()) return;
   // It started before it could be taken back.
-  if (attempt.ending == ending::kWithdrawn && !evidence.revoked && attempt.state != state::kRunning)
+  if (attempt.ending == ending::kWithdrawn && !evidence.revoked &&
+      attempt.state != state::kRunning) {
     attempt.ending.clear();
+  }
   if (progress.beat == 0) return;
 
   const bool starts = std::exchange(attempt.state, state::kRunning) != state::kRunning;
@@ -214,12 +240,14 @@ void Tracker::follow(Ledger& ledger, Attempt& attempt, const Evidence& evidence)
   } else if (const Pool* pool = ledger.config.pool(attempt.pool)) {
     followLaunched(attempt, evidence, pool->gpusPerNode);
   }
-  for (auto& [slot, point] : changes ? pointsServedBy(ledger.db, attempt) : std::vector<std::pair<int64_t, Point>>{}) {
+  for (auto& [slot, point] :
+       changes ? pointsServedBy(ledger.db, attempt) : std::vector<std::pair<int64_t, Point>>{}) {
     if (!point.dispatched()) continue;
-    if (starts)
+    if (starts) {
       ledger.afterCommit([this, attempt, wait = attempt.startedAt - point.queuedAt] {
         engine_.metrics.queueWait(attempt, static_cast<double>(std::max<int64_t>(0, wait)) / 1000);
       });
+    }
     if (progress.ready && !std::exchange(point.wasReady, true)) ledger.save(point);
     ledger.advance(point, attempt.ready ? state::kRunning : state::kStarting);
   }
@@ -246,8 +274,9 @@ void Tracker::end(Ledger& ledger, Attempt& attempt, const Case& seen, int64_t cl
   int64_t endedAt = progress.endedAt > 0 ? progress.endedAt : clock;
   // A job that vanished while the daemon was down was not running all that time.
   if (const Pool* pool = ledger.config.pool(attempt.pool);
-      pool != nullptr && progress.endedAt == 0 && progress.startedAt > 0)
+      pool != nullptr && progress.endedAt == 0 && progress.startedAt > 0) {
     endedAt = std::min(endedAt, progress.startedAt + pool->timeLimitMs);
+  }
   conclude(ledger, attempt, failure, endedAt);
   if (!attempt.chore.empty()) return;
   ledger.afterCommit([this, attempt, phases = progress.phases] {
@@ -259,22 +288,28 @@ void Tracker::end(Ledger& ledger, Attempt& attempt, const Case& seen, int64_t cl
   });
 }
 
-/// Jobs that a slow sbatch created after their attempt had ended. A token that we never issued is someone else's.
+/// Jobs that a slow sbatch created after their attempt had ended. A token that we never issued is
+/// someone else's.
 std::vector<Job> Tracker::orphans(const Observation& seen) {
   return engine_.readers.read([&](Database& db) {
     std::vector<Job> found;
     for (const auto& job : seen.jobs) {
       if (job.ended() || job.state == "COMPLETING" || seen.sightings.contains(job.name)) continue;
-      if (const auto attempt = store::attemptByToken(db, job.name); attempt && !attempt->live) found.push_back(job);
+      if (const auto attempt = store::attemptByToken(db, job.name); attempt && !attempt->live) {
+        found.push_back(job);
+      }
     }
     return found;
   });
 }
 
 void Tracker::submit() {
-  if (!polled_ || engine_.world.steady() < submitAfter_ || !engine_.health(cluster_).error.empty()) return;
-  for (const int64_t id :
-       engine_.readers.read([&](Database& db) { return store::unsubmittedAttempts(db, cluster_); })) {
+  if (!polled_ || engine_.world.steady() < submitAfter_ ||
+      !engine_.health(cluster_).error.empty()) {
+    return;
+  }
+  for (const int64_t id : engine_.readers.read(
+           [&](Database& db) { return store::unsubmittedAttempts(db, cluster_); })) {
     // An attempt that no poll has watched was committed by this process, and so has no job yet.
     const Memory& memory = memory_[id];
     if (!memory.mayBeSubmitted || engine_.world.steady() < memory.submitAfter) continue;
@@ -316,7 +351,8 @@ bool Tracker::submitOne(int64_t attemptId) {
       current.submittedAt = ledger.now;
     } else if (receipt.acceptance == Acceptance::Rejected && !current.probation.empty()) {
       current.ending = ending::kWithdrawn;
-      quarantineNode(ledger, current.pool, current.probation, "Slurm does not offer it: " + receipt.error);
+      quarantineNode(ledger, current.pool, current.probation,
+                     "Slurm does not offer it: " + receipt.error);
     } else if (receipt.acceptance == Acceptance::Rejected) {
       current.ending = ending::kImpossible;
     }
@@ -325,8 +361,11 @@ bool Tracker::submitOne(int64_t attemptId) {
   const int64_t now = engine_.world.steady();
   memory.lastSignOfLife = now;
   memory.submitAfter =
-      now + std::min(cluster->settleMs, receipt.acceptance == Acceptance::Unknown ? kResubmitMs : 2 * config->pollMs);
-  if (receipt.acceptance == Acceptance::Accepted || receipt.acceptance == Acceptance::Rejected) return true;
+      now + std::min(cluster->settleMs,
+                     receipt.acceptance == Acceptance::Unknown ? kResubmitMs : 2 * config->pollMs);
+  if (receipt.acceptance == Acceptance::Accepted || receipt.acceptance == Acceptance::Rejected) {
+    return true;
+  }
   // The next poll comes first. It then tries the others, so one pool's trouble holds up no other.
   submitAfter_ = now + config->pollMs / 2;
   return false;

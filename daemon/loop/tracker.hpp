@@ -5,8 +5,8 @@
 
 namespace sweepd {
 
-/// Follows the attempts of one cluster: looks, commits what it saw, and only then acts. All that it keeps in
-/// memory may be lost at any moment, which costs time and nothing else.
+/// Follows the attempts of one cluster: looks, commits what it saw, and only then acts. All that it
+/// keeps in memory may be lost at any moment, which costs time and nothing else.
 class Tracker {
  public:
   Tracker(Engine& engine, std::string cluster) : engine_(engine), cluster_(std::move(cluster)) {}
@@ -33,7 +33,8 @@ class Tracker {
   };
 
   Observation observe(const std::vector<Attempt>& attempts);
-  Evidence weigh(const Attempt& attempt, const Observation& seen, const std::multimap<std::string, const Job*>& jobs);
+  Evidence weigh(const Attempt& attempt, const Observation& seen,
+                 const std::multimap<std::string, const Job*>& jobs);
   Step decide(Ledger& ledger, const Case& seen, int64_t clock);
   void follow(Ledger& ledger, Attempt& attempt, const Evidence& evidence);
   void end(Ledger& ledger, Attempt& attempt, const Case& seen, int64_t clock);

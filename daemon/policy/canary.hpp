@@ -11,8 +11,9 @@ struct Gate {
   std::string reason;
 };
 
-/// A gate for each of `arm`, which is in ascending concurrency. It is derived from the points' states alone, so a
-/// canary that is cancelled, reused or out of retries passes its role on without further ado.
+/// A gate for each of `arm`, which is in ascending concurrency. It is derived from the points'
+/// states alone, so a canary that is cancelled, reused or out of retries passes its role on without
+/// further ado.
 std::vector<Gate> gateArm(const std::vector<Point>& arm, bool withCanary);
 
 /// `canary: passed`: the one point that the whole sweep waits for.

@@ -2,14 +2,17 @@
 
 #include <set>
 
-#include "recipes/identity.hpp"
+#include "recipes/identity/identity.hpp"
 
 namespace sweepd {
 namespace {
 
-std::string measuredRow(const Point& point) { return canonical(point.row, {"run-eval", "recipe-fingerprint"}); }
+std::string measuredRow(const Point& point) {
+  return canonical(point.row, {"run-eval", "recipe-fingerprint"});
+}
 std::string placeOf(const Point& point) {
-  return point.key + " " + point.kind + " " + textOf(point.row, "isl") + " " + textOf(point.row, "osl");
+  return point.key + " " + point.kind + " " + textOf(point.row, "isl") + " " +
+         textOf(point.row, "osl");
 }
 
 Strings rowDifferences(const Point& a, const Point& b) {
@@ -36,13 +39,15 @@ std::vector<Match> sortPoints(const std::vector<Point>& planned, const std::vect
     match.kind = "failed";
     if (!match.source->hasResult()) continue;
     auto [names, fromBase] = compare(point, *match.source);
-    match = {names.empty() ? "identical" : "inputs_changed", &point, match.source, std::move(names), fromBase};
+    match = {names.empty() ? "identical" : "inputs_changed", &point, match.source, std::move(names),
+             fromBase};
   }
   std::multimap<std::string, const Point*> leftOver;
   for (const auto& point : source) {
     if (!used.contains(&point)) leftOver.emplace(placeOf(point), &point);
   }
-  // A row that differs is the nearest left-over one of the same recipe and workload, at the same concurrency.
+  // A row that differs is the nearest left-over one of the same recipe and workload, at the same
+  // concurrency.
   for (auto& match : matches) {
     if (match.source != nullptr) continue;
     auto nearest = leftOver.end();
@@ -50,8 +55,11 @@ std::vector<Match> sortPoints(const std::vector<Point>& planned, const std::vect
       Strings fields = rowDifferences(*match.planned, *other->second);
       const bool sameLoad =
           other->second->conc == match.planned->conc ||
-          (fields == Strings{"conc"} && match.planned->row["conc"].size() + other->second->row["conc"].size() > 2);
-      if (!sameLoad || (nearest != leftOver.end() && fields.size() >= match.differences.size())) continue;
+          (fields == Strings{"conc"} &&
+           match.planned->row["conc"].size() + other->second->row["conc"].size() > 2);
+      if (!sameLoad || (nearest != leftOver.end() && fields.size() >= match.differences.size())) {
+        continue;
+      }
       nearest = other;
       match = {"changed", match.planned, other->second, std::move(fields)};
     }

@@ -8,7 +8,7 @@ namespace sweepd {
 
 /// How one planned point stands to the sweep that is to be reused.
 struct Match {
-  std::string kind;                ///< identical, inputs_changed, changed, missing, failed or removed
+  std::string kind;  ///< identical, inputs_changed, changed, missing, failed or removed
   const Point* planned = nullptr;  ///< null for `removed`
   const Point* source = nullptr;   ///< null for `missing`
   Strings differences;
@@ -22,7 +22,8 @@ struct InputDifferences {
 /// Compares a planned point with the attempt that measured a source point of the same row.
 using CompareInputs = std::function<InputDifferences(const Point& planned, const Point& source)>;
 
-/// One match for each planned point, in order, then one for each source point that is planned no more.
+/// One match for each planned point, in order, then one for each source point that is planned no
+/// more.
 std::vector<Match> sortPoints(const std::vector<Point>& planned, const std::vector<Point>& source,
                               const CompareInputs& compare);
 

@@ -8,8 +8,8 @@ namespace sweepd {
 size_t nextInLine(const std::vector<Contender>& contenders, int64_t now, const Policy& policy) {
   const auto rank = [&](const Contender& contender) {
     const int64_t aged = std::max<int64_t>(0, now - contender.waitingSince) / policy.ageingMs;
-    return std::tuple(-(contender.priority + static_cast<double>(aged)), contender.gpusHeld, contender.waitingSince,
-                      contender.pointId);
+    return std::tuple(-(contender.priority + static_cast<double>(aged)), contender.gpusHeld,
+                      contender.waitingSince, contender.pointId);
   };
   return std::ranges::min_element(contenders, {}, rank) - contenders.begin();
 }

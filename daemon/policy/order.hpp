@@ -15,8 +15,9 @@ struct Contender {
   int64_t gpusHeld = 0;      ///< by its sweep in this pool
 };
 
-/// Priority with ageing first; then the sweep that holds less of the pool; then the longer wait; then age.
-/// A sweep that is being served does not age, so a large one cannot outgrow a small newcomer.
+/// Priority with ageing first; then the sweep that holds less of the pool; then the longer wait;
+/// then age. A sweep that is being served does not age, so a large one cannot outgrow a small
+/// newcomer.
 size_t nextInLine(const std::vector<Contender>& contenders, int64_t now, const Policy& policy);
 
 struct PoolLoad {
@@ -25,8 +26,9 @@ struct PoolLoad {
   int64_t pending = 0;
 };
 
-/// With `queueing`, up to a pool's worth may wait in Slurm, so that no GPU idles until the next poll.
-/// The caller stops at the first point that has no room, which keeps small jobs from starving a large one.
+/// With `queueing`, up to a pool's worth may wait in Slurm, so that no GPU idles until the next
+/// poll. The caller stops at the first point that has no room, which keeps small jobs from starving
+/// a large one.
 bool hasRoom(const PoolLoad& load, int64_t gpus, bool queueing);
 
 }  // namespace sweepd

@@ -6,19 +6,22 @@
 namespace sweepd {
 
 int64_t usableNodes(int64_t poolNodes, const std::vector<Quarantine>& quarantined, int64_t now) {
-  return poolNodes - std::ranges::count_if(
-                         quarantined, [&](const Quarantine& quarantine) { return !isOnProbation(quarantine, now); });
+  return poolNodes - std::ranges::count_if(quarantined, [&](const Quarantine& quarantine) {
+           return !isOnProbation(quarantine, now);
+         });
 }
 
-NodeChoice chooseNodes(const Point& point, int64_t spareNodes, const std::vector<Quarantine>& quarantined,
-                       const Strings& onTrial, int64_t now) {
+NodeChoice chooseNodes(const Point& point, int64_t spareNodes,
+                       const std::vector<Quarantine>& quarantined, const Strings& onTrial,
+                       int64_t now) {
   Strings failedOn;
   const std::vector<Setback> history = point.history;
   for (const auto& setback : history) {
-    const bool suspect =
-        setback.blame == "node" || isStrike(setback.cause, setback.blame) || setback.cause == "model-missing";
-    if (suspect && !setback.node.empty() && !isTrue(point.plan, "anywhere"))
+    const bool suspect = setback.blame == "node" || isStrike(setback.cause, setback.blame) ||
+                         setback.cause == "model-missing";
+    if (suspect && !setback.node.empty() && !isTrue(point.plan, "anywhere")) {
       failedOn.insert(failedOn.begin(), setback.node);
+    }
   }
   NodeChoice choice;
   Strings avoided;
@@ -34,7 +37,9 @@ NodeChoice chooseNodes(const Point& point, int64_t spareNodes, const std::vector
   }
   avoided.insert(avoided.end(), failedOn.begin(), failedOn.end());
   for (const auto& node : avoided) {
-    if (std::ssize(choice.exclude) < spareNodes && !contains(choice.exclude, node)) choice.exclude.push_back(node);
+    if (std::ssize(choice.exclude) < spareNodes && !contains(choice.exclude, node)) {
+      choice.exclude.push_back(node);
+    }
   }
   return choice;
 }

@@ -16,9 +16,10 @@ struct NodeChoice {
   std::string probation;  ///< the node that this job must use, to try it
 };
 
-/// Keeps a job off quarantined nodes and, while `spareNodes` allow, off those that are on trial with another job
-/// or that it has failed on.
-NodeChoice chooseNodes(const Point& point, int64_t spareNodes, const std::vector<Quarantine>& quarantined,
-                       const Strings& onTrial, int64_t now);
+/// Keeps a job off quarantined nodes and, while `spareNodes` allow, off those that are on trial
+/// with another job or that it has failed on.
+NodeChoice chooseNodes(const Point& point, int64_t spareNodes,
+                       const std::vector<Quarantine>& quarantined, const Strings& onTrial,
+                       int64_t now);
 
 }  // namespace sweepd

@@ -28,29 +28,35 @@ bool isCondemned(const std::vector<Strike>& strikes, const std::string& node, bo
 bool isStrike(const std::string& cause, const std::string& blame) {
   // Slurm takes a failed node out of service by itself.
   if (cause == "slurm-abort") return false;
-  return blame == "node" || cause == "engine-crash" || cause == "collective-error" || cause == "unknown";
+  return blame == "node" || cause == "engine-crash" || cause == "collective-error" ||
+         cause == "unknown";
 }
 
-NodeVerdict judgeNode(const std::vector<Strike>& strikes, const std::vector<Quarantine>& quarantined, int64_t poolNodes,
+NodeVerdict judgeNode(const std::vector<Strike>& strikes,
+                      const std::vector<Quarantine>& quarantined, int64_t poolNodes,
                       const Policy& policy) {
   const std::string& node = strikes.back().node;
   std::set<std::string> struck;
   std::set<std::string> bad;
   for (const auto& strike : strikes) {
-    if (struck.insert(strike.node).second && isCondemned(strikes, strike.node, true)) bad.insert(strike.node);
+    if (struck.insert(strike.node).second && isCondemned(strikes, strike.node, true)) {
+      bad.insert(strike.node);
+    }
   }
   // One failure may be chance, even where one node is all there is.
   if (std::ssize(bad) >= poolNodes && strikes.size() > 1) return NodeVerdict::PausePool;
   if (std::ranges::count(quarantined, node, &Quarantine::node) > 0) return NodeVerdict::Quarantine;
   // When every node has such failures, they single out none.
   if (!isCondemned(strikes, node, std::ssize(struck) >= poolNodes)) return NodeVerdict::Keep;
-  const auto allowed = static_cast<int64_t>(static_cast<double>(poolNodes) * policy.quarantineShare);
+  const auto allowed =
+      static_cast<int64_t>(static_cast<double>(poolNodes) * policy.quarantineShare);
   return std::ssize(quarantined) < allowed ? NodeVerdict::Quarantine : NodeVerdict::Spare;
 }
 
 int64_t quarantineMs(int64_t level, const Policy& policy) {
-  return std::max(policy.quarantineMs,
-                  std::min<int64_t>(policy.quarantineMs << std::min<int64_t>(level, 10), 86'400'000));
+  return std::max(
+      policy.quarantineMs,
+      std::min<int64_t>(policy.quarantineMs << std::min<int64_t>(level, 10), 86'400'000));
 }
 
 }  // namespace sweepd

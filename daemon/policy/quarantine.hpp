@@ -18,7 +18,8 @@ enum class NodeVerdict {
 };
 
 /// `strikes` are the pool's recent ones, the newest last; that one's node is judged.
-NodeVerdict judgeNode(const std::vector<Strike>& strikes, const std::vector<Quarantine>& quarantined, int64_t poolNodes,
+NodeVerdict judgeNode(const std::vector<Strike>& strikes,
+                      const std::vector<Quarantine>& quarantined, int64_t poolNodes,
                       const Policy& policy);
 
 /// Doubles with each failed probation, up to a day or the configured time.

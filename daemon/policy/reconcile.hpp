@@ -24,13 +24,16 @@ struct Step {
   std::vector<Job> cancel;
 };
 
-/// The job that runs the attempt or may yet: the claimant, else the one recorded, else any that is active.
+/// The job that runs the attempt or may yet: the claimant, else the one recorded, else any that is
+/// active.
 const Job* ownJob(const Attempt& attempt, const Evidence& evidence);
 
-/// The next step for a live attempt. Unknown is not dead: without a listing, nothing follows from an absent job.
+/// The next step for a live attempt. Unknown is not dead: without a listing, nothing follows from
+/// an absent job.
 Step reconcile(const Attempt& attempt, const Evidence& evidence);
 
-/// The failure of an attempt that ended without a verdict of its agent's. `fromLog` is what its log says.
+/// The failure of an attempt that ended without a verdict of its agent's. `fromLog` is what its log
+/// says.
 Failure explainLoss(const Attempt& attempt, const Evidence& evidence, const Failure& fromLog);
 bool wasPreempted(const Failure& failure);
 /// Slurm's reason says that a node which the job asks for by name is down, drained or reserved.

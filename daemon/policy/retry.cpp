@@ -1,11 +1,12 @@
 #include "daemon/policy/retry.hpp"
 
-#include "recipes/text.hpp"
+#include "recipes/base/text.hpp"
 
 namespace sweepd {
 namespace {
 
-/// Retries that cost a point nothing still end, or a fault on every node would keep it in the queue for ever.
+/// Retries that cost a point nothing still end, or a fault on every node would keep it in the queue
+/// for ever.
 constexpr int64_t kFreeRetries = 6;
 
 std::string signatureOf(const Failure& failure) {
@@ -16,18 +17,20 @@ std::string signatureOf(const Failure& failure) {
 
 int64_t backoffFor(const std::string& cause, int64_t earlier, const Policy& policy) {
   // The hub's quota is per five minutes; a slow file system needs its readers to finish.
-  int64_t delay = policy.backoffMs * (cause == "hub-access" ? 60 : (cause == "shared-storage" ? 24 : 1));
+  int64_t delay =
+      policy.backoffMs * (cause == "hub-access" ? 60 : (cause == "shared-storage" ? 24 : 1));
   for (int64_t i = 0; i < std::min<int64_t>(earlier, 4); ++i) delay *= 3;
   return delay;
 }
 
-std::string finalBlame(const Failure& failure, const Setback& now, const Circumstances& circumstances) {
+std::string finalBlame(const Failure& failure, const Setback& now,
+                       const Circumstances& circumstances) {
   static const Strings ambiguous{"engine-crash", "collective-error", "requests-failed", "unknown"};
   if (!contains(ambiguous, failure.cause)) return failure.blame;
   if (circumstances.nodeCondemned) return "node";
   const bool followedIt = std::ranges::any_of(circumstances.history, [&](const Setback& earlier) {
-    return earlier.cause == now.cause && earlier.signature == now.signature && !now.signature.empty() &&
-           earlier.node != now.node;
+    return earlier.cause == now.cause && earlier.signature == now.signature &&
+           !now.signature.empty() && earlier.node != now.node;
   });
   return followedIt && !circumstances.outage ? "recipe" : failure.blame;
 }
@@ -57,12 +60,14 @@ Reaction reactTo(const Failure& failure, const Circumstances& circumstances, con
     const bool first = std::ranges::count(history, "recipe", &Setback::blame) == 0;
     setback.extended = first && failure.advancing;
     if (setback.extended) return retry(true, "it was still advancing, so it gets twice the time");
-    if (failure.cause == "model-missing" && circumstances.stagedModels)
+    if (failure.cause == "model-missing" && circumstances.stagedModels) {
       return retry(first && circumstances.otherNodes, "another node may have the weights");
+    }
     return retry(first && circumstances.passedBefore && failure.cause != "eval-failed",
                  "it passed before with the same inputs");
   }
-  static const Strings onlyOnce{"unknown", "engine-crash", "collective-error", "requests-failed", "shared-storage"};
+  static const Strings onlyOnce{"unknown", "engine-crash", "collective-error", "requests-failed",
+                                "shared-storage"};
   const int64_t spent = std::ranges::count(history, true, &Setback::charged);
   reaction.delayMs = backoffFor(failure.cause, spent, policy);
   reaction.siblingsWait = failure.cause == "hub-access" || failure.cause == "shared-storage";
@@ -71,7 +76,8 @@ Reaction reactTo(const Failure& failure, const Circumstances& circumstances, con
         return earlier.charged && earlier.signature == setback.signature &&
                setback.signature.find("CANCELLED") != std::string::npos;
       });
-  return retry(spent < policy.retries && !(contains(onlyOnce, failure.cause) && alike > 0) && !cancelledAgain,
+  return retry(spent < policy.retries && !(contains(onlyOnce, failure.cause) && alike > 0) &&
+                   !cancelledAgain,
                "retry " + std::to_string(spent + 1) + " of " + std::to_string(policy.retries));
 }
 

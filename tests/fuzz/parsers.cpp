@@ -3,9 +3,9 @@
 #include "cluster/diagnose/advance.hpp"
 #include "cluster/diagnose/diagnosis.hpp"
 #include "cluster/site/slurm.hpp"
-#include "recipes/changelog.hpp"
-#include "recipes/results.hpp"
-#include "recipes/review.hpp"
+#include "recipes/changelog/changelog.hpp"
+#include "recipes/results/results.hpp"
+#include "recipes/review/review.hpp"
 #include "tests/memory_tree.hpp"
 
 namespace sweepd {
@@ -18,8 +18,10 @@ void fuzzYaml(const std::string& text) {
 
 void fuzzMaster(const std::string& text) {
   Problems problems;
-  const auto catalog = Catalog::load(
-      std::make_shared<MemoryTree>(std::map<std::string, std::string>{{"configs/a-master.yaml", text}}), {}, problems);
+  const auto catalog =
+      Catalog::load(std::make_shared<MemoryTree>(
+                        std::map<std::string, std::string>{{"configs/a-master.yaml", text}}),
+                    {}, problems);
   reviewCatalog(*catalog, Rules::Latest, problems);
 }
 
@@ -27,7 +29,8 @@ void fuzzLog(const std::string& text) {
   static const Patterns patterns;
   Diagnosis diagnosis(patterns);
   LogAdvance advance;
-  LineSplitter().feed(text + "\n", [&](const std::string& line) { advance.feed(line, diagnosis.feed(line)); });
+  LineSplitter().feed(text + "\n",
+                      [&](const std::string& line) { advance.feed(line, diagnosis.feed(line)); });
   std::ignore = diagnosis.verdict();
 }
 
@@ -47,7 +50,10 @@ void fuzzOne(char parser, const std::string& text) {
   if (parser == 'h') appendedEntries(text.substr(0, text.find("\n\n") + 1), text, "f", 7);
   if (parser == 'c') parseCommand(text);
   if (parser == 'q') slurm::parseQueue(text);
-  if (parser == 'b') slurm::parseReceipt({.code = static_cast<int>(text.size() % 2), .output = text, .errors = text});
+  if (parser == 'b') {
+    slurm::parseReceipt(
+        {.code = static_cast<int>(text.size() % 2), .output = text, .errors = text});
+  }
   if (parser == 'l') fuzzLog(text);
   if (parser == 'r') fuzzResult(text);
 }

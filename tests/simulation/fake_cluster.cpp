@@ -1,6 +1,6 @@
 #include "tests/simulation/fake_cluster.hpp"
 
-#include "recipes/text.hpp"
+#include "recipes/base/text.hpp"
 
 namespace sweepd::simulation {
 namespace {
@@ -21,8 +21,8 @@ FakeCluster::FakeCluster(int nodes) {
 }
 
 std::string FakeCluster::pointOf(const Spec& spec, int64_t slot) {
-  return spec.env.at("GITHUB_RUN_ID") + " " + spec.env.at("RECIPE_KEY") + " " + spec.env.at("TP") + " " +
-         std::to_string(spec.steps.at(slot).conc);
+  return spec.env.at("GITHUB_RUN_ID") + " " + spec.env.at("RECIPE_KEY") + " " + spec.env.at("TP") +
+         " " + std::to_string(spec.steps.at(slot).conc);
 }
 
 Sighting FakeCluster::sight(const Folder& folder, int64_t fromSlot) const {
@@ -56,7 +56,8 @@ Observation FakeCluster::poll(const PollRequest& request) {
   }
   for (const auto& watch : request.watches) {
     const auto folder = folders.find(watch.token);
-    seen.sightings[watch.token] = folder == folders.end() ? Sighting{} : sight(folder->second, watch.slotsCollected);
+    seen.sightings[watch.token] =
+        folder == folders.end() ? Sighting{} : sight(folder->second, watch.slotsCollected);
   }
   interleave();
   return seen;
@@ -67,21 +68,29 @@ Receipt FakeCluster::submit(Submission submission, const std::string& /*arch*/) 
   Folder& folder = folders[submission.spec.token];
   if (!folder.claimant.empty()) return {Acceptance::Accepted, folder.claimant};
   folder.spec = submission.spec;
-  if (now < controllerDownUntil) return {Acceptance::Later, "", "Unable to contact slurm controller"};
+  if (now < controllerDownUntil) {
+    return {Acceptance::Later, "", "Unable to contact slurm controller"};
+  }
   const auto delay = lostReply();
   const std::string id = std::to_string(nextId_++);
-  if (delay.value_or(0) >= 0)
-    jobs.push_back(
-        {{id, submission.spec.token, "PENDING", "Resources"}, submission.sbatchArguments, now + delay.value_or(0)});
+  if (delay.value_or(0) >= 0) {
+    jobs.push_back({{id, submission.spec.token, "PENDING", "Resources"},
+                    submission.sbatchArguments,
+                    now + delay.value_or(0)});
+  }
   interleave();
-  return delay ? Receipt{Acceptance::Unknown, "", "Socket timed out"} : Receipt{Acceptance::Accepted, id};
+  return delay ? Receipt{Acceptance::Unknown, "", "Socket timed out"}
+               : Receipt{Acceptance::Accepted, id};
 }
 
 void FakeCluster::cancel(const Job& job) {
   interleave();
   if (now < controllerDownUntil) throw std::runtime_error("Unable to contact slurm controller");
   for (auto& known : jobs) {
-    if (!known.listed || known.job.id != job.id || known.job.name != job.name || known.job.ended()) continue;
+    if (!known.listed || known.job.id != job.id || known.job.name != job.name ||
+        known.job.ended()) {
+      continue;
+    }
     if (known.foreign) violations.push_back("a foreign job was cancelled: " + job.name);
     kill(known, "CANCELLED");
   }
@@ -95,13 +104,16 @@ void FakeCluster::revoke(const std::string& token) {
 }
 
 void FakeCluster::discard(const std::string& token) {
-  if (folders.contains(token) && folders[token].running)
+  if (folders.contains(token) && folders[token].running) {
     violations.push_back("the folder of a running agent was discarded: " + token);
+  }
   folders.erase(token);
   interleave();
 }
 
-Failure FakeCluster::explain(const std::string& /*token*/, const std::string& /*patterns*/) { return {}; }
+Failure FakeCluster::explain(const std::string& /*token*/, const std::string& /*patterns*/) {
+  return {};
+}
 
 void FakeCluster::endJob(SlurmJob& job, const std::string& state) const {
   job.job.state = state;
@@ -111,8 +123,10 @@ void FakeCluster::endJob(SlurmJob& job, const std::string& state) const {
 void FakeCluster::kill(SlurmJob& job, const std::string& state) {
   endJob(job, state);
   const auto found = folders.find(job.job.name);
-  if (!job.claimed || found == folders.end() || !std::exchange(found->second.running, false) || state == "NODE_FAIL")
+  if (!job.claimed || found == folders.end() || !std::exchange(found->second.running, false) ||
+      state == "NODE_FAIL") {
     return;
+  }
   found->second.finished = found->second.progress.interrupted = true;
   found->second.progress.endedAt = now;
 }
@@ -126,31 +140,38 @@ void FakeCluster::loseJobs(int count) {
 }
 
 void FakeCluster::addForeignJob(const std::string& name) {
-  jobs.push_back({.job = {std::to_string(nextId_++), name, "RUNNING"}, .appearsAt = now, .foreign = true});
+  jobs.push_back(
+      {.job = {std::to_string(nextId_++), name, "RUNNING"}, .appearsAt = now, .foreign = true});
 }
 
 void FakeCluster::start(SlurmJob& job) {
   const Strings excluded = optionOf(job.arguments, "--exclude=");
   const Strings required = optionOf(job.arguments, "--nodelist=");
   const auto node = std::ranges::find_if(nodes_, [&](const auto& name) {
-    const bool busy = std::ranges::any_of(
-        jobs, [&](const SlurmJob& other) { return other.job.state == "RUNNING" && contains(other.job.nodes, name); });
+    const bool busy = std::ranges::any_of(jobs, [&](const SlurmJob& other) {
+      return other.job.state == "RUNNING" && contains(other.job.nodes, name);
+    });
     return !busy && !contains(excluded, name) && (required.empty() || contains(required, name));
   });
   if (node == nodes_.end()) return;
   job.job.state = "RUNNING";
   job.job.nodes = {*node};
   const auto found = folders.find(job.job.name);
-  if (found == folders.end() || found->second.revoked || !found->second.claimant.empty())
+  if (found == folders.end() || found->second.revoked || !found->second.claimant.empty()) {
     return endJob(job, "COMPLETED");
+  }
   Folder& folder = found->second;
   for (int64_t slot = 0; slot < std::ssize(folder.spec.steps); ++slot) {
     const std::string point = pointOf(folder.spec, slot);
-    if (measured.contains(point)) violations.push_back("a point with a valid result runs again: " + point);
+    if (measured.contains(point)) {
+      violations.push_back("a point with a valid result runs again: " + point);
+    }
     for (const auto& [token, other] : folders) {
-      for (int64_t theirs = other.progress.slotsDone; other.running && theirs < std::ssize(other.spec.steps);
-           ++theirs) {
-        if (pointOf(other.spec, theirs) == point) violations.push_back("a point runs twice at once: " + point);
+      for (int64_t theirs = other.progress.slotsDone;
+           other.running && theirs < std::ssize(other.spec.steps); ++theirs) {
+        if (pointOf(other.spec, theirs) == point) {
+          violations.push_back("a point runs twice at once: " + point);
+        }
       }
     }
   }
@@ -167,9 +188,12 @@ void FakeCluster::runAgent(SlurmJob& job, Folder& folder) {
   const bool fails = course.failsAtMs >= 0 && now - progress.startedAt >= course.failsAtMs;
   const int64_t elapsed = fails ? course.failsAtMs - 1 : now - progress.startedAt;
   ++progress.beat;
-  if (elapsed >= course.readyMs && !std::exchange(progress.ready, true)) progress.phases.push_back({"benchmark", now});
-  for (int64_t& slot = progress.slotsDone;
-       slot < std::ssize(folder.spec.steps) && elapsed >= course.readyMs + (slot + 1) * course.stepMs; ++slot) {
+  if (elapsed >= course.readyMs && !std::exchange(progress.ready, true)) {
+    progress.phases.push_back({"benchmark", now});
+  }
+  for (int64_t& slot = progress.slotsDone; slot < std::ssize(folder.spec.steps) &&
+                                           elapsed >= course.readyMs + (slot + 1) * course.stepMs;
+       ++slot) {
     if (!course.invalidResult) measured[pointOf(folder.spec, slot)] = {folder.spec.token, slot};
   }
   const bool done = progress.slotsDone == std::ssize(folder.spec.steps);
@@ -188,12 +212,16 @@ void FakeCluster::runAgent(SlurmJob& job, Folder& folder) {
 void FakeCluster::advance(int64_t milliseconds) {
   now += milliseconds;
   for (auto& job : jobs) {
-    if (job.foreign && now - job.appearsAt > kMinJobAgeMs && !job.job.ended()) endJob(job, "COMPLETED");
+    if (job.foreign && now - job.appearsAt > kMinJobAgeMs && !job.job.ended()) {
+      endJob(job, "COMPLETED");
+    }
     if (job.foreign || job.job.state != "RUNNING") continue;
     nodeMs += milliseconds;
     folders.contains(job.job.name) ? runAgent(job, folders[job.job.name]) : endJob(job, "FAILED");
   }
-  std::erase_if(jobs, [&](const SlurmJob& job) { return job.job.ended() && now - job.endedAt > kMinJobAgeMs; });
+  std::erase_if(jobs, [&](const SlurmJob& job) {
+    return job.job.ended() && now - job.endedAt > kMinJobAgeMs;
+  });
   for (auto& job : jobs) {
     if (job.job.pending() && job.appearsAt <= now && now >= controllerDownUntil) start(job);
   }

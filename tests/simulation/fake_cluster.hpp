@@ -17,7 +17,8 @@ struct Course {
   int64_t filesLateMs = 0;
 };
 
-/// Slurm, the shared file system and the agents, on a clock that the caller moves. A job takes one whole node.
+/// Slurm, the shared file system and the agents, on a clock that the caller moves. A job takes one
+/// whole node.
 class FakeCluster final : public Backend {
  public:
   struct Folder {
@@ -80,7 +81,8 @@ class FakeCluster final : public Backend {
   std::function<Course(const Spec&, const std::string& node)> script;
   /// Called before and after each effect, where a crash or another request may come between.
   std::function<void()> interleave = [] {};
-  /// How long the job of an sbatch that times out takes to appear. Nothing for one that works; below 0 for never.
+  /// How long the job of an sbatch that times out takes to appear. Nothing for one that works;
+  /// below 0 for never.
   std::function<std::optional<int64_t>()> lostReply = [] { return std::nullopt; };
   std::function<bool()> tornRead = [] { return false; };
 

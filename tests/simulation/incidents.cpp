@@ -1,5 +1,5 @@
-// Real incidents, replayed under sweepd's policy and under a model of InferenceX's. docs/performance.md has the
-// assumptions.
+// Real incidents, replayed under sweepd's policy and under a model of InferenceX's.
+// docs/performance.md has the assumptions.
 #include <iomanip>
 #include <iostream>
 
@@ -48,7 +48,8 @@ struct Cost {
 
 Cost costOf(const Incident& incident, int64_t nodeMs, int64_t results, int64_t elapsedMs) {
   const int64_t useful = results * (incident.conduct({4, 1, 9, ""}).readyMs + kMeasureMs);
-  return {static_cast<double>(std::max<int64_t>(0, nodeMs - useful)) * 8 / 3'600'000, elapsedMs / kMinute, results};
+  return {static_cast<double>(std::max<int64_t>(0, nodeMs - useful)) * 8 / 3'600'000,
+          elapsedMs / kMinute, results};
 }
 
 /// The agent's real watchdog decides when a start-up or a client is stopped.
@@ -59,14 +60,19 @@ Course underWatchdog(const Conduct& conduct, const ReadySpec& ready) {
     Activity activity;
     activity.steps = at / kMinute;
     // The checkpoint of the incident has 46 shards.
-    if (conduct.loadsSlowly) std::tie(activity.loaded, activity.toLoad) = std::pair(at * 46 / conduct.readyMs, 46);
-    if (starting.observe(at, activity) != Watchdog::Alarm::None)
+    if (conduct.loadsSlowly) {
+      std::tie(activity.loaded, activity.toLoad) = std::pair(at * 46 / conduct.readyMs, 46);
+    }
+    if (starting.observe(at, activity) != Watchdog::Alarm::None) {
       course = {conduct.readyMs, kMeasureMs, at, {"shared-storage", "transient"}};
+    }
   }
   Watchdog measuring(0, ready.stallMs, 0);
   for (int64_t at = 0; conduct.clientHangs && course.failsAtMs < 0; at += kTickMs) {
-    if (measuring.observe(at, {}) != Watchdog::Alarm::None)
-      course = {conduct.readyMs, kMeasureMs, conduct.readyMs + at, {"requests-failed", "transient"}};
+    if (measuring.observe(at, {}) != Watchdog::Alarm::None) {
+      course = {
+          conduct.readyMs, kMeasureMs, conduct.readyMs + at, {"requests-failed", "transient"}};
+    }
   }
   return course;
 }
@@ -90,12 +96,14 @@ Cost underSweepd(const Incident& incident) {
     if (cluster.now - start == incident.pushAtMs) sweep = rig.submit(master("engine:2"), body).id;
     rig.cycle();
   }
-  auto counts = rig.engine().readers.read([&](Database& db) { return store::countPoints(db, sweep); });
-  return costOf(incident, cluster.nodeMs, counts[state::kSucceeded] + counts[state::kReused], cluster.now - start);
+  auto counts =
+      rig.engine().readers.read([&](Database& db) { return store::countPoints(db, sweep); });
+  return costOf(incident, cluster.nodeMs, counts[state::kSucceeded] + counts[state::kReused],
+                cluster.now - start);
 }
 
-/// Fixed deadlines, one lowest canary, no quarantine and a whole sweep for each push, with no delay anywhere and an
-/// operator who mends what can be mended the moment a run ends.
+/// Fixed deadlines, one lowest canary, no quarantine and a whole sweep for each push, with no delay
+/// anywhere and an operator who mends what can be mended the moment a run ends.
 class Baseline {
  public:
   Baseline(const Incident& incident, bool failFast) : incident_(incident), failFast_(failFast) {}
@@ -105,9 +113,12 @@ class Baseline {
       if (whole) startOver();
       const Ending ending = runOnce(whole);
       whole = ending == Ending::Pushed ||
-              (ending == Ending::TooSlow && std::exchange(deadlineMs_, 2 * kFixedDeadlineMs) == kFixedDeadlineMs &&
+              (ending == Ending::TooSlow &&
+               std::exchange(deadlineMs_, 2 * kFixedDeadlineMs) == kFixedDeadlineMs &&
                !incident_.conduct({}).loadsSlowly);
-      if (!whole && ending != Ending::WorthRerunning) return costOf(incident_, nodeMs_, 16 - std::ssize(open_), now_);
+      if (!whole && ending != Ending::WorthRerunning) {
+        return costOf(incident_, nodeMs_, 16 - std::ssize(open_), now_);
+      }
     }
   }
 
@@ -130,8 +141,10 @@ class Baseline {
     ++trial.number;
     trial.node = node;
     const Conduct conduct = incident_.conduct(trial);
-    if (conduct.diesAtMs >= 0)
-      return {trial, now_ + conduct.diesAtMs, conduct.death.blame == "node" ? Ending::WorthRerunning : Ending::Done};
+    if (conduct.diesAtMs >= 0) {
+      return {trial, now_ + conduct.diesAtMs,
+              conduct.death.blame == "node" ? Ending::WorthRerunning : Ending::Done};
+    }
     if (conduct.readyMs > deadlineMs_) return {trial, now_ + deadlineMs_, Ending::TooSlow};
     if (conduct.clientHangs) return {trial, now_ + kJobLimitMs, Ending::WorthRerunning};
     return {trial, now_ + conduct.readyMs + kMeasureMs, std::nullopt};
@@ -143,13 +156,15 @@ class Baseline {
     Ending ending = Ending::Done;
     for (bool stopped = false; !stopped && !(queue.empty() && running.empty());) {
       // From the last node down, so that the canary misses the bad one.
-      for (int number = kPoolNodes; number > 0 && !queue.empty() && !(withCanary && !running.empty()); --number) {
+      for (int number = kPoolNodes;
+           number > 0 && !queue.empty() && !(withCanary && !running.empty()); --number) {
         const std::string node = "node" + std::to_string(number);
         if (running.contains(node) || node == excluded_) continue;
         running.emplace(node, begin(queue.front(), node));
         queue.erase(queue.begin());
       }
-      const auto next = std::ranges::min_element(running, {}, [](const auto& job) { return job.second.endsAt; });
+      const auto next =
+          std::ranges::min_element(running, {}, [](const auto& job) { return job.second.endsAt; });
       const bool pushed = now_ < incident_.pushAtMs && incident_.pushAtMs <= next->second.endsAt;
       const int64_t until = pushed ? incident_.pushAtMs : next->second.endsAt;
       nodeMs_ += std::ssize(running) * (until - std::exchange(now_, until));
@@ -160,7 +175,9 @@ class Baseline {
       if (ended.failure) open_.push_back(ended.trial);
       ending = ended.failure.value_or(ending);
     }
-    if (ending == Ending::WorthRerunning && incident_.conduct({8, 1, 1, "node1"}).diesAtMs >= 0) excluded_ = "node1";
+    if (ending == Ending::WorthRerunning && incident_.conduct({8, 1, 1, "node1"}).diesAtMs >= 0) {
+      excluded_ = "node1";
+    }
     for (const auto& [node, job] : running) open_.push_back(job.trial);
     open_.insert(open_.end(), queue.begin(), queue.end());
     return ending;
@@ -181,8 +198,8 @@ Conduct dyingIf(bool dies, int64_t atMs, const char* cause, const char* blame) {
 
 std::string cells(const Cost& cost) {
   std::ostringstream text;
-  text << std::fixed << std::setprecision(1) << cost.wastedGpuHours << " h, " << cost.minutes << " min, "
-       << cost.results;
+  text << std::fixed << std::setprecision(1) << cost.wastedGpuHours << " h, " << cost.minutes
+       << " min, " << cost.results;
   return text.str();
 }
 
@@ -192,24 +209,32 @@ void printIncidents() {
   const std::vector<Incident> incidents{
       {"No fault", [](const Trial&) { return Conduct{}; }},
       {"Out of memory at the lowest concurrency",
-       [](const Trial& trial) { return dyingIf(trial.tp == 8, 10 * kMinute, "gpu-oom", "recipe"); }},
+       [](const Trial& trial) {
+         return dyingIf(trial.tp == 8, 10 * kMinute, "gpu-oom", "recipe");
+       }},
       {"Out of memory at the highest",
        [](const Trial& trial) {
          return dyingIf(trial.tp == 4 && trial.conc == 128, 10 * kMinute, "kv-budget", "recipe");
        }},
       {"Slow graph capture", [](const Trial&) { return Conduct{.readyMs = 75 * kMinute}; }},
-      {"Slow weights", [](const Trial&) { return Conduct{.readyMs = 267 * kMinute, .loadsSlowly = true}; }},
+      {"Slow weights",
+       [](const Trial&) { return Conduct{.readyMs = 267 * kMinute, .loadsSlowly = true}; }},
       {"Hung client",
        [](const Trial& trial) {
          return Conduct{.clientHangs = trial.tp == 8 && trial.conc == 16 && trial.number == 1};
        }},
-      {"Bad node", [](const Trial& trial) { return dyingIf(trial.node == "node1", 3000, "disk-full", "node"); }},
+      {"Bad node",
+       [](const Trial& trial) {
+         return dyingIf(trial.node == "node1", 3000, "disk-full", "node");
+       }},
       {"A push changes one arm", [](const Trial&) { return Conduct{}; }, 120 * kMinute}};
-  std::cout << "Simulated. Each cell: GPU-hours without a result, time to the sweep's end, results of 16.\n\n| "
+  std::cout << "Simulated. Each cell: GPU-hours without a result, time to the sweep's end, results "
+               "of 16.\n\n| "
                "Incident | sweepd | Baseline | Baseline with fail-fast |\n|---|---|---|---|\n";
   for (const auto& incident : incidents) {
     std::cout << "| "
-              << join({incident.name, cells(underSweepd(incident)), cells(Baseline(incident, false).run()),
+              << join({incident.name, cells(underSweepd(incident)),
+                       cells(Baseline(incident, false).run()),
                        cells(Baseline(incident, true).run())},
                       " | ")
               << " |\n";

@@ -20,7 +20,8 @@ int main(int argc, char** argv) {
   for (int64_t seed = replay ? number : 1; seed <= number; ++seed) {
     const Strings violations = simulation::runSeed(seed);
     if (violations.empty()) continue;
-    std::cout << "seed " << seed << " failed: " << violations[0] << "; replay it with --seed " << seed << '\n';
+    std::cout << "seed " << seed << " failed: " << violations[0] << "; replay it with --seed "
+              << seed << '\n';
     return 1;
   }
   std::cout << (replay ? 1 : number) << " seeds passed\n";

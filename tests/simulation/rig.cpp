@@ -10,7 +10,8 @@
 namespace sweepd::simulation {
 
 Rig::Rig(int nodes, const std::string& settings, const fs::path& parent)
-    : cluster(std::make_shared<FakeCluster>(nodes)), folder_(parent / ("sweepd-simulation-" + randomHex(8))) {
+    : cluster(std::make_shared<FakeCluster>(nodes)),
+      folder_(parent / ("sweepd-simulation-" + randomHex(8))) {
   fs::create_directories(folder_);
   Problems problems;
   config_ = parseConfig(R"(
@@ -35,9 +36,10 @@ Rig::~Rig() {
 Engine& Rig::engine() {
   if (engine_) return *engine_;
   engine_ = std::make_unique<Engine>(
-      config_, World{[this] { return cluster->now + clockSkewMs; }, [this] { return cluster->now; },
-                     [this] { return std::to_string(++tokens_); },
-                     [this](const Config&, const Cluster&) { return cluster; }, [this] { atCommit(); }});
+      config_,
+      World{[this] { return cluster->now + clockSkewMs; }, [this] { return cluster->now; },
+            [this] { return std::to_string(++tokens_); },
+            [this](const Config&, const Cluster&) { return cluster; }, [this] { atCommit(); }});
   commands_ = std::make_unique<DaemonCommands>(*engine_, [](const Config&) {});
   tracker_ = std::make_unique<Tracker>(*engine_, "lab");
   return *engine_;
@@ -70,7 +72,9 @@ void Rig::pollAfter(int64_t milliseconds) {
 Sweep Rig::submit(const std::string& master, const Json& body) {
   const SweepRequest request = parseSweepRequest(body);
   const auto catalog = catalogOf({{"configs/a-master.yaml", master}});
-  Draft draft = admit(config_, *catalog, planEntries(*catalog, {}, {{.keys = request.keys}}, request.options), request);
+  Draft draft =
+      admit(config_, *catalog, planEntries(*catalog, {}, {{.keys = request.keys}}, request.options),
+            request);
   Sweep sweep;
   engine().write([&](Ledger& ledger) { sweep = enrol(ledger, draft, {!request.fresh}); });
   return sweep;

@@ -1,7 +1,7 @@
 #include "api/chatops/command.hpp"
 #include "api/chatops/report.hpp"
 #include "api/routes/router.hpp"
-#include "recipes/yaml.hpp"
+#include "recipes/yaml/yaml.hpp"
 #include "tests/unit/support.hpp"
 
 namespace sweepd {
@@ -16,12 +16,16 @@ TEST(OpenApi, DescribesExactlyTheRoutesAndTheirRoles) {
   const Json document = yaml::toJson(*yaml::parse(embedded::openApi(), "openapi.yaml", problems));
   Strings described;
   for (const auto& [path, operations] : document["paths"].items()) {
-    for (const auto& [method, operation] : operations.items())
+    for (const auto& [method, operation] : operations.items()) {
       described.push_back(join({method, path, textOf(operation, "x-role")}, " "));
+    }
   }
   Strings served;
-  for (const auto& route : allRoutes())
-    served.push_back(join({lowercase(route.method), route.path, kRoleNames.at(static_cast<size_t>(route.role))}, " "));
+  for (const auto& route : allRoutes()) {
+    served.push_back(
+        join({lowercase(route.method), route.path, kRoleNames.at(static_cast<size_t>(route.role))},
+             " "));
+  }
   EXPECT_THAT(described, testing::UnorderedElementsAreArray(served));
 }
 
@@ -34,17 +38,18 @@ TEST(ChatCommands, TheLastOneAloneOnItsLineCounts) {
 }
 
 TEST(ChatCommands, OneInAQuotationOrCodeIsNone) {
-  for (const auto* text : {"please /sweep run", "> /sweep run", "`/sweep run`", "```sh\n/sweep run\n```",
-                           "~~~\n```\n/sweep run", "````\n```\n/sweep run\n````", "like so:\n\n    /sweep run",
-                           "<!--\n/sweep run\n-->", "- ```\n  /sweep run\n  ```", "/sweeping", "/useful 1"}) {
+  for (const auto* text :
+       {"please /sweep run", "> /sweep run", "`/sweep run`", "```sh\n/sweep run\n```",
+        "~~~\n```\n/sweep run", "````\n```\n/sweep run\n````", "like so:\n\n    /sweep run",
+        "<!--\n/sweep run\n-->", "- ```\n  /sweep run\n  ```", "/sweeping", "/useful 1"}) {
     EXPECT_EQ(parseCommand(text), std::nullopt) << text;
   }
 }
 
 TEST(ChatCommands, AMalformedOneGetsItsUsage) {
-  for (const auto* text :
-       {"/use", "/use 0", "/use 99999999999999999999", "/reuse-sweep-run 1 2", "/reuse-sweep-run --fill --partial",
-        "/reuse-sweep-run please", "/sweep", "/sweep dance", "/sweep approve abc"}) {
+  for (const auto* text : {"/use", "/use 0", "/use 99999999999999999999", "/reuse-sweep-run 1 2",
+                           "/reuse-sweep-run --fill --partial", "/reuse-sweep-run please", "/sweep",
+                           "/sweep dance", "/sweep approve abc"}) {
     EXPECT_THAT(parseCommand(text).value_or(ChatCommand{}).usage, HasSubstr("Usage")) << text;
   }
 }

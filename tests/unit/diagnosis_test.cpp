@@ -20,11 +20,14 @@ Strings misjudged(const std::string& file, size_t expected) {
   for (const auto& line : cases) {
     const Json known = Json::parse(line);
     Diagnosis diagnosis(patterns);
-    LineSplitter().feed(textOf(known, "log") + "\n", [&](const std::string& logged) { diagnosis.feed(logged); });
+    LineSplitter().feed(textOf(known, "log") + "\n",
+                        [&](const std::string& logged) { diagnosis.feed(logged); });
     const Failure verdict = diagnosis.verdict();
-    if (verdict.cause.empty() ? known["cause"] != "none"
-                              : known["cause"] != verdict.cause || known["blame"] != verdict.blame)
+    if (verdict.cause.empty()
+            ? known["cause"] != "none"
+            : known["cause"] != verdict.cause || known["blame"] != verdict.blame) {
       wrong.push_back(known["id"]);
+    }
   }
   std::cout << file << ": " << expected - wrong.size() << " of " << expected << " right\n";
   return wrong;
@@ -36,7 +39,9 @@ TEST(Diagnosis, GetsEveryKnownLogRight) {
 }
 
 // No rule may be written from these logs.
-TEST(Diagnosis, GetsNineInTenHeldOutLogsRight) { EXPECT_LE(misjudged("failure-logs-held-out.jsonl", 60).size(), 6); }
+TEST(Diagnosis, GetsNineInTenHeldOutLogsRight) {
+  EXPECT_LE(misjudged("failure-logs-held-out.jsonl", 60).size(), 6);
+}
 
 TEST(Watchdog, ACounterThatMovesLivesUntilTheLimitAndOneThatStopsDies) {
   const auto firstAlarm = [](const std::function<Activity(int64_t)>& activity) {
@@ -46,10 +51,14 @@ TEST(Watchdog, ACounterThatMovesLivesUntilTheLimitAndOneThatStopsDies) {
     return now;
   };
   EXPECT_EQ(firstAlarm([](int64_t now) { return Activity{.steps = now / 800}; }), 10'810);
-  EXPECT_EQ(firstAlarm([](int64_t now) { return Activity{.steps = std::min<int64_t>(now, 5000)}; }), 5910);
+  EXPECT_EQ(firstAlarm([](int64_t now) { return Activity{.steps = std::min<int64_t>(now, 5000)}; }),
+            5910);
   EXPECT_THAT(firstAlarm([](int64_t now) { return Activity{.cpuMs = now}; }),
               AllOf(testing::Gt(1800), testing::Lt(10'800)));
-  EXPECT_LT(firstAlarm([](int64_t now) { return Activity{.steps = now, .loaded = now / 160, .toLoad = 100}; }), 1000);
+  EXPECT_LT(firstAlarm([](int64_t now) {
+              return Activity{.steps = now, .loaded = now / 160, .toLoad = 100};
+            }),
+            1000);
 }
 
 TEST(NodeChecks, ReadRealNvidiaSmiOutput) {
@@ -57,8 +66,9 @@ TEST(NodeChecks, ReadRealNvidiaSmiOutput) {
   EXPECT_EQ(describeBusyGpu(parseNvidiaSmi(lines.at(1)), {}), "");
   EXPECT_THAT(describeBusyGpu(parseNvidiaSmi(lines.at(3)), {"0"}), HasSubstr("21455 of 143771"));
   EXPECT_EQ(describeBusyGpu(parseNvidiaSmi(lines.at(3)), {"1"}), "");
-  EXPECT_THAT(describeBusyGpu(parseAmdSmi("gpu,total_vram,used_vram\n0,196592,283\n1,196592,190000\n"), {}),
-              HasSubstr("GPU 1"));
+  EXPECT_THAT(
+      describeBusyGpu(parseAmdSmi("gpu,total_vram,used_vram\n0,196592,283\n1,196592,190000\n"), {}),
+      HasSubstr("GPU 1"));
 }
 
 TEST(Redactor, HidesASecretWhereverAReadCutsIt) {
@@ -75,10 +85,13 @@ TEST(Slurm, AFailedSbatchMayStillHaveMadeAJob) {
   const auto acceptance = [](const std::string& errors) {
     return slurm::parseReceipt({.code = 1, .errors = errors}).acceptance;
   };
-  EXPECT_EQ(slurm::parseReceipt({.code = 0, .output = "welcome to the cluster\n42;lab\n"}).job, "42");
+  EXPECT_EQ(slurm::parseReceipt({.code = 0, .output = "welcome to the cluster\n42;lab\n"}).job,
+            "42");
   EXPECT_EQ(acceptance("Socket timed out on send/recv operation"), Acceptance::Unknown);
-  EXPECT_EQ(acceptance("QOSMaxSubmitJobPerUserLimit: Job violates accounting/QOS policy"), Acceptance::Later);
-  EXPECT_EQ(acceptance("Invalid account or account/partition combination specified"), Acceptance::Rejected);
+  EXPECT_EQ(acceptance("QOSMaxSubmitJobPerUserLimit: Job violates accounting/QOS policy"),
+            Acceptance::Later);
+  EXPECT_EQ(acceptance("Invalid account or account/partition combination specified"),
+            Acceptance::Rejected);
   EXPECT_THAT(slurm::expandHostList("a[08-10,12],b"), ElementsAre("a08", "a09", "a10", "a12", "b"));
   EXPECT_FALSE(Job{.state = "A_NEW_STATE"}.ended());
 }

@@ -2,8 +2,8 @@
 #include <random>
 
 #include "daemon/intake/admission.hpp"
-#include "recipes/layout.hpp"
-#include "recipes/matrix.hpp"
+#include "recipes/launch/layout.hpp"
+#include "recipes/matrix/matrix.hpp"
 #include "tests/unit/support.hpp"
 
 namespace sweepd {
@@ -11,7 +11,9 @@ namespace {
 
 class Property : public testing::TestWithParam<int> {
  protected:
-  int64_t between(int64_t least, int64_t most) { return least + static_cast<int64_t>(random_() % (most - least + 1)); }
+  int64_t between(int64_t least, int64_t most) {
+    return least + static_cast<int64_t>(random_() % (most - least + 1));
+  }
   std::string pick(int64_t least, int64_t most) { return std::to_string(between(least, most)); }
 
  private:
@@ -22,9 +24,9 @@ TEST_P(Property, ARangeGrowsByItsStepAndEndsOnItsEnd) {
   const int64_t start = between(1, 64);
   const int64_t end = between(start, 5000);
   const int64_t step = between(2, 5);
-  const auto catalog =
-      catalogOf({{"configs/a-master.yaml", entryOf("a", "{tp: 1, conc-start: " + std::to_string(start) +
-                                                            ", conc-end: " + std::to_string(end) + "}")}});
+  const auto catalog = catalogOf(
+      {{"configs/a-master.yaml", entryOf("a", "{tp: 1, conc-start: " + std::to_string(start) +
+                                                  ", conc-end: " + std::to_string(end) + "}")}});
   const Rows rows = expand(*catalog, {.stepSize = step}, Rules::August2026);
   EXPECT_EQ(rows.front().fields["conc"], start);
   EXPECT_EQ(rows.back().fields["conc"], end);
@@ -33,7 +35,9 @@ TEST_P(Property, ARangeGrowsByItsStepAndEndsOnItsEnd) {
     EXPECT_EQ(topologyKey(rows[i].fields), topologyKey(rows[0].fields));
   }
   const int64_t cap = between(1, end);
-  for (const auto& row : expand(*catalog, {.maxConc = cap}, Rules::August2026)) EXPECT_LE(row.fields["conc"], cap);
+  for (const auto& row : expand(*catalog, {.maxConc = cap}, Rules::August2026)) {
+    EXPECT_LE(row.fields["conc"], cap);
+  }
 }
 
 TEST_P(Property, IdentityFollowsWhatCanChangeAMeasurementAndNothingElse) {
@@ -45,7 +49,8 @@ TEST_P(Property, IdentityFollowsWhatCanChangeAMeasurementAndNothingElse) {
       {"README.md", "seed"},
       {"perf-changelog.yaml", "# seed"},
       {"sweepd/launches.yaml",
-       "- {inputs: ['*.sh'], env: {A: one}, run: bench, services: [{name: s, command: serve, ports: [x], ready: "
+       "- {inputs: ['*.sh'], env: {A: one}, run: bench, services: [{name: s, command: serve, "
+       "ports: [x], ready: "
        "{stall: 5m}}]}"}};
   Problems problems;
   const Config config = parseConfig("repository: .", "sweepd.yaml", problems);
@@ -53,7 +58,9 @@ TEST_P(Property, IdentityFollowsWhatCanChangeAMeasurementAndNothingElse) {
     auto changed = files;
     for (auto& [path, text] : changed) text = replaceAll(text, from, to);
     const auto catalog = catalogOf(changed);
-    return admit(config, *catalog, planEntries(*catalog, {}, {{.keys = {"a"}}}, {}), {}).points.at(0).digest;
+    return admit(config, *catalog, planEntries(*catalog, {}, {{.keys = {"a"}}}, {}), {})
+        .points.at(0)
+        .digest;
   };
   const std::string digest = digestAfter("nothing", "nothing");
   using Edits = std::vector<std::pair<std::string, std::string>>;
@@ -77,16 +84,20 @@ TEST_P(Property, IdentityFollowsWhatCanChangeAMeasurementAndNothingElse) {
 }
 
 TEST_P(Property, NoGpuIsGivenToTwoWorkers) {
-  const auto shape = [&] { return Json{{"num-worker", between(1, 5)}, {"tp", 1 << between(0, 4)}}; };
+  const auto shape = [&] {
+    return Json{{"num-worker", between(1, 5)}, {"tp", 1 << between(0, 4)}};
+  };
   const Json row{{"prefill", shape()}, {"decode", shape()}};
   const int64_t perNode = 4 * between(1, 2);
   const Layout layout =
-      layOut(row, {.services = {{.name = "p", .role = "prefill"}, {.name = "d", .role = "decode"}}}, perNode, 0);
+      layOut(row, {.services = {{.name = "p", .role = "prefill"}, {.name = "d", .role = "decode"}}},
+             perNode, 0);
   std::set<int64_t> taken;
   for (const auto& placement : layout.placements) {
     EXPECT_LT(placement.node, layout.nodes);
-    for (const int64_t gpu : placement.gpus)
+    for (const int64_t gpu : placement.gpus) {
       EXPECT_TRUE(gpu < perNode && taken.insert(placement.node * perNode + gpu).second);
+    }
   }
   EXPECT_EQ(std::ssize(taken), rowGpus(row));
 }

@@ -12,7 +12,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-inline std::string testData(const std::string& name) { return readFile(SWEEPD_TEST_DATA "/" + name).value_or(""); }
+inline std::string testData(const std::string& name) {
+  return readFile(SWEEPD_TEST_DATA "/" + name).value_or("");
+}
 
 inline std::string allText(const Problems& problems) {
   std::string text;

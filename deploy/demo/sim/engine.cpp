@@ -22,15 +22,18 @@ void log(const std::string& line) {
 }
 
 void burn(double seconds) {
-  for (const int64_t until = steadyClockMs() + static_cast<int64_t>(seconds * 1000); steadyClockMs() < until;) {
+  for (const int64_t until = steadyClockMs() + static_cast<int64_t>(seconds * 1000);
+       steadyClockMs() < until;) {
   }
 }
 
 void showBar(const std::string& title, int steps, double seconds) {
   for (int step = 0; step <= steps; ++step) {
-    log(title + ": " + std::to_string(100 * step / steps) + "% Completed | " + std::to_string(step) + "/" +
-        std::to_string(steps));
-    if (step < steps) pause(seconds / steps);
+    log(title + ": " + std::to_string(100 * step / steps) + "% Completed | " +
+        std::to_string(step) + "/" + std::to_string(steps));
+    if (step < steps) {
+      pause(seconds / steps);
+    }
   }
 }
 
@@ -46,8 +49,8 @@ bool startUp(const Options& options) {
   const std::string failure = options.text("fail", "", "");
   log("non-default args: {'simulated': True}");
   log("Starting to load model");
-  showBar("Loading safetensors checkpoint shards", std::max(1, static_cast<int>(options.number("shards", 4))),
-          options.number("load", 0));
+  showBar("Loading safetensors checkpoint shards",
+          std::max(1, static_cast<int>(options.number("shards", 4))), options.number("load", 0));
   log("Model loading took 0.00 GiB");
   if (fatal.contains(failure)) {
     log(fatal.at(failure));
@@ -56,7 +59,8 @@ bool startUp(const Options& options) {
   }
   if (failure == "spin") burn(1e6);
   for (int waited = 1; failure == "hang"; ++waited) {
-    log("No available shared memory broadcast block found in " + std::to_string(60 * waited) + " seconds.");
+    log("No available shared memory broadcast block found in " + std::to_string(60 * waited) +
+        " seconds.");
     pause(0.1);
   }
   if (!failure.empty()) throw std::invalid_argument("argument --fail: invalid choice: " + failure);
@@ -79,27 +83,33 @@ class Engine {
   void answer(const Fd& connection) {
     std::string bytes;
     size_t end = 0;
-    while ((end = bytes.find("\r\n\r\n")) == std::string::npos || bytes.size() < end + 4 + contentLength(bytes)) {
+    while ((end = bytes.find("\r\n\r\n")) == std::string::npos ||
+           bytes.size() < end + 4 + contentLength(bytes)) {
       if (!drain(connection.get(), bytes, 1)) return;
     }
     const std::string start = bytes.substr(0, bytes.find(" HTTP/"));
     const Json body = Json::parse(bytes.substr(end + 4), nullptr, false);
-    if (!options_.has("quiet") && start.starts_with("GET"))
-      log("127.0.0.1:" + std::to_string(40000 + ++probes_) + " - \"" + start + " HTTP/1.1\" 200 OK");
+    if (!options_.has("quiet") && start.starts_with("GET")) {
+      log("127.0.0.1:" + std::to_string(40000 + ++probes_) + " - \"" + start +
+          " HTTP/1.1\" 200 OK");
+    }
     if (start == "GET /health") return send(connection, 200, health());
-    if (start == "GET /v1/models") return send(connection, 200, toWire({{"data", Json::array({{{"id", model_}}})}}));
+    if (start == "GET /v1/models") {
+      return send(connection, 200, toWire({{"data", Json::array({{{"id", model_}}})}}));
+    }
     if (start == "GET /metrics" && !options_.has("no-metrics")) {
       return send(connection, 200,
-                  "vllm:generation_tokens_total " + std::to_string(tokens_) + "\nvllm:num_requests_running " +
-                      std::to_string(running_) + "\n");
+                  "vllm:generation_tokens_total " + std::to_string(tokens_) +
+                      "\nvllm:num_requests_running " + std::to_string(running_) + "\n");
     }
     if (start == "POST /join" && body.is_object()) {
       const std::scoped_lock lock(mutex_);
       instances_.push_back(body);
       return send(connection, 200, "{}");
     }
-    if (start == "POST /v1/completions" && body.is_object() && body.value("model", "") == model_)
+    if (start == "POST /v1/completions" && body.is_object() && body.value("model", "") == model_) {
       return complete(connection, body);
+    }
     send(connection, 404, R"({"error":"not found"})");
   }
 
@@ -110,15 +120,18 @@ class Engine {
   }
 
   static std::string head(int status) {
-    return "HTTP/1.1 " + std::to_string(status) + " -\r\nX-Sweepd-Simulated: true\r\nConnection: close\r\n";
+    return "HTTP/1.1 " + std::to_string(status) +
+           " -\r\nX-Sweepd-Simulated: true\r\nConnection: close\r\n";
   }
   static void send(const Fd& connection, int status, const std::string& body) {
-    writeAll(connection.get(), head(status) + "Content-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body);
+    writeAll(connection.get(),
+             head(status) + "Content-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body);
   }
 
   std::string health() {
     const std::scoped_lock lock(mutex_);
-    return options_.has("frontend") ? toWire({{"status", "healthy"}, {"instances", instances_}}) : "{}";
+    return options_.has("frontend") ? toWire({{"status", "healthy"}, {"instances", instances_}})
+                                    : "{}";
   }
 
   void complete(const Fd& connection, const Json& body) {
@@ -132,7 +145,9 @@ class Engine {
     }
     ++running_;
     if (served >= hangAfter_) pause(1e6);
-    if (streaming) writeAll(connection.get(), head(200) + "Content-Type: text/event-stream\r\n\r\n");
+    if (streaming) {
+      writeAll(connection.get(), head(200) + "Content-Type: text/event-stream\r\n\r\n");
+    }
     for (int token = 0; token < count; ++token, ++tokens_) {
       pause(tokenMs_ / 1000 * (1 + static_cast<double>(running_) / 24));
       if (streaming) writeAll(connection.get(), "data: {\"choices\":[{\"text\":\" sim\"}]}\n\n");
@@ -141,11 +156,12 @@ class Engine {
     const Json usage{{"prompt_tokens", std::ranges::count(body.value("prompt", ""), ' ') + 1},
                      {"completion_tokens", count}};
     if (streaming) {
-      writeAll(connection.get(),
-               "data: " + toWire({{"choices", Json::array()}, {"usage", usage}}) + "\ndata: [DONE]\n\n");
+      writeAll(connection.get(), "data: " + toWire({{"choices", Json::array()}, {"usage", usage}}) +
+                                     "\ndata: [DONE]\n\n");
     } else {
       send(connection, 200,
-           toWire({{"choices", Json::array({{{"text", count > 0 ? " sim" : ""}}})}, {"usage", usage}}));
+           toWire({{"choices", Json::array({{{"text", count > 0 ? " sim" : ""}}})},
+                   {"usage", usage}}));
     }
   }
 
@@ -165,13 +181,13 @@ class Engine {
 }  // namespace
 
 int serve(const Strings& arguments) {
-  const Options options(
-      arguments, {"host", "port", "model", "load", "shards", "compile", "capture", "token-ms", "fail", "hang-after",
-                  "crash-after", "no-metrics", "empty-completions", "quiet", "frontend", "join", "role"});
+  const Options options(arguments, {"host", "port", "model", "load", "shards", "compile", "capture",
+                                    "token-ms", "fail", "hang-after", "crash-after", "no-metrics",
+                                    "empty-completions", "quiet", "frontend", "join", "role"});
   Engine engine(options);
   if (!startUp(options)) return 1;
-  const Fd listener =
-      openSocket(options.text("host", "", "127.0.0.1"), static_cast<int>(options.number("port", "PORT", 8000)), true);
+  const Fd listener = openSocket(options.text("host", "", "127.0.0.1"),
+                                 static_cast<int>(options.number("port", "PORT", 8000)), true);
   if (!listener.valid()) {
     log("OSError: [Errno 98] Address already in use");
     return 1;
@@ -181,8 +197,11 @@ int serve(const Strings& arguments) {
     const size_t colon = frontend.find(':');
     const std::string instance =
         toWire({{"component", options.text("role", "ROLE", "backend")}, {"endpoint", "generate"}});
-    while (request(frontend.substr(0, colon), std::stoi(frontend.substr(colon + 1)), "/join", instance).status != 200)
+    while (
+        request(frontend.substr(0, colon), std::stoi(frontend.substr(colon + 1)), "/join", instance)
+            .status != 200) {
       pause(0.05);
+    }
   }
   while (true) {
     Fd connection(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));

@@ -7,7 +7,8 @@
 
 namespace {
 
-constexpr auto kUsage = R"(sweepd-sim: a stand-in inference engine and a small streaming client. Times are in seconds.
+constexpr auto kUsage =
+    R"(sweepd-sim: a stand-in inference engine and a small streaming client. Times are in seconds.
 
 sweepd-sim serve   an OpenAI-style server that logs as vLLM does; its numbers are labelled simulated
   --host H --port P --model M    default 127.0.0.1, $PORT, $MODEL

@@ -7,15 +7,19 @@
 
 namespace sweepd::sim {
 
-/// `--name value` pairs and bare `--switch`es. A missing one falls back to a variable of the job's environment.
+/// `--name value` pairs and bare `--switch`es. A missing one falls back to a variable of the job's
+/// environment.
 class Options {
  public:
   Options(const Strings& arguments, const Strings& known);
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] std::string text(const std::string& name, const std::string& variable,
                                  const std::string& fallback) const;
-  [[nodiscard]] double number(const std::string& name, const std::string& variable, double fallback) const;
-  [[nodiscard]] double number(const std::string& name, double fallback) const { return number(name, "", fallback); }
+  [[nodiscard]] double number(const std::string& name, const std::string& variable,
+                              double fallback) const;
+  [[nodiscard]] double number(const std::string& name, double fallback) const {
+    return number(name, "", fallback);
+  }
 
  private:
   std::map<std::string, std::string> values_;

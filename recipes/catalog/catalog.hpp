@@ -1,0 +1,66 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "recipes/catalog/master.hpp"
+#include "recipes/catalog/runners.hpp"
+#include "recipes/catalog/tree.hpp"
+
+namespace sweepd {
+
+/// Which of InferenceX's rule sets picks evals, row keys and the fingerprint.
+enum class Rules { August2026, Latest };
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+/// The recipes and runners of one revision, parsed once.
+class Catalog {
+ public:
+  /// `root` is the project's folder inside `tree`: empty, or ending in a slash.
+  Catalog(std::shared_ptr<const Tree> tree, std::string root,
+          const std::vector<SourceFile>& masters, const std::optional<SourceFile>& runners,
+          const Strings& extraFields, Problems& problems);
+  /// Reads configs/*-master.yaml and configs/runners.yaml, at the tree's top or under
+  /// inferencex-e2e/.
+  static std::shared_ptr<Catalog> load(const std::shared_ptr<const Tree>& tree,
+                                       const Strings& extraFields, Problems& problems,
+                                       NodeSizes assumed = {});
+  static std::string findRoot(const Tree& tree);
+
+  [[nodiscard]] const std::vector<Recipe>& recipes() const { return recipes_; }
+  [[nodiscard]] const Recipe* find(const std::string& key) const;
+  /// The recipes that the globs name, each once, in the order named. Throws when one names nothing.
+  [[nodiscard]] std::vector<const Recipe*> resolve(const Strings& patterns) const;
+  [[nodiscard]] const Runners& runners() const { return runners_; }
+  [[nodiscard]] const Strings& extraFields() const { return extraFields_; }
+  [[nodiscard]] Rules defaultRules() const;
+
+  [[nodiscard]] const Tree& tree() const { return *tree_; }
+  [[nodiscard]] const std::string& root() const { return root_; }
+  [[nodiscard]] std::optional<std::string> read(const std::string& path) const {
+    return tree_->read(root_ + path);
+  }
+  /// A YAML file of the project, where the last of two equal keys wins. Null when it is missing.
+  std::shared_ptr<const Json> document(const std::string& path, Problems& problems) const;
+
+ private:
+  struct Document {
+    std::shared_ptr<const Json> value;
+    Problems problems;
+  };
+
+  std::shared_ptr<const Tree> tree_;
+  std::string root_;
+  Strings extraFields_;
+  std::vector<Recipe> recipes_;
+  std::unordered_map<std::string, size_t> index_;
+  Runners runners_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, Document> documents_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "recipes/catalog/catalog.hpp"
+#include "recipes/row/row.hpp"
+
+namespace sweepd {
+
+/// The generator's modes: no flag, `--no-evals`, `--evals-only` and `--all-evals`.
+enum class EvalMode { Default, None, Only, All };
+
+/// Marks the rows that get an eval; `Only` and `All` keep just those, as eval-only rows.
+Rows selectEvals(Rows rows, EvalMode mode, Rules rules);
+
+/// The later rules keep one eval where two would be published under the same name.
+void unmarkCollidingEvals(Rows& rows);
+
+}  // namespace sweepd
