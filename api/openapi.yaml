@@ -36,6 +36,8 @@ components:
     Flag: &flag {type: boolean}
     Texts: &texts {type: array, items: *text}
     Time: &time {type: [string, "null"], format: date-time}
+    KnownTime: &known-time {type: string, format: date-time}
+    Role: &role {enum: [viewer, bot, operator]}
     Variables: &variables {type: object, additionalProperties: *text}
     Problem:
       type: object
@@ -67,16 +69,21 @@ components:
         dry_run: *flag
     Sweep:
       type: object
-      required: [id, state, pr, commit, total, counts, gpu_seconds, simulated, created_at]
-      properties:
-        id: {<<: *maybe-integer, description: Null in a dry run.}
+      required: [id, state, reason, pr, commit, base_commit, actor, request, scope, canary, fail_fast, superseded_by, reused_run_id, left_out,
+        simulated, total, counts, gpu_seconds, gpu_seconds_wasted, gpu_seconds_saved, created_at, started_at, ended_at, published_at]
+      properties: &sweep-properties
+        id: *integer
         state: {enum: [queued, running, succeeded, failed, cancelled]}
         reason: *maybe-text
         pr: *maybe-integer
         commit: {<<: *maybe-text, description: Null for a plain folder.}
         base_commit: *maybe-text
         actor: *text
-        request: {type: object}
+        request:
+          type: object
+          description: The `SweepRequest` that planned it. A null member counts as absent.
+          additionalProperties: true
+          properties: {keys: {type: [array, "null"], items: *text}, base: *maybe-text}
         scope: {enum: [full, filtered, partial, trimmed, evals-only, agentx-fast]}
         canary: *text
         fail_fast: *flag
@@ -89,17 +96,29 @@ components:
         gpu_seconds: {type: number, description: Of the attempts that have ended.}
         gpu_seconds_wasted: *number
         gpu_seconds_saved: *number
-        created_at: *time
+        created_at: *known-time
         started_at: *time
         ended_at: *time
         published_at: *time
         warnings: {<<: *texts, description: Only in the reply to a submission.}
+    Plan:
+      type: object
+      description: The reply to a dry run, a sweep that is not stored.
+      required: [id, state, pr, commit, total, counts, gpu_seconds, simulated, created_at, warnings, dry_run, gpus, points]
+      properties:
+        <<: *sweep-properties
+        id: {type: "null"}
+        created_at: *time
         dry_run: *flag
-        gpus: {type: integer, description: "In a dry run, the sum over its points."}
-        points: {type: array, description: Only in a dry run., items: {$ref: "#/components/schemas/PlannedPoint"}}
+        gpus: {type: integer, description: The sum over its points.}
+        points: {type: array, items: {$ref: "#/components/schemas/PlannedPoint"}}
+    Estimate:
+      type: object
+      required: [sweep_id, finish_at, points_without_history]
+      properties: {sweep_id: *integer, finish_at: *time, points_without_history: *integer}
     PlannedPoint:
       type: object
-      required: [key, kind, arm, conc, sku, gpus, nodes, row]
+      required: [key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, row]
       properties: &planned
         key: *text
         kind: {enum: [throughput, eval]}
@@ -111,15 +130,16 @@ components:
         gpus: *integer
         nodes: *integer
         priority: *number
-        row: {type: object, description: InferenceX's matrix row.}
+        row: {type: object, additionalProperties: true, description: InferenceX's matrix row.}
     Source:
       type: [object, "null"]
       description: Where a reused result was measured, and who asked for it.
-      required: [sweep_id, attempt_id, commit, actor, match]
+      required: [sweep_id, point_id, attempt_id, commit, actor, match, changed_inputs]
       properties: {sweep_id: *integer, point_id: *integer, attempt_id: *integer, commit: *text, actor: *text, match: {enum: [identical, inputs_changed]}, changed_inputs: *texts}
     Point:
       type: object
-      required: [id, sweep_id, key, kind, row, state, reason, attempts]
+      required: [id, sweep_id, key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, row,
+        state, reason, cause, blame, source, queued_at, ended_at, attempts]
       properties:
         <<: *planned
         id: *integer
@@ -132,9 +152,14 @@ components:
         queued_at: *time
         ended_at: *time
         attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
+    Why:
+      type: object
+      required: [point_id, state, code, reason, position, queue_length]
+      properties: {point_id: *integer, state: *text, code: *maybe-text, reason: *maybe-text, position: *maybe-integer, queue_length: *maybe-integer}
     Attempt:
       type: object
-      required: [id, state, slurm_job_id, nodes, port, phase, cause, blame]
+      required: [id, sweep_id, purpose, state, cluster, pool, sku, job_name, slurm_job_id, launched_jobs, runner_name, waiting, nodes, port,
+        phase, phases, cause, blame, message, node, line, lines, gpus, gpu_seconds, created_at, started_at, ended_at]
       properties:
         id: *integer
         sweep_id: *integer
@@ -160,28 +185,37 @@ components:
         lines: *texts
         gpus: {type: integer, description: "Held, which on an exclusive pool is whole nodes."}
         gpu_seconds: *number
-        created_at: *time
+        created_at: *known-time
         started_at: *time
         ended_at: *time
         point_ids: {type: array, items: *integer, description: Only on the attempt's own route.}
-        command:
-          type: object
-          description: Only on the attempt's own route. It holds no secret.
-          required: [sbatch, env, services, steps]
-          properties:
-            sbatch: *texts
-            container: {type: [object, "null"], properties: {kind: *text, image: *text, mounts: *texts, workspace: *text}}
-            env: *variables
-            services:
-              type: array
-              items: {type: object, properties: {name: *text, command: *text, env: *variables, ports: *texts, after: *texts, node: *integer, gpus: {type: array, items: *integer}, ready: {type: object}}}
-            steps: {type: array, items: {type: object, properties: {command: *text, process: *maybe-text, env: *variables}}}
+        command: {$ref: "#/components/schemas/Command"}
+    Command:
+      type: object
+      description: Only on the attempt's own route. It holds no secret.
+      required: [sbatch, container, env, services, steps]
+      properties:
+        sbatch: *texts
+        container: {type: [object, "null"], required: [kind, image, mounts, workspace], properties: {kind: *text, image: *text, mounts: *texts, workspace: *text}}
+        env: *variables
+        services:
+          type: array
+          items:
+            type: object
+            required: [name, command, env, ports, after, node, gpus]
+            properties: {name: *text, command: *text, env: *variables, ports: *texts, after: *texts, node: *integer, gpus: {type: array, items: *integer}, ready: {type: object}}
+        steps: {type: array, items: {type: object, required: [command, process, env], properties: {command: *text, process: *maybe-text, env: *variables}}}
+    Artifact:
+      type: object
+      required: [name, size]
+      properties: {name: *text, size: *integer}
     Result:
       type: object
       description: >-
         A row as InferenceX publishes it. Fixed-length rows give latencies in seconds as `median_ttft`, `p99_e2el` and the like;
-        agentic ones under `request_metrics.latency`. Eval rows have `task`, `metric`, `score` and `threshold`.
+        agentic ones under `request_metrics.latency`.
       required: [conc]
+      additionalProperties: true
       properties:
         simulated: *flag
         reused_from: {$ref: "#/components/schemas/Source"}
@@ -190,10 +224,16 @@ components:
         sweepd:
           type: object
           description: Only with `annotate`.
+          required: [point_id, key, arm, topology, sku]
           properties: {point_id: *integer, key: *text, arm: *text, topology: *text, sku: *text, throughput_per_gpu: *maybe-number, interactivity: *maybe-number, score: *number}
+    EvalResult:
+      description: A row of the kind `eval`.
+      allOf:
+        - {$ref: "#/components/schemas/Result"}
+        - {type: object, required: [task, metric, score, threshold], properties: {task: *text, metric: *text, score: *number, threshold: *number}}
     Comparison:
       type: object
-      required: [sweep_id, with, threshold, counts, items]
+      required: [sweep_id, with, threshold, simulated, counts, items]
       properties:
         sweep_id: *integer
         with: {type: array, items: *integer, description: "The baseline sweeps; empty when nothing is published yet."}
@@ -204,7 +244,7 @@ components:
           type: array
           items:
             type: object
-            required: [key, conc, verdict, measures]
+            required: [key, kind, topology, sku, conc, verdict, point_id, baseline_point_id, baseline_sweep_id, measures]
             properties:
               key: *text
               kind: *text
@@ -218,14 +258,14 @@ components:
               measures:
                 type: object
                 description: "`throughput_per_gpu` and `interactivity`, or `score`. A `change` of -0.1 is a fall of 10%."
-                additionalProperties: {type: object, properties: {value: *maybe-number, baseline: *maybe-number, change: *maybe-number}}
+                additionalProperties: {type: object, required: [value, baseline, change], properties: {value: *maybe-number, baseline: *maybe-number, change: *maybe-number}}
     Coverage:
       type: object
       required: [identical, inputs_changed, changed, missing, failed, removed]
       additionalProperties: *integer
     Match:
       type: object
-      required: [match, key, conc, differences]
+      required: [match, key, kind, topology, conc, source_point_id, differences, from_base]
       properties: {match: *text, key: *text, kind: *text, topology: *text, conc: *integer, source_point_id: *maybe-integer, differences: *texts, from_base: *flag}
     Reuse:
       type: object
@@ -251,7 +291,8 @@ components:
       properties: {pool: *text, node: *text, reason: *text, until: *time, probation: *flag}
     Pool:
       type: object
-      required: [name, cluster, sku, state, gpus, gpus_used, queued, quarantined]
+      required: [name, cluster, sku, backend, runners, state, paused, reason, nodes, gpus, gpus_used, gpus_pending, queued, oldest_queued_at,
+        quarantined, cluster_error, last_good_poll_at, gpu_seconds]
       properties:
         name: *text
         cluster: *text
@@ -270,11 +311,24 @@ components:
         quarantined: {type: array, items: {$ref: "#/components/schemas/Quarantine"}}
         cluster_error: *maybe-text
         last_good_poll_at: *time
-        gpu_seconds: {type: object, properties: {useful: *number, wasted: *number, saved: *number}}
+        gpu_seconds: {type: object, required: [useful, wasted, saved], properties: {useful: *number, wasted: *number, saved: *number}}
+    Recipe:
+      type: object
+      required: [key, model, framework, precision, runner, multinode, served]
+      properties: {key: *text, model: *text, framework: *text, precision: *text, runner: *text, multinode: *flag, served: *flag}
+    Event:
+      type: object
+      description: The data of a server-sent event. `id` is that of the sweep, point or attempt.
+      required: [type, id, sweep_id, state, at]
+      properties: {type: {enum: [sweep, point, attempt, published]}, id: *integer, sweep_id: *integer, state: *text, at: *time}
+    Caller:
+      type: object
+      required: [name, role, version]
+      properties: {name: *text, role: *role, version: *text}
     Token:
       type: object
       required: [id, name, role]
-      properties: {id: *integer, name: *text, role: {enum: [viewer, bot, operator]}, created_at: *time, revoked_at: *time, token: {type: string, description: Shown once.}}
+      properties: {id: *integer, name: *text, role: *role, created_at: *time, revoked_at: *time, token: {type: string, description: Shown once.}}
     List: &list {type: object, required: [items, next]}
 x-replies:
   sweep: &sweep {"200": &one-sweep {description: The sweep., content: {application/json: {schema: {$ref: "#/components/schemas/Sweep"}}}}, default: *problem}
@@ -311,7 +365,10 @@ paths:
       x-role: bot
       parameters: [*once]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/SweepRequest"}}}}
-      responses: {<<: *sweep, "201": *one-sweep}
+      responses:
+        "200": {description: The plan of a dry run., content: {application/json: {schema: {$ref: "#/components/schemas/Plan"}}}}
+        "201": *one-sweep
+        default: *problem
   /v1/sweeps/{id}:
     get: {summary: One sweep., x-role: viewer, parameters: [*id], responses: *sweep}
   /v1/sweeps/{id}/points:
@@ -322,7 +379,11 @@ paths:
       x-role: viewer
       parameters: [*id, *kind, {name: format, in: query, schema: {enum: [json, csv]}}, {name: annotate, in: query, schema: *flag}]
       responses:
-        "200": {description: The rows., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Result"}}}, text/csv: {}}}
+        "200":
+          description: The rows.
+          content:
+            application/json: {schema: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Result"}, {$ref: "#/components/schemas/EvalResult"}]}}}
+            text/csv: {}
         default: *problem
   /v1/sweeps/{id}/compare:
     get:
@@ -338,7 +399,7 @@ paths:
       responses:
         "200":
           description: "`finish_at` is null while it is unknown."
-          content: {application/json: {schema: {type: object, required: [finish_at], properties: {sweep_id: *integer, finish_at: *time, points_without_history: *integer}}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Estimate"}}}
         default: *problem
   /v1/sweeps/{id}/cancel:
     post: {summary: Cancels what is unfinished., x-role: bot, parameters: [*id, *once], responses: *sweep}
@@ -358,9 +419,7 @@ paths:
       responses:
         "200":
           description: "`code` is canary, preflight, import, back-off, paused, cluster-down, quarantine, pool-full, turn, no-pool or slurm."
-          content:
-            application/json:
-              schema: {type: object, required: [state, reason, position], properties: {point_id: *integer, state: *text, code: *maybe-text, reason: *maybe-text, position: *maybe-integer, queue_length: *maybe-integer}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}
         default: *problem
   /v1/points/{id}/cancel:
     post: {summary: Cancels one point., x-role: bot, parameters: [*id, *once], responses: *point}
@@ -390,7 +449,7 @@ paths:
       x-role: viewer
       parameters: [*id]
       responses:
-        "200": {description: By name., content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {type: object, properties: {name: *text, size: *integer}}}}}}}}
+        "200": {description: By name., content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Artifact"}}}}}}}
         default: *problem
   /v1/attempts/{id}/artifacts/{path}:
     get:
@@ -408,7 +467,7 @@ paths:
           description: In the order of their files.
           content:
             application/json:
-              schema: {<<: *list, properties: {items: {type: array, items: {type: object, properties: {key: *text, model: *text, framework: *text, precision: *text, runner: *text, multinode: *flag, served: *flag}}}}}
+              schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Recipe"}}}}
         default: *problem
   /v1/reuse-sweep-run:
     post:
@@ -459,7 +518,7 @@ paths:
         - {name: after, in: query, description: "As the header. Without either, only new events come.", schema: *integer}
         - {name: sweep, in: query, schema: *integer}
       responses:
-        "200": {description: "Events `sweep`, `point`, `attempt` and `published`, whose data has `type`, `id`, `sweep_id`, `state` and `at`.", content: {text/event-stream: {}}}
+        "200": {description: "Events `sweep`, `point`, `attempt` and `published`, whose data is an `Event`.", content: {text/event-stream: {}}}
         default: *problem
   /v1/pools:
     get: {summary: "Capacity, queue and quarantine.", x-role: viewer, responses: *pools}
@@ -467,7 +526,7 @@ paths:
     get:
       summary: The token's name and role.
       x-role: viewer
-      responses: {"200": {description: The caller., content: {application/json: {schema: {type: object, required: [name, role], properties: {name: *text, role: *text, version: *text}}}}}, default: *problem}
+      responses: {"200": {description: The caller., content: {application/json: {schema: {$ref: "#/components/schemas/Caller"}}}}, default: *problem}
   /v1/admin/pools/{name}/pause: {post: {<<: *hold, summary: Dispatches nothing more to the pool.}}
   /v1/admin/pools/{name}/drain: {post: {<<: *hold, summary: Pauses the pool and takes back its jobs that have not started.}}
   /v1/admin/pools/{name}/resume: {post: {<<: *hold, summary: Ends a pause or a drain.}}
@@ -507,7 +566,7 @@ paths:
       summary: Creates a token. Only its hash is stored.
       x-role: operator
       parameters: [*once]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [name, role], properties: {name: *text, role: {enum: [viewer, bot, operator]}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [name, role], properties: {name: *text, role: *role}}}}}
       responses: {"201": *token, default: *problem}
   /v1/admin/tokens/{id}:
     delete: {summary: Revokes a token., x-role: operator, parameters: [*id], responses: {"200": *token, default: *problem}}

@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default typescript.config(
-  { ignores: ["dist"] },
+  { ignores: ["dist", "generated"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "max-lines": ["error", 400] } },
   {

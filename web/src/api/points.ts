@@ -1,6 +1,7 @@
 import { get, getAll } from "./client";
 import { inSweep, useResource } from "./resource";
-import { type Change, isUnfinished, type Point, type Sweep } from "./types";
+import { isUnfinished } from "./states";
+import type { Change, Point, Sweep } from "./types";
 
 /** Beyond this many changed points, the whole list is cheaper than a request for each. */
 const MOST_SINGLE_LOADS = 24;

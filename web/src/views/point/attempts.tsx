@@ -1,5 +1,6 @@
 // Each attempt with its phases. All timelines share one scale, so that a slow start stands out.
-import { type Attempt, isUnfinished } from "../../api/types";
+import { isUnfinished } from "../../api/states";
+import type { Attempt } from "../../api/types";
 import { groupBy, sum } from "../../lib/collections";
 import { duration, secondsBetween } from "../../lib/format";
 import { hrefWith } from "../../lib/route";
@@ -15,7 +16,7 @@ interface Span {
 
 function spansOf(attempt: Attempt, now: number): Span[] {
   const end = secondsBetween(attempt.created_at, attempt.ended_at ?? now);
-  const starts = [{ name: "queue", start: 0 }, ...attempt.phases.map((phase) => ({ name: phase.name, start: Math.max(0, secondsBetween(attempt.created_at, phase.started_at)) }))];
+  const starts = [{ name: "queue", start: 0 }, ...attempt.phases.map((phase) => ({ name: phase.name, start: Math.max(0, secondsBetween(attempt.created_at, phase.started_at ?? attempt.created_at)) }))];
   return starts.map(({ name, start }, index) => ({ name, start, seconds: Math.max(0, (starts[index + 1]?.start ?? end) - start) }));
 }
 

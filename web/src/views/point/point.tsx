@@ -1,6 +1,7 @@
 import { post } from "../../api/client";
 import { useResource } from "../../api/resource";
-import { type Attempt, isUnfinished, type Point, type Why } from "../../api/types";
+import { isUnfinished } from "../../api/states";
+import type { Attempt, Point, Why } from "../../api/types";
 import { count, plural } from "../../lib/format";
 import { hrefWith, useQuery } from "../../lib/route";
 import { Action } from "../../ui/action";

@@ -1,6 +1,7 @@
 import { Fragment } from "preact";
 import { resultsOf, useResource } from "../../api/resource";
-import { type Compared, type Comparison, isUnfinished, type List, type Measure, type Sweep, VERDICTS } from "../../api/types";
+import { isUnfinished, VERDICTS } from "../../api/states";
+import type { Compared, Comparison, List, Measure, Sweep } from "../../api/types";
 import { sum } from "../../lib/collections";
 import { measure, NONE, percentChange, plural } from "../../lib/format";
 import { hrefWith, setQuery, useQuery, withQuery } from "../../lib/route";

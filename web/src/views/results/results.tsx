@@ -1,6 +1,7 @@
 import { download } from "../../api/client";
 import { resultsOf, useResource } from "../../api/resource";
-import { isUnfinished, type Kind, type Result, type Sweep } from "../../api/types";
+import { isUnfinished } from "../../api/states";
+import type { EvalResult, Kind, Result, Sweep } from "../../api/types";
 import { measure } from "../../lib/format";
 import { TaskButton } from "../../ui/action";
 import { PointName } from "../../ui/links";
@@ -9,7 +10,7 @@ import { Section } from "../../ui/page";
 import { type Column, Table } from "../../ui/table";
 import { Notes, Throughput } from "./throughput";
 
-const SCORES: Column<Result>[] = [
+const SCORES: Column<EvalResult>[] = [
   { name: "Recipe", value: ({ sweepd }) => `${sweepd.key} ${sweepd.topology}`, cell: ({ sweepd }) => <PointName id={sweepd.point_id} recipe={sweepd.key} topology={sweepd.topology} /> },
   { name: "SKU", value: (row) => row.sweepd.sku },
   { name: "Concurrency", numeric: true, value: (row) => row.conc },
@@ -19,7 +20,7 @@ const SCORES: Column<Result>[] = [
   { name: "Notes", cell: (row) => <Notes row={row} /> },
 ];
 
-const useResults = (id: number, kind: Kind) => useResource<Result[]>(`sweeps/${id}/results?annotate=true&kind=${kind}`, { on: resultsOf(id) });
+const useResults = <Row,>(id: number, kind: Kind) => useResource<Row[]>(`sweeps/${id}/results?annotate=true&kind=${kind}`, { on: resultsOf(id) });
 
 /** The daemon writes the file, and guards its cells against being read as formulas. */
 function Csv({ id, kind }: { id: number; kind: Kind }) {
@@ -28,8 +29,8 @@ function Csv({ id, kind }: { id: number; kind: Kind }) {
 }
 
 export function Results({ sweep }: { sweep: Sweep }) {
-  const throughput = useResults(sweep.id, "throughput");
-  const scores = useResults(sweep.id, "eval");
+  const throughput = useResults<Result>(sweep.id, "throughput");
+  const scores = useResults<EvalResult>(sweep.id, "eval");
   const nothing = isUnfinished(sweep) ? "No throughput results yet. They appear as points finish." : "This sweep has no throughput results.";
   return (
     <>

@@ -21,8 +21,9 @@ function requestOf(query: Route["query"]): SweepRequest {
     ref: query.ref?.trim() || undefined,
     pr: number(query.pr),
     conc: query.conc?.match(/\d+/g)?.map(Number),
-    evals: query.evals,
-    canary: query.canary,
+    // The address may hold any word; the daemon refuses one that it does not know.
+    evals: query.evals as SweepRequest["evals"],
+    canary: query.canary as SweepRequest["canary"],
     priority: number(query.priority),
     fail_fast: query["fail-fast"] ? true : undefined,
     fresh: query.fresh ? true : undefined,

@@ -1,5 +1,6 @@
 import { usePoints } from "../../api/points";
-import { type Point, POINT_STATES, type Sweep } from "../../api/types";
+import { POINT_STATES } from "../../api/states";
+import type { Point, Sweep } from "../../api/types";
 import { matchesWords } from "../../lib/collections";
 import { setQuery, useQuery } from "../../lib/route";
 import { QueryField } from "../../ui/fields";

@@ -1,7 +1,8 @@
 // A sweep's heading, controls and tabs.
 import { post } from "../../api/client";
 import { inSweep, useResource } from "../../api/resource";
-import { isUnfinished, type Sweep } from "../../api/types";
+import { isUnfinished } from "../../api/states";
+import type { Sweep } from "../../api/types";
 import { gpuHours, plural, shortCommit } from "../../lib/format";
 import { Action } from "../../ui/action";
 import { useMay } from "../../ui/caller";

@@ -1,6 +1,7 @@
 // What both the list and a sweep's own page say about a sweep.
 import { inSweep, useResource } from "../../api/resource";
-import { type Estimate, isUnfinished, POINT_STATES, type Sweep } from "../../api/types";
+import { isUnfinished, POINT_STATES } from "../../api/states";
+import type { Estimate, Sweep } from "../../api/types";
 import { sum } from "../../lib/collections";
 import { count, duration, NONE, plural, secondsBetween } from "../../lib/format";
 import { Bar } from "../../ui/page";

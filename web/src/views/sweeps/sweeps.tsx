@@ -1,5 +1,6 @@
 import { useResource } from "../../api/resource";
-import { type List, type Pool, type Sweep, SWEEP_STATES } from "../../api/types";
+import { SWEEP_STATES } from "../../api/states";
+import type { List, Pool, Sweep } from "../../api/types";
 import { unique } from "../../lib/collections";
 import { hrefWith, setQuery, useQuery, withQuery } from "../../lib/route";
 import { QueryField, Select } from "../../ui/fields";
