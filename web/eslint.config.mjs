@@ -10,7 +10,12 @@ export default typescript.config(
   {
     files: ["src/**/*.{ts,tsx}"],
     extends: [typescript.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: new URL(".", import.meta.url).pathname } },
+    languageOptions: {
+      parserOptions: {
+        projectService: true,
+        tsconfigRootDir: new URL(".", import.meta.url).pathname,
+      },
+    },
     plugins: { "react-hooks": hooks },
     rules: {
       "react-hooks/rules-of-hooks": "error",
@@ -18,7 +23,8 @@ export default typescript.config(
       "no-restricted-syntax": [
         "error",
         {
-          selector: ":matches(Identifier, JSXIdentifier)[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]",
+          selector:
+            ":matches(Identifier, JSXIdentifier)[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]",
           message: "Text from recipes and logs must stay text.",
         },
       ],

@@ -17,11 +17,20 @@ import { NewSweep } from "./views/submit/new-sweep";
 import { SweepView } from "./views/sweep/sweep";
 import { Sweeps } from "./views/sweeps/sweeps";
 
-const CONNECTION = { connecting: ["queued", "Connecting"], live: ["active", "Live"], lost: ["failed", "Offline"] } as const;
+const CONNECTION = {
+  connecting: ["queued", "Connecting"],
+  live: ["active", "Live"],
+  lost: ["failed", "Offline"],
+} as const;
 
 function View({ path }: { path: string }) {
   const [error] = useErrorBoundary((thrown) => console.error(thrown)) as [unknown, unknown];
-  if (error) return <p class="notice tone-bad" role="alert">This view could not be drawn. Reload the page to try again.</p>;
+  if (error)
+    return (
+      <p class="notice tone-bad" role="alert">
+        This view could not be drawn. Reload the page to try again.
+      </p>
+    );
   if (path === "/") return <Fleet />;
   if (path === "/sweeps") return <Sweeps />;
   if (path === "/new") return <NewSweep />;
@@ -32,7 +41,9 @@ function View({ path }: { path: string }) {
   return (
     <>
       <Heading title="No such page" />
-      <Empty>Nothing lives at this address. <a href="#/sweeps">See the sweeps</a>.</Empty>
+      <Empty>
+        Nothing lives at this address. <a href="#/sweeps">See the sweeps</a>.
+      </Empty>
     </>
   );
 }
@@ -46,11 +57,20 @@ function Header({ path, caller }: { path: string; caller?: Caller }) {
   ];
   return (
     <header class="top">
-      <strong class="brand" title={caller && `Version ${caller.version}`}>sweepd</strong>
+      <strong class="brand" title={caller && `Version ${caller.version}`}>
+        sweepd
+      </strong>
       <Tabs label="Main" tabs={tabs} />
       <div class="row account">
-        <span class={`badge ${toneOf(look)}`}><Icon state={look} />{word}</span>
-        {caller && <span class="muted who">{caller.name === caller.role ? caller.name : `${caller.name} (${caller.role})`}</span>}
+        <span class={`badge ${toneOf(look)}`}>
+          <Icon state={look} />
+          {word}
+        </span>
+        {caller && (
+          <span class="muted who">
+            {caller.name === caller.role ? caller.name : `${caller.name} (${caller.role})`}
+          </span>
+        )}
         <button onClick={() => token.publish(null)}>Sign out</button>
       </div>
     </header>
@@ -72,12 +92,22 @@ function SignedIn() {
 
   return (
     <>
-      <button class="skip" onClick={() => main.current?.focus()}>Skip to content</button>
+      <button class="skip" onClick={() => main.current?.focus()}>
+        Skip to content
+      </button>
       <Header path={path} caller={caller.data} />
-      {lost && <p class="banner tone-warn" role="alert">The daemon does not answer, so this page may be out of date. Reconnecting…</p>}
+      {lost && (
+        <p class="banner tone-warn" role="alert">
+          The daemon does not answer, so this page may be out of date. Reconnecting…
+        </p>
+      )}
       <main ref={main} tabIndex={-1}>
         <Load from={caller}>
-          {({ role }) => <CallerRole.Provider value={role}><View key={page} path={path} /></CallerRole.Provider>}
+          {({ role }) => (
+            <CallerRole.Provider value={role}>
+              <View key={page} path={path} />
+            </CallerRole.Provider>
+          )}
         </Load>
       </main>
     </>

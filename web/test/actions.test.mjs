@@ -1,7 +1,17 @@
 // Signing in, changing things, and staying current.
 import assert from "node:assert/strict";
 import { describe } from "node:test";
-import { act, button, countIs, heading, link, rowsOf, see, stateIs, useDashboard } from "./support/dashboard.mjs";
+import {
+  act,
+  button,
+  countIs,
+  heading,
+  link,
+  rowsOf,
+  see,
+  stateIs,
+  useDashboard,
+} from "./support/dashboard.mjs";
 
 describe("actions", () => {
   const { daemon, scenario } = useDashboard();
@@ -17,43 +27,51 @@ describe("actions", () => {
     await heading(page, "Sign in");
   });
 
-  scenario("the form refuses a wrong token and keeps the address", { expectedFailures: /401/ }, async ({ page }) => {
-    await page.goto(`${daemon.url}/#/sweeps`);
-    const signIn = async (token) => {
-      await page.getByLabel("Token").fill(token);
-      await page.keyboard.press("Enter");
-    };
-    for (const wrong of ["wrong", "wröng ✓"]) {
-      await signIn(wrong);
-      await see(page.getByRole("alert"), "refused");
-    }
-    await signIn(daemon.token);
-    await heading(page, "Sweeps");
-  });
+  scenario(
+    "the form refuses a wrong token and keeps the address",
+    { expectedFailures: /401/ },
+    async ({ page }) => {
+      await page.goto(`${daemon.url}/#/sweeps`);
+      const signIn = async (token) => {
+        await page.getByLabel("Token").fill(token);
+        await page.keyboard.press("Enter");
+      };
+      for (const wrong of ["wrong", "wröng ✓"]) {
+        await signIn(wrong);
+        await see(page.getByRole("alert"), "refused");
+      }
+      await signIn(daemon.token);
+      await heading(page, "Sweeps");
+    },
+  );
 
-  scenario("a role sees only its controls, and a revoked token is signed out", { expectedFailures: /401/ }, async ({ page, open }) => {
-    await daemon.post("admin/pools/h200/pause");
-    const id = await daemon.submit(["exact-h200"]);
-    const controls = () => page.locator("main [aria-haspopup]").allInnerTexts();
-    const viewer = await tokenFor("viewer");
-    const bot = await tokenFor("bot");
-    await open(`/sweeps/${id}`, bot.token);
-    await stateIs(page, "queued");
-    assert.deepEqual(await controls(), ["Cancel sweep"]);
-    await open(`/sweeps/${id}`, viewer.token);
-    await see(page, "a-viewer");
-    await stateIs(page, "queued");
-    assert.deepEqual(await controls(), []);
-    await link(page, "Fleet").click();
-    await see(page, "paused");
-    assert.deepEqual(await controls(), []);
-    await link(page, "New sweep").click();
-    await see(page, "may only view");
-    await daemon.call("DELETE", `admin/tokens/${viewer.id}`);
-    await heading(page, "Sign in");
-    await daemon.cancelAll();
-    await daemon.post("admin/pools/h200/resume");
-  });
+  scenario(
+    "a role sees only its controls, and a revoked token is signed out",
+    { expectedFailures: /401/ },
+    async ({ page, open }) => {
+      await daemon.post("admin/pools/h200/pause");
+      const id = await daemon.submit(["exact-h200"]);
+      const controls = () => page.locator("main [aria-haspopup]").allInnerTexts();
+      const viewer = await tokenFor("viewer");
+      const bot = await tokenFor("bot");
+      await open(`/sweeps/${id}`, bot.token);
+      await stateIs(page, "queued");
+      assert.deepEqual(await controls(), ["Cancel sweep"]);
+      await open(`/sweeps/${id}`, viewer.token);
+      await see(page, "a-viewer");
+      await stateIs(page, "queued");
+      assert.deepEqual(await controls(), []);
+      await link(page, "Fleet").click();
+      await see(page, "paused");
+      assert.deepEqual(await controls(), []);
+      await link(page, "New sweep").click();
+      await see(page, "may only view");
+      await daemon.call("DELETE", `admin/tokens/${viewer.id}`);
+      await heading(page, "Sign in");
+      await daemon.cancelAll();
+      await daemon.post("admin/pools/h200/resume");
+    },
+  );
 
   scenario("an operator pauses a pool, ranks a sweep and resumes", async ({ page, open }) => {
     await open("/");
@@ -77,41 +95,52 @@ describe("actions", () => {
     await see(rowsOf(page, "Sweeps").first(), "succeeded");
   });
 
-  scenario("an operator quarantines and releases a node", { expectedFailures: /400|422/ }, async ({ page, open }) => {
-    await open("/");
-    const pool = page.getByRole("article", { name: "Pool gb200" });
-    await act(pool, "Quarantine node", { Node: "two nodes" });
-    await see(pool.getByRole("alert"), "one node's name");
-    await page.keyboard.press("Escape");
-    await pool.getByRole("dialog").waitFor({ state: "detached" });
-    assert.equal(await page.evaluate(() => document.activeElement.textContent), "Quarantine node");
-    await act(pool, "Quarantine node", { Node: "gpu-07", Reason: "ECC errors", Duration: "2h" });
-    await see(pool, "quarantined until");
-    await act(pool, "Release");
-    await pool.getByText("gpu-07", { exact: true }).waitFor({ state: "detached" });
-  });
+  scenario(
+    "an operator quarantines and releases a node",
+    { expectedFailures: /400|422/ },
+    async ({ page, open }) => {
+      await open("/");
+      const pool = page.getByRole("article", { name: "Pool gb200" });
+      await act(pool, "Quarantine node", { Node: "two nodes" });
+      await see(pool.getByRole("alert"), "one node's name");
+      await page.keyboard.press("Escape");
+      await pool.getByRole("dialog").waitFor({ state: "detached" });
+      assert.equal(
+        await page.evaluate(() => document.activeElement.textContent),
+        "Quarantine node",
+      );
+      await act(pool, "Quarantine node", { Node: "gpu-07", Reason: "ECC errors", Duration: "2h" });
+      await see(pool, "quarantined until");
+      await act(pool, "Release");
+      await pool.getByText("gpu-07", { exact: true }).waitFor({ state: "detached" });
+    },
+  );
 
-  scenario("a new sweep is planned before it is submitted", { expectedFailures: /400|404|422/ }, async ({ page, open }) => {
-    await open("/new");
-    const known = (await daemon.get("sweeps")).items.length;
-    assert.ok(await page.getByRole("checkbox", { name: /unserved/ }).isDisabled());
-    await page.getByLabel("Filter recipes").fill("exact");
-    await button(page, "Select shown").click();
-    await button(page, "Dry run").click();
-    await see(page, "7 points asking for 9 GPUs");
-    await page.getByLabel("Only these concurrencies").fill("2");
-    await page.getByRole("region", { name: "Plan" }).waitFor({ state: "detached" });
-    await button(page, "Dry run").click();
-    await countIs(rowsOf(page, "Planned arms"), 3);
-    assert.equal((await daemon.get("sweeps")).items.length, known);
-    await button(page, "Submit 3 points").click();
-    await stateIs(page, "succeeded");
-    await countIs(page.getByRole("link", { name: /: succeeded$/ }), 3);
+  scenario(
+    "a new sweep is planned before it is submitted",
+    { expectedFailures: /400|404|422/ },
+    async ({ page, open }) => {
+      await open("/new");
+      const known = (await daemon.get("sweeps")).items.length;
+      assert.ok(await page.getByRole("checkbox", { name: /unserved/ }).isDisabled());
+      await page.getByLabel("Filter recipes").fill("exact");
+      await button(page, "Select shown").click();
+      await button(page, "Dry run").click();
+      await see(page, "7 points asking for 9 GPUs");
+      await page.getByLabel("Only these concurrencies").fill("2");
+      await page.getByRole("region", { name: "Plan" }).waitFor({ state: "detached" });
+      await button(page, "Dry run").click();
+      await countIs(rowsOf(page, "Planned arms"), 3);
+      assert.equal((await daemon.get("sweeps")).items.length, known);
+      await button(page, "Submit 3 points").click();
+      await stateIs(page, "succeeded");
+      await countIs(page.getByRole("link", { name: /: succeeded$/ }), 3);
 
-    await open("/new?from=changelog&base=no-such-branch");
-    await button(page, "Dry run").click();
-    await see(page.getByRole("alert"), "no-such-branch");
-  });
+      await open("/new?from=changelog&base=no-such-branch");
+      await button(page, "Dry run").click();
+      await see(page.getByRole("alert"), "no-such-branch");
+    },
+  );
 
   scenario("sweeps and points are cancelled and retried", async ({ page, open }) => {
     const id = await daemon.submit(["gated-h200"]);
@@ -128,25 +157,29 @@ describe("actions", () => {
     await daemon.cancelAll();
   });
 
-  scenario("a live log and its point carry on after the daemon restarts", { expectedFailures: /net::ERR/ }, async ({ page, open }) => {
-    const id = await daemon.submit(["gated-h200"]);
-    await open(`/points/${(await daemon.points(id))[0].id}`);
-    const log = page.getByRole("log");
-    await see(log, "before the first gate");
-    await see(page, /^Live$/);
-    const resumed = page.waitForRequest((request) => "last-event-id" in request.headers());
-    // Gives the page an event to resume from.
-    await daemon.run(["exact-b300"]);
-    daemon.write("first");
-    await see(log, "before the second gate");
+  scenario(
+    "a live log and its point carry on after the daemon restarts",
+    { expectedFailures: /net::ERR/ },
+    async ({ page, open }) => {
+      const id = await daemon.submit(["gated-h200"]);
+      await open(`/points/${(await daemon.points(id))[0].id}`);
+      const log = page.getByRole("log");
+      await see(log, "before the first gate");
+      await see(page, /^Live$/);
+      const resumed = page.waitForRequest((request) => "last-event-id" in request.headers());
+      // Gives the page an event to resume from.
+      await daemon.run(["exact-b300"]);
+      daemon.write("first");
+      await see(log, "before the second gate");
 
-    await daemon.stop("SIGKILL");
-    await see(page.getByRole("alert"), "Reconnecting");
-    assert.ok(await log.isVisible());
-    daemon.write("second");
-    await daemon.start();
-    await resumed;
-    await stateIs(page, "succeeded");
-    await countIs(page.getByRole("alert"), 0);
-  });
+      await daemon.stop("SIGKILL");
+      await see(page.getByRole("alert"), "Reconnecting");
+      assert.ok(await log.isVisible());
+      daemon.write("second");
+      await daemon.start();
+      await resumed;
+      await stateIs(page, "succeeded");
+      await countIs(page.getByRole("alert"), 0);
+    },
+  );
 });

@@ -7,30 +7,34 @@ describe("scale", () => {
   const { daemon, scenario } = useDashboard();
   const elements = (page) => page.locator("body *").count();
 
-  scenario("a sweep of 2,000 points is drawn compactly and updated point by point", async ({ page, open }) => {
-    await daemon.post("admin/pools/b300/pause");
-    const id = await daemon.submit(["wide*"]);
-    const [first] = await daemon.points(id);
-    await open("/");
-    await see(page, /^Live$/);
-    await open(`/sweeps/${id}`);
-    await countIs(page.locator(".cell"), 2000);
-    assert.ok((await elements(page)) < 6 * 2000);
+  scenario(
+    "a sweep of 2,000 points is drawn compactly and updated point by point",
+    async ({ page, open }) => {
+      await daemon.post("admin/pools/b300/pause");
+      const id = await daemon.submit(["wide*"]);
+      const [first] = await daemon.points(id);
+      await open("/");
+      await see(page, /^Live$/);
+      await open(`/sweeps/${id}`);
+      await countIs(page.locator(".cell"), 2000);
+      assert.ok((await elements(page)) < 6 * 2000);
 
-    const requests = [];
-    page.on("request", (request) => requests.push(new URL(request.url()).pathname));
-    await daemon.post(`points/${first.id}/cancel`);
-    await page.locator('.cell[aria-label$="cancelled"]').waitFor();
-    assert.ok(requests.includes(`/v1/points/${first.id}`), requests.join());
-    await page.getByLabel("Filter arms").fill("wide42-");
-    await countIs(page.locator(".cell"), 20);
-  });
+      const requests = [];
+      page.on("request", (request) => requests.push(new URL(request.url()).pathname));
+      await daemon.post(`points/${first.id}/cancel`);
+      await page.locator('.cell[aria-label$="cancelled"]').waitFor();
+      assert.ok(requests.includes(`/v1/points/${first.id}`), requests.join());
+      await page.getByLabel("Filter arms").fill("wide42-");
+      await countIs(page.locator(".cell"), 20);
+    },
+  );
 
   scenario("a log of 100 MB is paged and searched in bounded pieces", async ({ page, open }) => {
     const [point] = await daemon.points(await daemon.run(["chatty-h200"]));
     let received = 0;
     page.on("response", (response) => {
-      if (response.url().includes("/log?")) received += Number(response.headers()["content-length"]);
+      if (response.url().includes("/log?"))
+        received += Number(response.headers()["content-length"]);
     });
     await open(`/points/${point.id}`);
     const log = page.getByRole("log");

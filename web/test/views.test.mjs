@@ -2,7 +2,17 @@
 import assert from "node:assert/strict";
 import { describe } from "node:test";
 import { until } from "./support/daemon.mjs";
-import { button, countIs, downloaded, heading, link, rowsOf, see, stateIs, useDashboard } from "./support/dashboard.mjs";
+import {
+  button,
+  countIs,
+  downloaded,
+  heading,
+  link,
+  rowsOf,
+  see,
+  stateIs,
+  useDashboard,
+} from "./support/dashboard.mjs";
 import { FORMULA, HOSTILE, SECRET } from "./support/site.mjs";
 
 describe("views", () => {
@@ -17,7 +27,8 @@ describe("views", () => {
     sweeps.scored = await daemon.run(["scored-*"], { evals: "all" });
     sweeps.hostile = await daemon.run(["hostile-*"]);
   });
-  const pointOf = async (sweep, key) => (await daemon.points(sweep)).find((point) => point.key === key).id;
+  const pointOf = async (sweep, key) =>
+    (await daemon.points(sweep)).find((point) => point.key === key).id;
   const column = (rows, index) => rows.locator(`td:nth-child(${index})`).allInnerTexts();
 
   scenario("the fleet shows pools, GPU-hours and sweeps", async ({ page, open }) => {
@@ -41,18 +52,21 @@ describe("views", () => {
     await countIs(rows, 6);
   });
 
-  scenario("a sweep shows its grid, and its failures with the deciding line", async ({ page, open }) => {
-    await open(`/sweeps/${sweeps.mixed}`);
-    await stateIs(page, "failed");
-    await countIs(rowsOf(page, "Points by arm"), 3);
-    await page.getByRole("link", { name: /flaky-h200.*: succeeded, 2 attempts/ }).waitFor();
-    const failures = page.getByRole("region", { name: "Failures" });
-    await see(failures, "gpu-oom");
-    await see(failures, "CUDA out of memory");
-    await see(page.getByRole("region", { name: "Skipped" }), "1 point:");
-    await button(page, "2 failed").click();
-    await countIs(page.locator(".cell"), 2);
-  });
+  scenario(
+    "a sweep shows its grid, and its failures with the deciding line",
+    async ({ page, open }) => {
+      await open(`/sweeps/${sweeps.mixed}`);
+      await stateIs(page, "failed");
+      await countIs(rowsOf(page, "Points by arm"), 3);
+      await page.getByRole("link", { name: /flaky-h200.*: succeeded, 2 attempts/ }).waitFor();
+      const failures = page.getByRole("region", { name: "Failures" });
+      await see(failures, "gpu-oom");
+      await see(failures, "CUDA out of memory");
+      await see(page.getByRole("region", { name: "Skipped" }), "1 point:");
+      await button(page, "2 failed").click();
+      await countIs(page.locator(".cell"), 2);
+    },
+  );
 
   scenario("reused points name their source", async ({ page, open }) => {
     await open(`/sweeps/${sweeps.reused}`);
@@ -61,49 +75,78 @@ describe("views", () => {
     await heading(page, `Sweep ${sweeps.baseline}`);
   });
 
-  scenario("a point shows each attempt's phases, log, command and files", async ({ page, open }) => {
-    await open(`/points/${await pointOf(sweeps.mixed, "flaky-h200")}`);
-    await countIs(page.getByRole("list", { name: /Phases of attempt/ }), 2);
-    await see(page, "failed here");
-    await see(page.getByRole("log"), "Successful requests: 8");
-    await link(page, "Show its log and files").click();
-    await page.locator(".log .deciding").first().waitFor();
-    await link(page, "Command").click();
-    await see(page, 'exec "$SIM" bench');
-    await see(page, "export MODEL=test/Model");
-    assert.ok(!(await page.content()).includes(SECRET));
-    await link(page, "Files").click();
-    assert.match(await downloaded(page, button(page, "Download job.log")), /startup complete/);
-  });
+  scenario(
+    "a point shows each attempt's phases, log, command and files",
+    async ({ page, open }) => {
+      await open(`/points/${await pointOf(sweeps.mixed, "flaky-h200")}`);
+      await countIs(page.getByRole("list", { name: /Phases of attempt/ }), 2);
+      await see(page, "failed here");
+      await see(page.getByRole("log"), "Successful requests: 8");
+      await link(page, "Show its log and files").click();
+      await page.locator(".log .deciding").first().waitFor();
+      await link(page, "Command").click();
+      await see(page, 'exec "$SIM" bench');
+      await see(page, "export MODEL=test/Model");
+      assert.ok(!(await page.content()).includes(SECRET));
+      await link(page, "Files").click();
+      assert.match(await downloaded(page, button(page, "Download job.log")), /startup complete/);
+    },
+  );
 
-  scenario("results have a curve for each arm, a frontier and a sortable table", async ({ page, open }) => {
-    await open(`/sweeps/${sweeps.baseline}/results`);
-    const rows = rowsOf(page, "Throughput results");
-    const curves = page.getByRole("group", { name: "Curves" }).getByRole("checkbox");
-    const frontier = async () => (await column(rows.filter({ hasText: "frontier" }), 4)).sort();
-    await countIs(curves, 3);
-    await until("the chart to be drawn", () => page.locator("canvas").evaluate((canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)));
-    assert.deepEqual(await frontier(), ["1,000", "12,000", "3,000", "4,000"]);
-    await page.getByRole("checkbox", { name: /exact-b300/ }).uncheck();
-    assert.deepEqual(await frontier(), ["1,000", "2,000", "4,000"]);
-    await button(page, "Throughput").click();
-    await button(page, "Throughput").click();
-    assert.deepEqual(await column(rows, 4), ["12,000", "4,000", "3,000", "2,000", "1,000", "1,000", "500"]);
-    await page.getByLabel("Horizontal axis").selectOption("ttft");
-    assert.deepEqual(await frontier(), ["1,000", "2,000", "4,000"]);
-    await page.getByLabel("Statistic").selectOption("p99");
-    await page.getByLabel("Log scales").check();
-    await page.getByRole("img", { name: /against Time to first token, p99/ }).waitFor();
-  });
+  scenario(
+    "results have a curve for each arm, a frontier and a sortable table",
+    async ({ page, open }) => {
+      await open(`/sweeps/${sweeps.baseline}/results`);
+      const rows = rowsOf(page, "Throughput results");
+      const curves = page.getByRole("group", { name: "Curves" }).getByRole("checkbox");
+      const frontier = async () => (await column(rows.filter({ hasText: "frontier" }), 4)).sort();
+      await countIs(curves, 3);
+      await until("the chart to be drawn", () =>
+        page
+          .locator("canvas")
+          .evaluate((canvas) =>
+            canvas
+              .getContext("2d")
+              .getImageData(0, 0, canvas.width, canvas.height)
+              .data.some(Boolean),
+          ),
+      );
+      assert.deepEqual(await frontier(), ["1,000", "12,000", "3,000", "4,000"]);
+      await page.getByRole("checkbox", { name: /exact-b300/ }).uncheck();
+      assert.deepEqual(await frontier(), ["1,000", "2,000", "4,000"]);
+      await button(page, "Throughput").click();
+      await button(page, "Throughput").click();
+      assert.deepEqual(await column(rows, 4), [
+        "12,000",
+        "4,000",
+        "3,000",
+        "2,000",
+        "1,000",
+        "1,000",
+        "500",
+      ]);
+      await page.getByLabel("Horizontal axis").selectOption("ttft");
+      assert.deepEqual(await frontier(), ["1,000", "2,000", "4,000"]);
+      await page.getByLabel("Statistic").selectOption("p99");
+      await page.getByLabel("Log scales").check();
+      await page.getByRole("img", { name: /against Time to first token, p99/ }).waitFor();
+    },
+  );
 
-  scenario("agentic and simulated results and eval scores are shown as such", async ({ page, open }) => {
-    await open(`/sweeps/${sweeps.mixed}/results?workload=${encodeURIComponent("test/Model · agentic")}`);
-    const rows = rowsOf(page, "Throughput results");
-    await countIs(rows.filter({ hasText: "simulated" }).filter({ hasText: "agentic-b300" }), 2);
-    for (const index of [4, 5, 6, 7]) assert.match((await column(rows, index)).join(" "), /^[\d,.]+ [\d,.]+$/);
-    await open(`/sweeps/${sweeps.scored}/results`);
-    await see(rowsOf(page, "Eval scores"), "0.960");
-  });
+  scenario(
+    "agentic and simulated results and eval scores are shown as such",
+    async ({ page, open }) => {
+      await open(
+        `/sweeps/${sweeps.mixed}/results?workload=${encodeURIComponent("test/Model · agentic")}`,
+      );
+      const rows = rowsOf(page, "Throughput results");
+      await countIs(rows.filter({ hasText: "simulated" }).filter({ hasText: "agentic-b300" }), 2);
+      for (const index of [4, 5, 6, 7])
+        assert.match((await column(rows, index)).join(" "), /^[\d,.]+ [\d,.]+$/);
+      await open(`/sweeps/${sweeps.scored}/results`);
+      await see(rowsOf(page, "Eval scores"), "0.960");
+    },
+  );
 
   scenario("a comparison marks changes past the threshold", async ({ page, open }) => {
     await open(`/sweeps/${sweeps.slower}/compare`);
@@ -120,7 +163,12 @@ describe("views", () => {
 
   scenario("text from recipes and logs stays text, also in CSV", async ({ page, open }) => {
     const point = (await daemon.points(sweeps.hostile)).find(({ state }) => state === "failed").id;
-    for (const route of ["/new", `/sweeps/${sweeps.hostile}`, `/points/${point}?tab=command`, `/points/${point}?find=${encodeURIComponent("<img src=x")}`]) {
+    for (const route of [
+      "/new",
+      `/sweeps/${sweeps.hostile}`,
+      `/points/${point}?tab=command`,
+      `/points/${point}?find=${encodeURIComponent("<img src=x")}`,
+    ]) {
       await open(route);
       await page.getByText(HOSTILE).locator("visible=true").first().waitFor();
       assert.equal(await page.locator("body img, body script").count(), 0);
@@ -131,18 +179,27 @@ describe("views", () => {
     assert.ok((await downloaded(page, button(page, "Download CSV"))).includes(`,'${FORMULA},`));
   });
 
-  scenario("what does not exist is said so", { expectedFailures: /404/ }, async ({ page, open }) => {
-    await open("/nowhere");
-    await heading(page, "No such page");
-    for (const route of ["/sweeps/999", "/points/99999", `/sweeps/${sweeps.slower}/compare?with=888`]) {
-      await open(route);
-      await see(page.getByRole("alert"), /\d+$/.exec(route)[0]);
-    }
-  });
+  scenario(
+    "what does not exist is said so",
+    { expectedFailures: /404/ },
+    async ({ page, open }) => {
+      await open("/nowhere");
+      await heading(page, "No such page");
+      for (const route of [
+        "/sweeps/999",
+        "/points/99999",
+        `/sweeps/${sweeps.slower}/compare?with=888`,
+      ]) {
+        await open(route);
+        await see(page.getByRole("alert"), /\d+$/.exec(route)[0]);
+      }
+    },
+  );
 
   scenario("the keyboard reaches a point through the grid", async ({ page, open }) => {
     await open(`/sweeps/${sweeps.baseline}?find=h200`);
-    const focused = () => page.evaluate(() => document.activeElement.getAttribute("aria-label") ?? "");
+    const focused = () =>
+      page.evaluate(() => document.activeElement.getAttribute("aria-label") ?? "");
     await countIs(page.locator(".cell"), 5);
     assert.equal(await page.locator('.cell[tabindex="0"]').count(), 1);
     await until("Tab to reach the grid", async () => {
@@ -159,24 +216,31 @@ describe("views", () => {
     assert.equal(await page.evaluate(() => document.activeElement.tagName), "MAIN");
   });
 
-  scenario("every view fits a phone, in the dark scheme", { viewport: { width: 360, height: 740 }, colorScheme: "dark" }, async ({ page, open }) => {
-    const point = await pointOf(sweeps.mixed, "oom-h200");
-    const landmarks = {
-      "/": ".pools",
-      "/sweeps": "tbody tr",
-      "/new": ".recipes",
-      [`/sweeps/${sweeps.mixed}`]: ".failure",
-      [`/sweeps/${sweeps.slower}/results`]: "canvas[width]",
-      [`/sweeps/${sweeps.slower}/compare`]: ".chip",
-      [`/points/${point}`]: ".log",
-      [`/points/${point}?tab=command`]: "text=export MODEL",
-      [`/points/${point}?tab=files`]: "tbody tr",
-    };
-    for (const [route, landmark] of Object.entries(landmarks)) {
-      await open(route);
-      await page.locator(landmark).first().waitFor();
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, route);
-    }
-    assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(16, 19, 25)");
-  });
+  scenario(
+    "every view fits a phone, in the dark scheme",
+    { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
+    async ({ page, open }) => {
+      const point = await pointOf(sweeps.mixed, "oom-h200");
+      const landmarks = {
+        "/": ".pools",
+        "/sweeps": "tbody tr",
+        "/new": ".recipes",
+        [`/sweeps/${sweeps.mixed}`]: ".failure",
+        [`/sweeps/${sweeps.slower}/results`]: "canvas[width]",
+        [`/sweeps/${sweeps.slower}/compare`]: ".chip",
+        [`/points/${point}`]: ".log",
+        [`/points/${point}?tab=command`]: "text=export MODEL",
+        [`/points/${point}?tab=files`]: "tbody tr",
+      };
+      for (const [route, landmark] of Object.entries(landmarks)) {
+        await open(route);
+        await page.locator(landmark).first().waitFor();
+        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, route);
+      }
+      assert.equal(
+        await page.evaluate(() => getComputedStyle(document.body).backgroundColor),
+        "rgb(16, 19, 25)",
+      );
+    },
+  );
 });

@@ -5,7 +5,11 @@ import type { List } from "./types";
 
 export class ApiError extends Error {
   /** `status` is 0 when no reply came. */
-  constructor(readonly status: number, message: string, readonly causes: string[] = []) {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly causes: string[] = [],
+  ) {
     super(message);
   }
 
@@ -14,7 +18,8 @@ export class ApiError extends Error {
   }
 }
 
-export const asApiError = (error: unknown) => (error instanceof ApiError ? error : new ApiError(0, "The daemon does not answer."));
+export const asApiError = (error: unknown) =>
+  error instanceof ApiError ? error : new ApiError(0, "The daemon does not answer.");
 
 function refuse(secret: string | null): ApiError {
   // A late reply to an older token must not end a newer sign-in.
@@ -25,15 +30,29 @@ function refuse(secret: string | null): ApiError {
   return new ApiError(401, "The token was refused.");
 }
 
-export async function request(path: string, init: RequestInit & { headers?: Record<string, string> } = {}): Promise<Response> {
+export async function request(
+  path: string,
+  init: RequestInit & { headers?: Record<string, string> } = {},
+): Promise<Response> {
   const secret = token.value;
   // fetch throws on what no header can hold, which would look like an outage.
   if (!/^[!-~]+$/.test(secret ?? "")) throw refuse(secret);
-  const response = await fetch(`v1/${path}`, { ...init, cache: "no-store", headers: { ...init.headers, Authorization: `Bearer ${secret}` } });
+  const response = await fetch(`v1/${path}`, {
+    ...init,
+    cache: "no-store",
+    headers: { ...init.headers, Authorization: `Bearer ${secret}` },
+  });
   if (response.ok) return response;
   if (response.status === 401) throw refuse(secret);
-  const problem = (await response.json().catch(() => ({}))) as { detail?: string; errors?: string[] };
-  throw new ApiError(response.status, problem.detail ?? `The request failed with status ${response.status}.`, problem.errors);
+  const problem = (await response.json().catch(() => ({}))) as {
+    detail?: string;
+    errors?: string[];
+  };
+  throw new ApiError(
+    response.status,
+    problem.detail ?? `The request failed with status ${response.status}.`,
+    problem.errors,
+  );
 }
 
 export async function get<T>(path: string, signal?: AbortSignal): Promise<T> {
@@ -52,9 +71,18 @@ export async function getAll<T>(path: string, signal: AbortSignal): Promise<T[]>
   return items;
 }
 
-export async function post<T>(path: string, body: object = {}, idempotencyKey?: string): Promise<T> {
-  const headers = { "Content-Type": "application/json", ...(idempotencyKey && { "Idempotency-Key": idempotencyKey }) };
-  return (await (await request(path, { method: "POST", body: JSON.stringify(body), headers })).json()) as T;
+export async function post<T>(
+  path: string,
+  body: object = {},
+  idempotencyKey?: string,
+): Promise<T> {
+  const headers = {
+    "Content-Type": "application/json",
+    ...(idempotencyKey && { "Idempotency-Key": idempotencyKey }),
+  };
+  return (await (
+    await request(path, { method: "POST", body: JSON.stringify(body), headers })
+  ).json()) as T;
 }
 
 /** `crypto.randomUUID` is missing on plain HTTP. */

@@ -27,7 +27,10 @@ async function readStream(stop: AbortSignal, onOpen: () => void) {
   stop.addEventListener("abort", close);
   let watchdog = setTimeout(close, SILENCE_MS);
   try {
-    const response = await request("events", { signal: stream.signal, headers: lastEventId ? { "Last-Event-ID": lastEventId } : {} });
+    const response = await request("events", {
+      signal: stream.signal,
+      headers: lastEventId ? { "Last-Event-ID": lastEventId } : {},
+    });
     const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
     onOpen();
     let unfinished = "";

@@ -31,23 +31,32 @@ const LF = 10;
 const CR = 13;
 const decoder = new TextDecoder();
 // eslint-disable-next-line no-control-regex -- terminal colours begin with ESC
-const plainText = (bytes: Uint8Array) => decoder.decode(bytes).replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "");
+const plainText = (bytes: Uint8Array) =>
+  decoder.decode(bytes).replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "");
 
 /** A lone CR also ends a line, or a progress bar would be one endless line. */
-const endsLine = (bytes: Uint8Array, at: number) => bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF);
+const endsLine = (bytes: Uint8Array, at: number) =>
+  bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF);
 
 function linesOf({ bytes, start }: Piece): Line[] {
   const lines: Line[] = [];
   for (let from = 0, at = 0; at < bytes.length; at++) {
     if (!endsLine(bytes, at) && at + 1 < bytes.length) continue;
-    lines.push({ start: start + from, end: start + at + 1, text: plainText(bytes.subarray(from, at + 1)).replace(/\r?\n?$/, "") });
+    lines.push({
+      start: start + from,
+      end: start + at + 1,
+      text: plainText(bytes.subarray(from, at + 1)).replace(/\r?\n?$/, ""),
+    });
     from = at + 1;
   }
   return lines;
 }
 
 export class Log {
-  constructor(private readonly attemptId: number, private readonly signal: AbortSignal) {}
+  constructor(
+    private readonly attemptId: number,
+    private readonly signal: AbortSignal,
+  ) {}
 
   async size(): Promise<number> {
     return (await this.read(0, 0)).size;
@@ -68,18 +77,24 @@ export class Log {
 
   async pageAround(start: number): Promise<Page> {
     const [before, after] = await Promise.all([this.pageBefore(start), this.pageFrom(start)]);
-    return { lines: [...before.lines.slice(-LINES_BEFORE_MATCH), ...after.lines].slice(0, PAGE_LINES), size: after.size };
+    return {
+      lines: [...before.lines.slice(-LINES_BEFORE_MATCH), ...after.lines].slice(0, PAGE_LINES),
+      size: after.size,
+    };
   }
 
   /** The end of the log. Given the page that showed it last, only what is new is read. */
   async lastPage(shown?: Page): Promise<Page> {
     const size = await this.size();
     const last = shown?.lines.at(-1);
-    if (!shown || !last || size < last.end || size - last.start > PAGE_BYTES) return this.pageBefore(size);
+    if (!shown || !last || size < last.end || size - last.start > PAGE_BYTES)
+      return this.pageBefore(size);
     if (size === last.end) return shown;
     // The last line is read again, since it may have been half written.
     const piece = await this.read(last.start, size - last.start);
-    const lines = [...shown.lines.slice(0, -1), ...linesOf(piece)].filter((line) => line.end > size - PAGE_BYTES);
+    const lines = [...shown.lines.slice(0, -1), ...linesOf(piece)].filter(
+      (line) => line.end > size - PAGE_BYTES,
+    );
     return { lines: lines.slice(-PAGE_LINES), size };
   }
 
@@ -93,7 +108,8 @@ export class Log {
       reached = piece.start;
       if (!plainText(piece.bytes).toLowerCase().includes(wanted)) continue;
       for (const line of linesOf(piece).reverse()) {
-        if (line.text.toLowerCase().includes(wanted) && matches.push(line) === SEARCH_MATCHES) return { matches, reached: line.start };
+        if (line.text.toLowerCase().includes(wanted) && matches.push(line) === SEARCH_MATCHES)
+          return { matches, reached: line.start };
       }
     }
     return { matches, reached };
@@ -102,12 +118,22 @@ export class Log {
   /** Starts at a line's start, unless one line fills most of the range. */
   private async readBefore(end: number, length: number): Promise<Piece> {
     const piece = await this.read(Math.max(0, end - length), Math.min(end, length));
-    const cut = piece.start === 0 ? 0 : piece.bytes.subarray(0, length / 2).findIndex((_, at) => endsLine(piece.bytes, at)) + 1;
+    const cut =
+      piece.start === 0
+        ? 0
+        : piece.bytes.subarray(0, length / 2).findIndex((_, at) => endsLine(piece.bytes, at)) + 1;
     return { ...piece, bytes: piece.bytes.subarray(cut), start: piece.start + cut };
   }
 
   private async read(start: number, length: number): Promise<Piece> {
-    const response = await request(`attempts/${this.attemptId}/log?offset=${start}&length=${length}`, { signal: this.signal });
-    return { bytes: new Uint8Array(await response.arrayBuffer()), start, size: Number(response.headers.get("X-File-Size")) };
+    const response = await request(
+      `attempts/${this.attemptId}/log?offset=${start}&length=${length}`,
+      { signal: this.signal },
+    );
+    return {
+      bytes: new Uint8Array(await response.arrayBuffer()),
+      start,
+      size: Number(response.headers.get("X-File-Size")),
+    };
   }
 }

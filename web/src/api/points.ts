@@ -7,10 +7,14 @@ import type { Change, Point, Sweep } from "./types";
 const MOST_SINGLE_LOADS = 24;
 
 function changedPoints(points: Point[], changes: Change[]): Point[] {
-  const idsOf = (type: Change["type"]) => new Set(changes.filter((change) => change.type === type).map((change) => change.id));
+  const idsOf = (type: Change["type"]) =>
+    new Set(changes.filter((change) => change.type === type).map((change) => change.id));
   const pointIds = idsOf("point");
   const attemptIds = idsOf("attempt");
-  return points.filter((point) => pointIds.has(point.id) || point.attempts.some((attempt) => attemptIds.has(attempt.id)));
+  return points.filter(
+    (point) =>
+      pointIds.has(point.id) || point.attempts.some((attempt) => attemptIds.has(attempt.id)),
+  );
 }
 
 /** A sweep's points. Those that an event leaves alone stay the same objects, so their rows need not render again. */
@@ -24,7 +28,9 @@ export function usePoints(sweep: Sweep) {
       const stale = since ? changedPoints(since.data, since.changes) : [];
       if (!since || stale.length > MOST_SINGLE_LOADS) return getAll(path, signal);
       if (stale.length === 0) return since.data;
-      const fresh = await Promise.all(stale.map((point) => get<Point>(`points/${point.id}`, signal)));
+      const fresh = await Promise.all(
+        stale.map((point) => get<Point>(`points/${point.id}`, signal)),
+      );
       return since.data.map((point) => fresh.find(({ id }) => id === point.id) ?? point);
     },
   });

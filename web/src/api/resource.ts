@@ -34,7 +34,10 @@ class Refresher<T> {
   private busy = false;
   private retry?: number;
 
-  constructor(private readonly load: NonNullable<Options<T>["load"]>, private readonly report: (outcome: Outcome<T>) => void) {}
+  constructor(
+    private readonly load: NonNullable<Options<T>["load"]>,
+    private readonly report: (outcome: Outcome<T>) => void,
+  ) {}
 
   invalidate(change: Change | null) {
     if (change === null) this.pending = "all";
@@ -52,7 +55,10 @@ class Refresher<T> {
     while (!signal.aborted && (this.pending === "all" || this.pending.length > 0)) {
       const { data, error } = this.outcome;
       // A failed load has used up its events, so the one after it starts afresh.
-      const since = this.pending === "all" || data === undefined || error ? undefined : { data, changes: this.pending };
+      const since =
+        this.pending === "all" || data === undefined || error
+          ? undefined
+          : { data, changes: this.pending };
       this.pending = [];
       const started = performance.now();
       try {
@@ -62,8 +68,11 @@ class Refresher<T> {
       }
       if (!signal.aborted) this.report(this.outcome);
       clearTimeout(this.retry);
-      if (this.outcome.error?.mayPass) this.retry = setTimeout(() => this.invalidate(null), RETRY_MS);
-      await new Promise((resolve) => setTimeout(resolve, Math.max(GAP_MS, performance.now() - started)));
+      if (this.outcome.error?.mayPass)
+        this.retry = setTimeout(() => this.invalidate(null), RETRY_MS);
+      await new Promise((resolve) =>
+        setTimeout(resolve, Math.max(GAP_MS, performance.now() - started)),
+      );
     }
     this.busy = false;
   }
@@ -93,15 +102,23 @@ export function useResource<T>(path: string, options: Options<T> = {}): Resource
 
   useEffect(() => {
     if (!options.everyMs) return;
-    const timer = setInterval(() => document.hidden || refresher.current?.invalidate(null), options.everyMs);
+    const timer = setInterval(
+      () => document.hidden || refresher.current?.invalidate(null),
+      options.everyMs,
+    );
     return () => clearInterval(timer);
   }, [options.everyMs]);
 
-  return { ...(outcome.path === path ? outcome : {}), reload: () => refresher.current?.invalidate(null) };
+  return {
+    ...(outcome.path === path ? outcome : {}),
+    reload: () => refresher.current?.invalidate(null),
+  };
 }
 
 export const inSweep = (id: number) => (change: Change) => change.sweep_id === id;
 
 /** The events that bring a sweep a new result. */
 export const resultsOf = (id: number) => (change: Change) =>
-  change.sweep_id === id && change.type === "point" && (change.state === "succeeded" || change.state === "reused");
+  change.sweep_id === id &&
+  change.type === "point" &&
+  (change.state === "succeeded" || change.state === "reused");

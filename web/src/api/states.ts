@@ -1,11 +1,33 @@
 import type { Compared, Point, Sweep } from "./types";
 
-export const SWEEP_STATES: Sweep["state"][] = ["queued", "running", "succeeded", "failed", "cancelled"];
+export const SWEEP_STATES: Sweep["state"][] = [
+  "queued",
+  "running",
+  "succeeded",
+  "failed",
+  "cancelled",
+];
 
 /** In the order of a progress bar: what has ended comes first. */
-export const POINT_STATES: Point["state"][] = ["succeeded", "reused", "failed", "skipped", "cancelled", "running", "starting", "submitted", "queued"];
+export const POINT_STATES: Point["state"][] = [
+  "succeeded",
+  "reused",
+  "failed",
+  "skipped",
+  "cancelled",
+  "running",
+  "starting",
+  "submitted",
+  "queued",
+];
 
-export const VERDICTS: Compared["verdict"][] = ["regressed", "improved", "unchanged", "new", "missing"];
+export const VERDICTS: Compared["verdict"][] = [
+  "regressed",
+  "improved",
+  "unchanged",
+  "new",
+  "missing",
+];
 
 const UNFINISHED = new Set(["queued", "submitting", "submitted", "starting", "running"]);
 

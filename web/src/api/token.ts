@@ -19,7 +19,9 @@ export const token = new Store(withStorage((storage) => storage.getItem(KEY)));
 export const refused = new Store(false);
 
 token.subscribe((secret) => {
-  withStorage((storage) => (secret === null ? storage.removeItem(KEY) : storage.setItem(KEY, secret)));
+  withStorage((storage) =>
+    secret === null ? storage.removeItem(KEY) : storage.setItem(KEY, secret),
+  );
   if (secret !== null) refused.publish(false);
 });
 

@@ -11,11 +11,15 @@ export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string | num
   return [...groups.values()];
 }
 
-export const sum = <T>(items: readonly T[], valueOf: (item: T) => number) => items.reduce((total, item) => total + valueOf(item), 0);
+export const sum = <T>(items: readonly T[], valueOf: (item: T) => number) =>
+  items.reduce((total, item) => total + valueOf(item), 0);
 export const unique = <T>(items: readonly T[]) => [...new Set(items)];
 
 /** Whether each word of a filter occurs in one of the texts. */
 export function matchesWords(filter: string, texts: string[]): boolean {
   const haystack = texts.join(" ").toLowerCase();
-  return filter.toLowerCase().split(/\s+/).every((word) => haystack.includes(word));
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => haystack.includes(word));
 }

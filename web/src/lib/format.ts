@@ -1,12 +1,20 @@
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const significant = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
-const threeDigits = new Intl.NumberFormat("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
-const signed = new Intl.NumberFormat("en-US", { style: "percent", signDisplay: "exceptZero", minimumFractionDigits: 1 });
+const threeDigits = new Intl.NumberFormat("en-US", {
+  minimumSignificantDigits: 3,
+  maximumSignificantDigits: 3,
+});
+const signed = new Intl.NumberFormat("en-US", {
+  style: "percent",
+  signDisplay: "exceptZero",
+  minimumFractionDigits: 1,
+});
 
 export const NONE = "–";
 
 export const count = (value: number) => whole.format(value);
-export const plural = (value: number, noun: string) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const plural = (value: number, noun: string) =>
+  `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const percentChange = (share: number) => signed.format(share).replace("-", "−");
 export const shortCommit = (commit: string) => commit.slice(0, 9);
 
@@ -39,10 +47,16 @@ export function bytes(size: number): string {
 export function clockTime(time: string): string {
   const date = new Date(time);
   const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, { hour: "2-digit", minute: "2-digit", ...(today ? {} : { month: "short", day: "numeric" }) });
+  return date.toLocaleString(undefined, {
+    hour: "2-digit",
+    minute: "2-digit",
+    ...(today ? {} : { month: "short", day: "numeric" }),
+  });
 }
 
-export const secondsBetween = (from: string, to: string | number) => (new Date(to).getTime() - Date.parse(from)) / 1000;
+export const secondsBetween = (from: string, to: string | number) =>
+  (new Date(to).getTime() - Date.parse(from)) / 1000;
 
 /** Quotes a word so that it can be pasted into a shell. */
-export const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+export const shellWord = (word: string) =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -11,13 +11,18 @@ export interface Route {
 
 /** Leaves out what is empty. */
 export function withQuery(path: string, query: Query): string {
-  const pairs = Object.entries(query).flatMap(([name, value]) => (value == null || value === "" ? [] : [[name, String(value)]]));
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    value == null || value === "" ? [] : [[name, String(value)]],
+  );
   return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs).toString()}` : path;
 }
 
 /** Also takes the token out of a sign-in link, before it can be bookmarked or copied. */
 function readAddress(): Route {
-  const [path, ...search] = location.hash.slice(1).replace(/^token=/, "/?token=").split("?");
+  const [path, ...search] = location.hash
+    .slice(1)
+    .replace(/^token=/, "/?token=")
+    .split("?");
   const { token: secret, ...query } = Object.fromEntries(new URLSearchParams(search.join("?")));
   if (secret !== undefined) history.replaceState(null, "", withQuery(`#${path}`, query));
   if (secret) token.publish(secret);
@@ -31,7 +36,8 @@ export const useRoute = () => useStore(route);
 export const useQuery = () => useRoute().query;
 
 /** The address of this view with some settings changed. */
-export const hrefWith = (changes: Query) => withQuery(`#${route.value.path}`, { ...route.value.query, ...changes });
+export const hrefWith = (changes: Query) =>
+  withQuery(`#${route.value.path}`, { ...route.value.query, ...changes });
 
 /** Adds no history entry, so that Back leaves the view rather than undoing each keystroke. */
 export function setQuery(changes: Query) {

@@ -19,11 +19,19 @@ export function useTask() {
   return { ...state, start };
 }
 
-export function TaskButton({ task, children }: { task: () => Promise<unknown>; children: ComponentChildren }) {
+export function TaskButton({
+  task,
+  children,
+}: {
+  task: () => Promise<unknown>;
+  children: ComponentChildren;
+}) {
   const { busy, error, start } = useTask();
   return (
     <>
-      <button aria-busy={busy} onClick={() => start(task)}>{children}</button>
+      <button aria-busy={busy} onClick={() => start(task)}>
+        {children}
+      </button>
       {error && <Problem error={error} />}
     </>
   );
@@ -38,29 +46,49 @@ interface ActionProps {
   children?: ComponentChildren;
 }
 
-function Confirmation({ label, question, danger, perform, children, onClose }: ActionProps & { onClose: () => void }) {
+function Confirmation({
+  label,
+  question,
+  danger,
+  perform,
+  children,
+  onClose,
+}: ActionProps & { onClose: () => void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { busy, error, start } = useTask();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  const submit = (form: HTMLFormElement) => start(async () => {
-    const fields = [...new FormData(form)].map(([name, value]) => [name, (value as string).trim()] as const);
-    await perform(Object.fromEntries(fields.filter(([, value]) => value !== "")));
-    dialog.current?.close();
-    // Pauses, quarantines and priorities have no events.
-    changes.publish(null);
-  });
+  const submit = (form: HTMLFormElement) =>
+    start(async () => {
+      const fields = [...new FormData(form)].map(
+        ([name, value]) => [name, (value as string).trim()] as const,
+      );
+      await perform(Object.fromEntries(fields.filter(([, value]) => value !== "")));
+      dialog.current?.close();
+      // Pauses, quarantines and priorities have no events.
+      changes.publish(null);
+    });
 
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
-      <form class="stack" onSubmit={(event) => { event.preventDefault(); submit(event.currentTarget); }}>
+      <form
+        class="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit(event.currentTarget);
+        }}
+      >
         <h2 id={titleId}>{question}</h2>
         {children}
         {error && <Problem error={error} />}
         <div class="row end">
-          <button type="button" onClick={() => dialog.current?.close()}>Back</button>
-          <button class={danger ? "danger" : "primary"} aria-busy={busy}>{label}</button>
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Back
+          </button>
+          <button class={danger ? "danger" : "primary"} aria-busy={busy}>
+            {label}
+          </button>
         </div>
       </form>
     </dialog>
@@ -73,7 +101,9 @@ export function Action(props: ActionProps) {
   const [asked, setAsked] = useState<ActionProps>();
   return (
     <>
-      <button aria-haspopup="dialog" onClick={() => setAsked(props)}>{props.label}</button>
+      <button aria-haspopup="dialog" onClick={() => setAsked(props)}>
+        {props.label}
+      </button>
       {asked && <Confirmation {...asked} onClose={() => setAsked(undefined)} />}
     </>
   );

@@ -7,4 +7,5 @@ const RANKS: Role[] = ["viewer", "bot", "operator"];
 export const CallerRole = createContext<Role>("viewer");
 
 /** Only decides which controls to show; the daemon checks each request. */
-export const useMay = (least: Role) => RANKS.indexOf(useContext(CallerRole)) >= RANKS.indexOf(least);
+export const useMay = (least: Role) =>
+  RANKS.indexOf(useContext(CallerRole)) >= RANKS.indexOf(least);

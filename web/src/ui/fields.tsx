@@ -16,10 +16,22 @@ export function Field({ label, ...input }: FieldProps) {
   );
 }
 
-export function Check({ label, checked, onChange }: { label: string; checked: boolean; onChange: (checked: boolean) => void }) {
+export function Check({
+  label,
+  checked,
+  onChange,
+}: {
+  label: string;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+}) {
   return (
     <label class="check">
-      <input type="checkbox" checked={checked} onChange={(event) => onChange(event.currentTarget.checked)} />
+      <input
+        type="checkbox"
+        checked={checked}
+        onChange={(event) => onChange(event.currentTarget.checked)}
+      />
       {label}
     </label>
   );
@@ -40,14 +52,22 @@ export function Select({ label, value, options, onChange, long }: SelectProps) {
     <div class={long ? "field long" : "field"}>
       <label for={id}>{label}</label>
       <select id={id} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
-        {options.map(([option, text]) => <option key={option} value={option}>{text}</option>)}
+        {options.map(([option, text]) => (
+          <option key={option} value={option}>
+            {text}
+          </option>
+        ))}
       </select>
     </div>
   );
 }
 
 /** `resets` names the settings that a new value makes meaningless, such as a page's cursor. */
-export function QueryField({ name, resets, ...field }: FieldProps & { name: string; resets?: Query }) {
+export function QueryField({
+  name,
+  resets,
+  ...field
+}: FieldProps & { name: string; resets?: Query }) {
   const stored = useQuery()[name] ?? "";
   const [draft, setDraft] = useState<string>();
   const timer = useRef<number>();
@@ -63,5 +83,12 @@ export function QueryField({ name, resets, ...field }: FieldProps & { name: stri
     setDraft(value);
     timer.current = setTimeout(() => commit(value), TYPING_PAUSE_MS);
   };
-  return <Field {...field} value={draft ?? stored} onInput={(event) => type(event.currentTarget.value)} onChange={(event) => commit(event.currentTarget.value)} />;
+  return (
+    <Field
+      {...field}
+      value={draft ?? stored}
+      onInput={(event) => type(event.currentTarget.value)}
+      onChange={(event) => commit(event.currentTarget.value)}
+    />
+  );
 }

@@ -10,18 +10,38 @@ export function Problem({ error, onRetry }: { error: ApiError; onRetry?: () => v
   const { message, causes } = error;
   return (
     <div class="notice tone-bad" role="alert">
-      <p class="verbatim">{causes.length > 1 ? `The request was refused for ${causes.length} reasons:` : message}</p>
-      {causes.length > 1 && <ul class="causes">{causes.map((cause, index) => <li key={index}>{cause}</li>)}</ul>}
+      <p class="verbatim">
+        {causes.length > 1 ? `The request was refused for ${causes.length} reasons:` : message}
+      </p>
+      {causes.length > 1 && (
+        <ul class="causes">
+          {causes.map((cause, index) => (
+            <li key={index}>{cause}</li>
+          ))}
+        </ul>
+      )}
       {onRetry && <button onClick={onRetry}>Try again</button>}
     </div>
   );
 }
 
-export const Loading = () => <p class="empty loading" role="status">Loading…</p>;
+export const Loading = () => (
+  <p class="empty loading" role="status">
+    Loading…
+  </p>
+);
 
-export const Empty = ({ children }: { children: ComponentChildren }) => <p class="empty">{children}</p>;
+export const Empty = ({ children }: { children: ComponentChildren }) => (
+  <p class="empty">{children}</p>
+);
 
-export function Load<T>({ from, children }: { from: Resource<T>; children: (data: T) => ComponentChildren }) {
+export function Load<T>({
+  from,
+  children,
+}: {
+  from: Resource<T>;
+  children: (data: T) => ComponentChildren;
+}) {
   const { data, error, reload } = from;
   // The page's banner already says that old data is shown.
   const explained = useStore(connection) === "lost" && data !== undefined;

@@ -13,7 +13,15 @@ export function Heading({ title, children }: { title: string; children?: Compone
   );
 }
 
-export function Section({ title, aside, children }: { title: string; aside?: ComponentChildren; children: ComponentChildren }) {
+export function Section({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}) {
   return (
     <section class="stack" aria-label={title}>
       <div class="row">
@@ -35,11 +43,19 @@ export function Fact({ name, children }: { name: string; children: ComponentChil
   );
 }
 
-export function Tabs({ label, tabs }: { label: string; tabs: { name: string; href: string; current: boolean }[] }) {
+export function Tabs({
+  label,
+  tabs,
+}: {
+  label: string;
+  tabs: { name: string; href: string; current: boolean }[];
+}) {
   return (
     <nav class="tabs" aria-label={label}>
       {tabs.map(({ name, href, current }) => (
-        <a key={name} href={href} aria-current={current ? "page" : undefined}>{name}</a>
+        <a key={name} href={href} aria-current={current ? "page" : undefined}>
+          {name}
+        </a>
       ))}
     </nav>
   );
@@ -49,7 +65,12 @@ export function Tabs({ label, tabs }: { label: string; tabs: { name: string; hre
 export function Bar({ total, parts }: { total: number; parts: { tone: string; value: number }[] }) {
   return (
     <div class="bar" aria-hidden="true">
-      {parts.map(({ tone, value }, index) => value > 0 && <span key={index} class={tone} style={{ width: `${(100 * value) / total}%` }} />)}
+      {parts.map(
+        ({ tone, value }, index) =>
+          value > 0 && (
+            <span key={index} class={tone} style={{ width: `${(100 * value) / total}%` }} />
+          ),
+      )}
     </div>
   );
 }

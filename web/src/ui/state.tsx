@@ -62,15 +62,28 @@ interface FilterProps<S extends string> {
 }
 
 /** A legend with counts whose entries are also filters. */
-export function StateFilter<S extends string>({ label, states, counts, chosen, onChoose }: FilterProps<S>) {
+export function StateFilter<S extends string>({
+  label,
+  states,
+  counts,
+  chosen,
+  onChoose,
+}: FilterProps<S>) {
   return (
     <div class="row tight" role="group" aria-label={label}>
-      {states.filter((state) => counts[state] || state === chosen).map((state) => (
-        <button key={state} class={`chip ${toneOf(state)}`} aria-pressed={state === chosen} onClick={() => onChoose(state === chosen ? null : state)}>
-          <Icon state={state} />
-          {count(counts[state] ?? 0)} {state}
-        </button>
-      ))}
+      {states
+        .filter((state) => counts[state] || state === chosen)
+        .map((state) => (
+          <button
+            key={state}
+            class={`chip ${toneOf(state)}`}
+            aria-pressed={state === chosen}
+            onClick={() => onChoose(state === chosen ? null : state)}
+          >
+            <Icon state={state} />
+            {count(counts[state] ?? 0)} {state}
+          </button>
+        ))}
     </div>
   );
 }

@@ -29,7 +29,12 @@ function sorted<T>(rows: T[], valueOf: NonNullable<Column<T>["value"]>, sign: nu
   return [...rows].sort((first, second) => {
     const [a, b] = [valueOf(first), valueOf(second)];
     if (a == null || b == null) return Number(a == null) - Number(b == null);
-    return sign * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(String(a), String(b)));
+    return (
+      sign *
+      (typeof a === "number" && typeof b === "number"
+        ? a - b
+        : collator.compare(String(a), String(b)))
+    );
   });
 }
 
@@ -41,11 +46,16 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
   const lastPage = Math.max(0, Math.ceil(rows.length / PAGE_ROWS) - 1);
   const page = Math.min(wantedPage, lastPage);
   const first = page * PAGE_ROWS;
-  const shown = (sortedBy?.value ? sorted(rows, sortedBy.value, descending ? -1 : 1) : rows).slice(first, first + PAGE_ROWS);
+  const shown = (sortedBy?.value ? sorted(rows, sortedBy.value, descending ? -1 : 1) : rows).slice(
+    first,
+    first + PAGE_ROWS,
+  );
 
   const sortBy = (column: Column<T>) => {
     setPage(0);
-    setQuery({ [sortSetting]: column === sortedBy && !descending ? `-${column.name}` : column.name });
+    setQuery({
+      [sortSetting]: column === sortedBy && !descending ? `-${column.name}` : column.name,
+    });
   };
 
   return (
@@ -55,8 +65,19 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
           <thead>
             <tr>
               {columns.map((column) => (
-                <th key={column.name} scope="col" class={column.numeric ? "numeric" : undefined} aria-sort={column === sortedBy ? (descending ? "descending" : "ascending") : undefined}>
-                  {column.value ? <button onClick={() => sortBy(column)}>{column.name}</button> : column.name}
+                <th
+                  key={column.name}
+                  scope="col"
+                  class={column.numeric ? "numeric" : undefined}
+                  aria-sort={
+                    column === sortedBy ? (descending ? "descending" : "ascending") : undefined
+                  }
+                >
+                  {column.value ? (
+                    <button onClick={() => sortBy(column)}>{column.name}</button>
+                  ) : (
+                    column.name
+                  )}
                   {column.unit && <small>{column.unit}</small>}
                 </th>
               ))}
@@ -65,7 +86,11 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
           <tbody>
             {shown.map((row, index) => (
               <tr key={keyOf?.(row) ?? index}>
-                {columns.map(({ name, numeric, cell, value }) => <td key={name} data-name={name} class={numeric ? "numeric" : undefined}>{(cell ?? value)?.(row)}</td>)}
+                {columns.map(({ name, numeric, cell, value }) => (
+                  <td key={name} data-name={name} class={numeric ? "numeric" : undefined}>
+                    {(cell ?? value)?.(row)}
+                  </td>
+                ))}
               </tr>
             ))}
           </tbody>
@@ -73,9 +98,18 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
       </div>
       {lastPage > 0 && (
         <div class="row end">
-          <span class="muted" role="status">{count(first + 1)}–{count(first + shown.length)} of {count(rows.length)}</span>
-          <button aria-disabled={page === 0} onClick={() => setPage(Math.max(0, page - 1))}>Previous</button>
-          <button aria-disabled={page === lastPage} onClick={() => setPage(Math.min(lastPage, page + 1))}>Next</button>
+          <span class="muted" role="status">
+            {count(first + 1)}–{count(first + shown.length)} of {count(rows.length)}
+          </span>
+          <button aria-disabled={page === 0} onClick={() => setPage(Math.max(0, page - 1))}>
+            Previous
+          </button>
+          <button
+            aria-disabled={page === lastPage}
+            onClick={() => setPage(Math.min(lastPage, page + 1))}
+          >
+            Next
+          </button>
         </div>
       )}
     </>

@@ -10,11 +10,16 @@ export function useNow(): number {
   return Date.now();
 }
 
-export const Time = ({ at }: { at: string }) => <time dateTime={at} title={at}>{clockTime(at)}</time>;
+export const Time = ({ at }: { at: string }) => (
+  <time dateTime={at} title={at}>
+    {clockTime(at)}
+  </time>
+);
 
 function Since({ from }: { from: string }) {
   return <>{duration(secondsBetween(from, useNow()))}</>;
 }
 
 /** Counts on while there is no end. */
-export const Elapsed = ({ from, to }: { from: string; to?: string | null }) => (to ? <>{duration(secondsBetween(from, to))}</> : <Since from={from} />);
+export const Elapsed = ({ from, to }: { from: string; to?: string | null }) =>
+  to ? <>{duration(secondsBetween(from, to))}</> : <Since from={from} />;

@@ -10,13 +10,27 @@ export function SignIn() {
   useLayoutEffect(() => input().focus(), []);
   return (
     <main class="sign-in">
-      <form ref={form} class="card padded stack" onSubmit={(event) => { event.preventDefault(); token.publish(input().value.trim()); }}>
+      <form
+        ref={form}
+        class="card padded stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          token.publish(input().value.trim());
+        }}
+      >
         <strong class="brand">sweepd</strong>
         <Heading title="Sign in" />
-        {useStore(refused) && <p class="notice tone-bad" role="alert">The daemon refused that token. It may be mistyped or revoked.</p>}
+        {useStore(refused) && (
+          <p class="notice tone-bad" role="alert">
+            The daemon refused that token. It may be mistyped or revoked.
+          </p>
+        )}
         <Field label="Token" type="password" autocomplete="current-password" required />
         <button class="primary">Sign in</button>
-        <p class="muted">sweepd writes its first token to <code>operator.token</code> in its state folder. An operator can make more.</p>
+        <p class="muted">
+          sweepd writes its first token to <code>operator.token</code> in its state folder. An
+          operator can make more.
+        </p>
       </form>
     </main>
   );

@@ -40,7 +40,11 @@ export class Daemon {
     rmSync(urlFile, { force: true });
     writeConfig(this.folder, PROGRAMS, this.url ? new URL(this.url).host : "127.0.0.1:0");
     const env = { ...process.env, PATH: `${join(this.folder, "bin")}:${process.env.PATH}` };
-    this.#process = spawn(join(PROGRAMS, "sweepd"), ["serve", "--config", join(this.folder, "sweepd.yaml")], { env, stdio: ["ignore", "ignore", "pipe"] });
+    this.#process = spawn(
+      join(PROGRAMS, "sweepd"),
+      ["serve", "--config", join(this.folder, "sweepd.yaml")],
+      { env, stdio: ["ignore", "ignore", "pipe"] },
+    );
     this.#process.stderr.on("data", (text) => (this.#log += text));
     await once(this.#process, "spawn");
     this.url = await until("the daemon to listen", () => {
@@ -71,13 +75,25 @@ export class Daemon {
     for (const { id, state } of (await this.get("sweeps")).items) {
       // A sweep may end by itself at this moment; the wait below is the check.
       if (!ENDED.includes(state)) await this.post(`sweeps/${id}/cancel`).catch(() => undefined);
-      await until(`the attempts of sweep ${id} to end`, async () => (await this.points(id)).every((point) => point.attempts.every((attempt) => ENDED.includes(attempt.state))));
+      await until(`the attempts of sweep ${id} to end`, async () =>
+        (await this.points(id)).every((point) =>
+          point.attempts.every((attempt) => ENDED.includes(attempt.state)),
+        ),
+      );
     }
   }
 
   async call(method, path, body) {
-    const headers = { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json", Connection: "close" };
-    const response = await fetch(`${this.url}/v1/${path}`, { method, headers, body: body && JSON.stringify(body) });
+    const headers = {
+      Authorization: `Bearer ${this.token}`,
+      "Content-Type": "application/json",
+      Connection: "close",
+    };
+    const response = await fetch(`${this.url}/v1/${path}`, {
+      method,
+      headers,
+      body: body && JSON.stringify(body),
+    });
     const reply = await response.json();
     assert.ok(response.ok, `${method} ${path}: ${JSON.stringify(reply)}`);
     return reply;
@@ -86,11 +102,14 @@ export class Daemon {
   get = (path) => this.call("GET", path);
   post = (path, body = {}) => this.call("POST", path, body);
   points = async (sweepId) => (await this.get(`sweeps/${sweepId}/points?limit=1000`)).items;
-  submit = async (keys, more = {}) => (await this.post("sweeps", { keys, evals: "none", ...more })).id;
+  submit = async (keys, more = {}) =>
+    (await this.post("sweeps", { keys, evals: "none", ...more })).id;
   write = (name, text = "") => writeFileSync(join(this.folder, name), text);
 
   async finish(id) {
-    await until(`sweep ${id} to end`, async () => ENDED.includes((await this.get(`sweeps/${id}`)).state));
+    await until(`sweep ${id} to end`, async () =>
+      ENDED.includes((await this.get(`sweeps/${id}`)).state),
+    );
     return id;
   }
 

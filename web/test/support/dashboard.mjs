@@ -17,12 +17,23 @@ export function serveBundle(context, folder) {
 /** Everything that no test may cause. The browser itself logs each failed request, which some tests provoke. */
 async function watchForFaults(context, origin, expectedFailures) {
   const faults = [];
-  await context.addInitScript(() => addEventListener("securitypolicyviolation", (event) => console.error(`CSP violation: ${event.violatedDirective}`)));
+  await context.addInitScript(() =>
+    addEventListener("securitypolicyviolation", (event) =>
+      console.error(`CSP violation: ${event.violatedDirective}`),
+    ),
+  );
   context.on("weberror", (error) => faults.push(error.error().stack));
-  context.on("request", (request) => new URL(request.url()).origin === origin || faults.push(`request to ${request.url()}`));
+  context.on(
+    "request",
+    (request) =>
+      new URL(request.url()).origin === origin || faults.push(`request to ${request.url()}`),
+  );
   context.on("console", (message) => {
-    const expected = message.text().startsWith("Failed to load resource") && expectedFailures?.test(message.text());
-    if (message.type() === "error" && !expected) faults.push(`${message.text()} (${message.location().url})`);
+    const expected =
+      message.text().startsWith("Failed to load resource") &&
+      expectedFailures?.test(message.text());
+    if (message.type() === "error" && !expected)
+      faults.push(`${message.text()} (${message.location().url})`);
   });
   return faults;
 }
@@ -45,13 +56,17 @@ export function useDashboard(prepare = () => undefined) {
     const body = rest.pop();
     const { expectedFailures, ...options } = rest[0] ?? {};
     it(name, async () => {
-      const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
+      const context = await browser.newContext({
+        viewport: { width: 1280, height: 900 },
+        ...options,
+      });
       try {
         context.setDefaultTimeout(PATIENCE_MS);
         if (process.env.SWEEPD_BUNDLE) await serveBundle(context, process.env.SWEEPD_BUNDLE);
         const faults = await watchForFaults(context, daemon.url, expectedFailures);
         const page = await context.newPage();
-        const open = (route, token = daemon.token) => page.goto(`${daemon.url}/#${route}${route.includes("?") ? "&" : "?"}token=${token}`);
+        const open = (route, token = daemon.token) =>
+          page.goto(`${daemon.url}/#${route}${route.includes("?") ? "&" : "?"}token=${token}`);
         await body({ page, open });
         assert.deepEqual(faults, []);
       } finally {
@@ -65,9 +80,12 @@ export function useDashboard(prepare = () => undefined) {
 export const see = (scope, text) => scope.getByText(text).first().waitFor();
 export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 export const link = (scope, name) => scope.getByRole("link", { name, exact: true });
-export const heading = (page, name) => page.getByRole("heading", { name, level: 1, exact: true }).waitFor();
-export const stateIs = (page, state) => page.locator(".heading").getByText(state, { exact: true }).waitFor();
-export const countIs = (locator, count) => until(`${count} of ${locator}`, async () => (await locator.count()) === count);
+export const heading = (page, name) =>
+  page.getByRole("heading", { name, level: 1, exact: true }).waitFor();
+export const stateIs = (page, state) =>
+  page.locator(".heading").getByText(state, { exact: true }).waitFor();
+export const countIs = (locator, count) =>
+  until(`${count} of ${locator}`, async () => (await locator.count()) === count);
 export const rowsOf = (page, table) => page.getByRole("table", { name: table }).locator("tbody tr");
 
 /** Presses an action's button, fills in its dialog and confirms. */

@@ -7,19 +7,44 @@ export const HOSTILE = '<img src=x onerror="document.title=1"><script>document.t
 export const FORMULA = "=1+1";
 export const SECRET = "hunter2-not-for-the-dashboard";
 
-const fixedLength = (...arms) => ({ "fixed-seq-len": [{ isl: 1024, osl: 1024, "search-space": arms }] });
+const fixedLength = (...arms) => ({
+  "fixed-seq-len": [{ isl: 1024, osl: 1024, "search-space": arms }],
+});
 const onePoint = fixedLength({ tp: 1, "conc-list": [1] });
 const upTo = (last) => Array.from({ length: last }, (_, index) => index + 1);
 
 function recipe(name, runner, scenarios, more = {}) {
-  return [name, { image: "test/engine:1", model: "test/Model", "model-prefix": name.split("-")[0], precision: "fp8", framework: "vllm", runner, multinode: false, scenarios, ...more }];
+  return [
+    name,
+    {
+      image: "test/engine:1",
+      model: "test/Model",
+      "model-prefix": name.split("-")[0],
+      precision: "fp8",
+      framework: "vllm",
+      runner,
+      multinode: false,
+      scenarios,
+      ...more,
+    },
+  ];
 }
 
 const RECIPES = Object.fromEntries([
-  recipe("exact-h200", "h200", fixedLength({ tp: 1, "conc-list": [1, 2, 4] }, { tp: 2, "conc-list": [1, 2] })),
+  recipe(
+    "exact-h200",
+    "h200",
+    fixedLength({ tp: 1, "conc-list": [1, 2, 4] }, { tp: 2, "conc-list": [1, 2] }),
+  ),
   recipe("exact-b300", "b300", fixedLength({ tp: 1, "conc-list": [2, 8] })),
-  recipe("agentic-b300", "cluster:b300", { "agentic-coding": [{ "search-space": [{ tp: 1, "kv-offloading": "none", "conc-list": [1, 2] }] }] }),
-  recipe("scored-h200", "h200", { "fixed-seq-len": [{ isl: 8192, osl: 1024, "search-space": [{ tp: 1, "conc-list": [32] }] }] }),
+  recipe("agentic-b300", "cluster:b300", {
+    "agentic-coding": [
+      { "search-space": [{ tp: 1, "kv-offloading": "none", "conc-list": [1, 2] }] },
+    ],
+  }),
+  recipe("scored-h200", "h200", {
+    "fixed-seq-len": [{ isl: 8192, osl: 1024, "search-space": [{ tp: 1, "conc-list": [32] }] }],
+  }),
   recipe("oom-h200", "h200", fixedLength({ tp: 1, "conc-list": [1, 2, 4] })),
   recipe("flaky-h200", "h200", onePoint),
   recipe("gated-h200", "h200", onePoint),
@@ -27,7 +52,13 @@ const RECIPES = Object.fromEntries([
   recipe("hostile-h200", "h200", fixedLength({ tp: 1, "conc-list": [1, 2] }), { model: HOSTILE }),
   recipe("unserved-mi355x", "mi355x", onePoint),
   // As in real recipes, the arms share few of their concurrencies.
-  ...upTo(100).map((n) => recipe(`wide${n}-b300`, "b300", fixedLength({ tp: 1, "conc-list": upTo(20).map((step) => n * step) }))),
+  ...upTo(100).map((n) =>
+    recipe(
+      `wide${n}-b300`,
+      "b300",
+      fixedLength({ tp: 1, "conc-list": upTo(20).map((step) => n * step) }),
+    ),
+  ),
 ]);
 
 // Figures that a test can work out: the file `speed` scales the throughput of concurrency 2.
@@ -37,33 +68,66 @@ const REPORT = `
     "output_throughput": %d, "total_token_throughput": %d, "median_tpot_ms": %d, "median_ttft_ms": %d, "p99_ttft_ms": 900, "median_e2el_ms": 2000}' \\
     "\${REPORTED:-test/Model}" "$CONC" $((CONC * speed)) $((CONC * speed * RATE)) $((CONC * 10)) $((CONC * 100)) > "$RESULT_FILENAME.json"`;
 
-const simulated = (flags, run) => ({ services: [{ name: "server", command: `exec "$SIM" serve --token-ms 2 ${flags}`, ready: { path: "/health" } }], run, eval: 'exec "$SIM" eval' });
+const simulated = (flags, run) => ({
+  services: [
+    {
+      name: "server",
+      command: `exec "$SIM" serve --token-ms 2 ${flags}`,
+      ready: { path: "/health" },
+    },
+  ],
+  run,
+  eval: 'exec "$SIM" eval',
+});
 
 const LAUNCHES = {
   "agentic-*": simulated("", 'exec "$SIM" bench --agentic'),
   "scored-*": simulated("", 'exec "$SIM" bench'),
   "oom-*": simulated("--fail oom", 'exec "$SIM" bench'),
-  "flaky-*": simulated("$( ((GITHUB_RUN_ATTEMPT > 1)) || echo --crash-after 3)", 'exec "$SIM" bench --requests 8'),
-  "gated-*": { run: `for gate in first second; do echo "before the $gate gate"; until [[ -e $SITE/$gate ]]; do sleep 0.1; done; done ${REPORT}` },
+  "flaky-*": simulated(
+    "$( ((GITHUB_RUN_ATTEMPT > 1)) || echo --crash-after 3)",
+    'exec "$SIM" bench --requests 8',
+  ),
+  "gated-*": {
+    run: `for gate in first second; do echo "before the $gate gate"; until [[ -e $SITE/$gate ]]; do sleep 0.1; done; done ${REPORT}`,
+  },
   // A million lines of 100 bytes, with the prefix that the agent gives each.
-  "chatty-*": { run: `echo the first line; yes "$(printf '%090d' 0)" | head -n 800000; echo a needle; yes "$(printf '%090d' 0)" | head -n 200000; echo the last line ${REPORT}` },
-  "hostile-*": { run: `printf '\\e[31m%s\\e[0m\\n' "$MODEL"; if ((CONC == 2)); then echo "torch.OutOfMemoryError: CUDA out of memory. $MODEL"; exit 1; fi; REPORTED='${FORMULA}' ${REPORT}` },
+  "chatty-*": {
+    run: `echo the first line; yes "$(printf '%090d' 0)" | head -n 800000; echo a needle; yes "$(printf '%090d' 0)" | head -n 200000; echo the last line ${REPORT}`,
+  },
+  "hostile-*": {
+    run: `printf '\\e[31m%s\\e[0m\\n' "$MODEL"; if ((CONC == 2)); then echo "torch.OutOfMemoryError: CUDA out of memory. $MODEL"; exit 1; fi; REPORTED='${FORMULA}' ${REPORT}`,
+  },
   "*": { run: REPORT },
 };
 
 export function writeConfig(folder, programs, listen) {
-  const pool = (name, rate) => ({ runners: [name, `cluster:${name}`], exclusive: false, "gpu-check": false, "min-free-disk": "10MB", env: { SIM: join(programs, "sweepd-sim"), SITE: folder, RATE: rate } });
+  const pool = (name, rate) => ({
+    runners: [name, `cluster:${name}`],
+    exclusive: false,
+    "gpu-check": false,
+    "min-free-disk": "10MB",
+    env: { SIM: join(programs, "sweepd-sim"), SITE: folder, RATE: rate },
+  });
   const config = {
     listen,
     repository: "repository",
     "poll-interval": "250ms",
     policy: { backoff: "100ms" },
     clusters: {
-      lab: { backend: "local", secrets: { HF_TOKEN: "secret" }, pools: { h200: pool("h200", 10), b300: pool("b300", 15) } },
+      lab: {
+        backend: "local",
+        secrets: { HF_TOKEN: "secret" },
+        pools: { h200: pool("h200", 10), b300: pool("b300", 15) },
+      },
       // Only Slurm's nodes can be quarantined. No recipe runs here.
       idle: { backend: "slurm", pools: { gb200: { partition: "main", nodes: 4 } } },
     },
-    launches: Object.entries(LAUNCHES).map(([key, launch], index) => ({ name: `launch-${index}`, match: { key }, ...launch })),
+    launches: Object.entries(LAUNCHES).map(([key, launch], index) => ({
+      name: `launch-${index}`,
+      match: { key },
+      ...launch,
+    })),
   };
   writeFileSync(join(folder, "sweepd.yaml"), JSON.stringify(config, null, 2));
 }
@@ -76,8 +140,13 @@ export function writeSite(folder) {
   writeFileSync(join(folder, "speed"), "100");
   // First on the daemon's PATH, so that it never asks a real Slurm.
   mkdirSync(join(folder, "bin"));
-  for (const name of ["squeue", "sinfo", "scontrol", "sacct", "sbatch", "scancel"]) writeFileSync(join(folder, "bin", name), "#!/bin/sh\n", { mode: 0o755 });
-  const git = (...words) => execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...words], { cwd: repository, env: { PATH: process.env.PATH } });
+  for (const name of ["squeue", "sinfo", "scontrol", "sacct", "sbatch", "scancel"])
+    writeFileSync(join(folder, "bin", name), "#!/bin/sh\n", { mode: 0o755 });
+  const git = (...words) =>
+    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...words], {
+      cwd: repository,
+      env: { PATH: process.env.PATH },
+    });
   git("init", "-q", "-b", "main");
   git("add", ".");
   git("commit", "-qm", "Add recipes");

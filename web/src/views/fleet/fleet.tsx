@@ -11,43 +11,86 @@ import { PoolCard } from "./pool";
 const MOST_SWEEPS = 10;
 
 function Totals({ pools }: { pools: Pool[] }) {
-  const hours = (outcome: keyof Pool["gpu_seconds"]) => gpuHours(sum(pools, (pool) => pool.gpu_seconds[outcome]));
+  const hours = (outcome: keyof Pool["gpu_seconds"]) =>
+    gpuHours(sum(pools, (pool) => pool.gpu_seconds[outcome]));
   return (
     <dl class="tiles">
-      <Fact name="GPUs in use">{count(sum(pools, (pool) => pool.gpus_used))}<small>of {count(sum(pools, (pool) => pool.gpus))}</small></Fact>
-      <Fact name="Useful GPU-hours">{hours("useful")}<small>gave a valid result</small></Fact>
-      <Fact name="Wasted GPU-hours">{hours("wasted")}<small>gave none</small></Fact>
-      <Fact name="Saved GPU-hours">{hours("saved")}<small>by reusing results</small></Fact>
+      <Fact name="GPUs in use">
+        {count(sum(pools, (pool) => pool.gpus_used))}
+        <small>of {count(sum(pools, (pool) => pool.gpus))}</small>
+      </Fact>
+      <Fact name="Useful GPU-hours">
+        {hours("useful")}
+        <small>gave a valid result</small>
+      </Fact>
+      <Fact name="Wasted GPU-hours">
+        {hours("wasted")}
+        <small>gave none</small>
+      </Fact>
+      <Fact name="Saved GPU-hours">
+        {hours("saved")}
+        <small>by reusing results</small>
+      </Fact>
     </dl>
   );
 }
 
 /** Unfinished sweeps first, however old; the newest finished ones fill the rest. */
 async function loadCurrentSweeps(signal: AbortSignal): Promise<Sweep[]> {
-  const lists = await Promise.all(["&state=running", "&state=queued", ""].map((filter) => get<List<Sweep>>(`sweeps?limit=${MOST_SWEEPS}${filter}`, signal)));
+  const lists = await Promise.all(
+    ["&state=running", "&state=queued", ""].map((filter) =>
+      get<List<Sweep>>(`sweeps?limit=${MOST_SWEEPS}${filter}`, signal),
+    ),
+  );
   const byId = new Map(lists.flatMap((list) => list.items).map((sweep) => [sweep.id, sweep]));
   return [...byId.values()].slice(0, MOST_SWEEPS);
 }
 
 export function Fleet() {
   const pools = useResource<List<Pool>>("pools", { on: () => true, everyMs: 5_000 });
-  const sweeps = useResource("sweeps", { on: ({ type }) => type !== "attempt", load: loadCurrentSweeps });
+  const sweeps = useResource("sweeps", {
+    on: ({ type }) => type !== "attempt",
+    load: loadCurrentSweeps,
+  });
   return (
     <>
       <Heading title="Fleet" />
       <Load from={pools}>
-        {({ items }) => items.length === 0 ? <Empty>The configuration has no pools.</Empty> : (
-          <>
-            <Totals pools={items} />
-            <Section title="Pools">
-              <div class="pools">{items.map((pool) => <PoolCard key={pool.name} pool={pool} />)}</div>
-            </Section>
-          </>
-        )}
+        {({ items }) =>
+          items.length === 0 ? (
+            <Empty>The configuration has no pools.</Empty>
+          ) : (
+            <>
+              <Totals pools={items} />
+              <Section title="Pools">
+                <div class="pools">
+                  {items.map((pool) => (
+                    <PoolCard key={pool.name} pool={pool} />
+                  ))}
+                </div>
+              </Section>
+            </>
+          )
+        }
       </Load>
-      <Section title="Running and recent sweeps" aside={<a class="push" href="#/sweeps">All sweeps</a>}>
+      <Section
+        title="Running and recent sweeps"
+        aside={
+          <a class="push" href="#/sweeps">
+            All sweeps
+          </a>
+        }
+      >
         <Load from={sweeps}>
-          {(items) => (items.length > 0 ? <SweepTable sweeps={items} /> : <Empty>No sweeps yet. <a href="#/new">Start one</a>.</Empty>)}
+          {(items) =>
+            items.length > 0 ? (
+              <SweepTable sweeps={items} />
+            ) : (
+              <Empty>
+                No sweeps yet. <a href="#/new">Start one</a>.
+              </Empty>
+            )
+          }
         </Load>
       </Section>
     </>

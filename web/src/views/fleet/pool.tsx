@@ -10,7 +10,8 @@ import { State } from "../../ui/state";
 import { Elapsed, Time } from "../../ui/time";
 
 function Controls({ pool }: { pool: Pool }) {
-  const hold = (verb: string) => (fields: object) => post(`admin/pools/${encodeURIComponent(pool.name)}/${verb}`, fields);
+  const hold = (verb: string) => (fields: object) =>
+    post(`admin/pools/${encodeURIComponent(pool.name)}/${verb}`, fields);
   return (
     <div class="row tight controls">
       {pool.state === "active" ? (
@@ -20,17 +21,26 @@ function Controls({ pool }: { pool: Pool }) {
         </Action>
       ) : (
         <Action label="Resume" question={`Resume ${pool.name}?`} perform={hold("resume")}>
-          <p>Its queue holds {plural(pool.queued, "point")}. If its whole cluster is paused, it stays so until the cluster resumes.</p>
+          <p>
+            Its queue holds {plural(pool.queued, "point")}. If its whole cluster is paused, it stays
+            so until the cluster resumes.
+          </p>
         </Action>
       )}
       {(pool.state === "active" || pool.state === "paused") && (
         <Action label="Drain" question={`Drain ${pool.name}?`} perform={hold("drain")}>
-          <p>This pauses the pool and takes back its jobs that have not started. Running jobs finish.</p>
+          <p>
+            This pauses the pool and takes back its jobs that have not started. Running jobs finish.
+          </p>
           <Field label="Reason" name="reason" />
         </Action>
       )}
       {pool.backend === "slurm" && (
-        <Action label="Quarantine node" question={`Keep jobs off a node of ${pool.name}?`} perform={(fields) => post("admin/quarantine", { ...fields, pool: pool.name })}>
+        <Action
+          label="Quarantine node"
+          question={`Keep jobs off a node of ${pool.name}?`}
+          perform={(fields) => post("admin/quarantine", { ...fields, pool: pool.name })}
+        >
           <Field label="Node" name="node" required />
           <Field label="Reason" name="reason" />
           <Field label="Duration, such as 30m or 2h" name="duration" placeholder="until released" />
@@ -41,15 +51,30 @@ function Controls({ pool }: { pool: Pool }) {
 }
 
 function QuarantinedNode({ pool, entry }: { pool: Pool; entry: Quarantine }) {
-  const release = () => request(withQuery(`admin/quarantine/${encodeURIComponent(entry.node)}`, { pool: pool.name }), { method: "DELETE" });
-  const term = entry.until ? <>quarantined until <Time at={entry.until} /></> : "quarantined until released";
+  const release = () =>
+    request(withQuery(`admin/quarantine/${encodeURIComponent(entry.node)}`, { pool: pool.name }), {
+      method: "DELETE",
+    });
+  const term = entry.until ? (
+    <>
+      quarantined until <Time at={entry.until} />
+    </>
+  ) : (
+    "quarantined until released"
+  );
   return (
     <li class="notice tone-warn row">
       <div class="grow">
         <strong>{entry.node}</strong> {entry.probation ? "on probation" : term}
         <small>{entry.reason}</small>
       </div>
-      {useMay("operator") && <Action label="Release" question={`Let jobs run on ${entry.node} again?`} perform={release} />}
+      {useMay("operator") && (
+        <Action
+          label="Release"
+          question={`Let jobs run on ${entry.node} again?`}
+          perform={release}
+        />
+      )}
     </li>
   );
 }
@@ -61,25 +86,46 @@ export function PoolCard({ pool }: { pool: Pool }) {
       <div class="row">
         <div class="grow">
           <h3>{pool.name}</h3>
-          <small>{pool.sku} · {plural(pool.nodes, "node")} · {pool.cluster} ({pool.backend})</small>
+          <small>
+            {pool.sku} · {plural(pool.nodes, "node")} · {pool.cluster} ({pool.backend})
+          </small>
         </div>
         <State state={pool.state} />
       </div>
       <Bar total={pool.gpus} parts={[{ tone: "tone-busy", value: pool.gpus_used }]} />
       <dl class="facts thirds">
-        <Fact name="GPUs in use">{count(pool.gpus_used)} of {count(pool.gpus)}{pool.gpus_pending > 0 && <small>{count(pool.gpus_pending)} more asked for</small>}</Fact>
+        <Fact name="GPUs in use">
+          {count(pool.gpus_used)} of {count(pool.gpus)}
+          {pool.gpus_pending > 0 && <small>{count(pool.gpus_pending)} more asked for</small>}
+        </Fact>
         <Fact name="Queue">{plural(pool.queued, "point")}</Fact>
-        <Fact name="Oldest wait">{pool.oldest_queued_at ? <Elapsed from={pool.oldest_queued_at} /> : NONE}</Fact>
+        <Fact name="Oldest wait">
+          {pool.oldest_queued_at ? <Elapsed from={pool.oldest_queued_at} /> : NONE}
+        </Fact>
       </dl>
-      <small>GPU-hours: {gpuHours(useful)} useful, {gpuHours(wasted)} wasted, {gpuHours(saved)} saved</small>
-      {pool.state !== "active" && pool.reason && <p class="notice tone-warn">Reason: {pool.reason}</p>}
+      <small>
+        GPU-hours: {gpuHours(useful)} useful, {gpuHours(wasted)} wasted, {gpuHours(saved)} saved
+      </small>
+      {pool.state !== "active" && pool.reason && (
+        <p class="notice tone-warn">Reason: {pool.reason}</p>
+      )}
       {pool.cluster_error && (
         <p class="notice tone-bad">
           The cluster does not answer: {pool.cluster_error}
-          {pool.last_good_poll_at && <small>Last heard from at <Time at={pool.last_good_poll_at} /></small>}
+          {pool.last_good_poll_at && (
+            <small>
+              Last heard from at <Time at={pool.last_good_poll_at} />
+            </small>
+          )}
         </p>
       )}
-      {pool.quarantined.length > 0 && <ul class="stack plain">{pool.quarantined.map((entry) => <QuarantinedNode key={entry.node} pool={pool} entry={entry} />)}</ul>}
+      {pool.quarantined.length > 0 && (
+        <ul class="stack plain">
+          {pool.quarantined.map((entry) => (
+            <QuarantinedNode key={entry.node} pool={pool} entry={entry} />
+          ))}
+        </ul>
+      )}
       {useMay("operator") && <Controls pool={pool} />}
     </article>
   );

@@ -9,13 +9,21 @@ const MOST_MARKS_PER_LINE = 8;
 const EXCERPT_BEFORE = 80;
 const EXCERPT_LENGTH = 300;
 
-const patternOf = (text: string) => new RegExp(`(${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
+const patternOf = (text: string) =>
+  new RegExp(`(${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
 
 export function Highlighted({ text, find }: { text: string; find: string }) {
   if (find === "") return <>{text}</>;
   const parts = text.split(patternOf(find));
-  const marked = parts.slice(0, 2 * MOST_MARKS_PER_LINE).map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
-  return <>{marked}{parts.slice(marked.length).join("")}</>;
+  const marked = parts
+    .slice(0, 2 * MOST_MARKS_PER_LINE)
+    .map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
+  return (
+    <>
+      {marked}
+      {parts.slice(marked.length).join("")}
+    </>
+  );
 }
 
 function excerpt(line: Line, find: string): string {
@@ -31,7 +39,15 @@ interface Found {
 }
 
 /** Searches from the end, where failures are, a bounded step at a time. */
-export function Matches({ attemptId, text, onChoose }: { attemptId: number; text: string; onChoose: (offset: number) => void }) {
+export function Matches({
+  attemptId,
+  text,
+  onChoose,
+}: {
+  attemptId: number;
+  text: string;
+  onChoose: (offset: number) => void;
+}) {
   const [from, setFrom] = useState<number>();
   const [round, setRound] = useState(0);
   const step = `attempts/${attemptId}/log search ${from} ${round}`;
@@ -56,16 +72,34 @@ export function Matches({ attemptId, text, onChoose }: { attemptId: number; text
     <div class="card padded stack" role="group" aria-label="Matches">
       <div class="row">
         <span role="status">{data ? describe(data, from === undefined) : "Searching…"}</span>
-        {data?.reached !== 0 && <button aria-busy={!data} title={`Reads up to ${bytes(SEARCH_BYTES)}`} onClick={() => data && setFrom(data.reached)}>Search further back</button>}
-        <button class="link" onClick={restart}>Search again from the end</button>
+        {data?.reached !== 0 && (
+          <button
+            aria-busy={!data}
+            title={`Reads up to ${bytes(SEARCH_BYTES)}`}
+            onClick={() => data && setFrom(data.reached)}
+          >
+            Search further back
+          </button>
+        )}
+        <button class="link" onClick={restart}>
+          Search again from the end
+        </button>
       </div>
       {(data ?? found.error) && (
         <Load from={found}>
-          {({ matches }) => matches.length > 0 && (
-            <ol class="plain matches">
-              {matches.map((line) => <li key={line.start}><button onClick={() => onChoose(line.start)}><Highlighted text={excerpt(line, text)} find={text} /></button></li>)}
-            </ol>
-          )}
+          {({ matches }) =>
+            matches.length > 0 && (
+              <ol class="plain matches">
+                {matches.map((line) => (
+                  <li key={line.start}>
+                    <button onClick={() => onChoose(line.start)}>
+                      <Highlighted text={excerpt(line, text)} find={text} />
+                    </button>
+                  </li>
+                ))}
+              </ol>
+            )
+          }
         </Load>
       )}
     </div>
@@ -73,6 +107,9 @@ export function Matches({ attemptId, text, onChoose }: { attemptId: number; text
 }
 
 function describe({ matches, reached, end }: Found, fromTheEnd: boolean): string {
-  const where = fromTheEnd && reached === 0 ? "in the whole log" : `between ${bytes(reached)} and ${bytes(end)}`;
+  const where =
+    fromTheEnd && reached === 0
+      ? "in the whole log"
+      : `between ${bytes(reached)} and ${bytes(end)}`;
   return `${plural(matches.length, "matching line")} ${where}${matches.length > 1 ? ", newest first" : ""}.`;
 }

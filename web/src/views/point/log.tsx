@@ -20,16 +20,22 @@ type Place = { side: "end" } | { side: "from" | "before" | "around"; offset: num
 /** The page at `place`. The one before it stays until that has arrived, so that nothing jumps. */
 function usePage(attempt: Attempt, place: Place, following: boolean) {
   const shown = useRef<{ page: Page; place: Place }>();
-  const { data, error, reload } = useResource(`attempts/${attempt.id}/log ${JSON.stringify(place)}`, {
-    on: ({ type, id }) => following && type === "attempt" && id === attempt.id,
-    everyMs: following && isUnfinished(attempt) ? FOLLOW_MS : undefined,
-    load(signal): Promise<Page> {
-      const log = new Log(attempt.id, signal);
-      if (place.side === "end") return log.lastPage(shown.current?.place.side === "end" ? shown.current.page : undefined);
-      if (place.side === "from") return log.pageFrom(place.offset);
-      return place.side === "before" ? log.pageBefore(place.offset) : log.pageAround(place.offset);
+  const { data, error, reload } = useResource(
+    `attempts/${attempt.id}/log ${JSON.stringify(place)}`,
+    {
+      on: ({ type, id }) => following && type === "attempt" && id === attempt.id,
+      everyMs: following && isUnfinished(attempt) ? FOLLOW_MS : undefined,
+      load(signal): Promise<Page> {
+        const log = new Log(attempt.id, signal);
+        if (place.side === "end")
+          return log.lastPage(shown.current?.place.side === "end" ? shown.current.page : undefined);
+        if (place.side === "from") return log.pageFrom(place.offset);
+        return place.side === "before"
+          ? log.pageBefore(place.offset)
+          : log.pageAround(place.offset);
+      },
     },
-  });
+  );
   if (data) shown.current = { page: data, place };
   return { shown: shown.current, error, reload };
 }
@@ -78,20 +84,59 @@ export function LogView({ attempt }: { attempt: Attempt }) {
         <QueryField label="Search the log" name="find" type="search" size={28} />
         <div class="row tight push">
           <button onClick={() => setPlace({ side: "from", offset: 0 })}>Start</button>
-          <button aria-disabled={start === 0} onClick={() => start > 0 && setPlace({ side: "before", offset: start })}>Earlier</button>
-          <button aria-disabled={end >= page.size} onClick={() => end < page.size && setPlace({ side: "from", offset: end })}>Later</button>
+          <button
+            aria-disabled={start === 0}
+            onClick={() => start > 0 && setPlace({ side: "before", offset: start })}
+          >
+            Earlier
+          </button>
+          <button
+            aria-disabled={end >= page.size}
+            onClick={() => end < page.size && setPlace({ side: "from", offset: end })}
+          >
+            Later
+          </button>
           <button onClick={goToEnd}>{isUnfinished(attempt) ? "Follow" : "End"}</button>
-          <TaskButton task={() => download(`attempts/${attempt.id}/log`, `attempt-${attempt.id}.log`)}>Download</TaskButton>
+          <TaskButton
+            task={() => download(`attempts/${attempt.id}/log`, `attempt-${attempt.id}.log`)}
+          >
+            Download
+          </TaskButton>
         </div>
       </div>
-      {find && <Matches key={find} attemptId={attempt.id} text={find} onChoose={(offset) => setPlace({ side: "around", offset })} />}
+      {find && (
+        <Matches
+          key={find}
+          attemptId={attempt.id}
+          text={find}
+          onChoose={(offset) => setPlace({ side: "around", offset })}
+        />
+      )}
       {error && <Problem error={error} onRetry={reload} />}
-      <div ref={box} class="log" role="log" aria-live="off" aria-label="Log" tabIndex={0} onScroll={(event) => onScroll(event.currentTarget)}>
-        {page.lines.map((line) => <div key={line.start} class={classOf(line)}><Highlighted text={line.text} find={find} /></div>)}
-        {page.size === 0 && <span class="muted">{isUnfinished(attempt) ? "Nothing has been logged yet." : "The log is empty."}</span>}
+      <div
+        ref={box}
+        class="log"
+        role="log"
+        aria-live="off"
+        aria-label="Log"
+        tabIndex={0}
+        onScroll={(event) => onScroll(event.currentTarget)}
+      >
+        {page.lines.map((line) => (
+          <div key={line.start} class={classOf(line)}>
+            <Highlighted text={line.text} find={find} />
+          </div>
+        ))}
+        {page.size === 0 && (
+          <span class="muted">
+            {isUnfinished(attempt) ? "Nothing has been logged yet." : "The log is empty."}
+          </span>
+        )}
       </div>
       <small>
-        {start === 0 && end >= page.size ? `The whole log, ${bytes(page.size)}.` : `Bytes ${count(start)} to ${count(end)} of ${bytes(page.size)}.`}
+        {start === 0 && end >= page.size
+          ? `The whole log, ${bytes(page.size)}.`
+          : `Bytes ${count(start)} to ${count(end)} of ${bytes(page.size)}.`}
         {isUnfinished(attempt) && (following ? " Following new lines." : " Not following.")}
       </small>
     </>

@@ -22,11 +22,20 @@ function Controls({ point }: { point: Point }) {
   return (
     <div class="push">
       {isUnfinished(point) ? (
-        <Action label="Cancel point" question={`Cancel point ${id}?`} danger perform={() => post(`points/${id}/cancel`)}>
+        <Action
+          label="Cancel point"
+          question={`Cancel point ${id}?`}
+          danger
+          perform={() => post(`points/${id}/cancel`)}
+        >
           <p>Its job is stopped, unless another point needs it.</p>
         </Action>
       ) : (
-        <Action label="Retry point" question={`Retry point ${id}?`} perform={() => post(`points/${id}/retry`)}>
+        <Action
+          label="Retry point"
+          question={`Retry point ${id}?`}
+          perform={() => post(`points/${id}/retry`)}
+        >
           <p>It runs again at the same revision, whatever its siblings did.</p>
         </Action>
       )}
@@ -35,13 +44,22 @@ function Controls({ point }: { point: Point }) {
 }
 
 function Waiting({ point }: { point: Point }) {
-  const why = useResource<Why>(`points/${point.id}/why`, { on: ({ type }) => type === "point", everyMs: 3_000 }).data;
+  const why = useResource<Why>(`points/${point.id}/why`, {
+    on: ({ type }) => type === "point",
+    everyMs: 3_000,
+  }).data;
   return (
     <p class="notice tone-wait">
       <strong>Why it waits:</strong> {why?.reason ?? point.reason}
       <small>
-        {point.queued_at && <>Queued <Elapsed from={point.queued_at} /> ago. </>}
-        {why?.position && why.queue_length && `Place ${count(why.position)} of ${count(why.queue_length)} in the queue.`}
+        {point.queued_at && (
+          <>
+            Queued <Elapsed from={point.queued_at} /> ago.{" "}
+          </>
+        )}
+        {why?.position &&
+          why.queue_length &&
+          `Place ${count(why.position)} of ${count(why.queue_length)} in the queue.`}
       </small>
     </p>
   );
@@ -49,7 +67,12 @@ function Waiting({ point }: { point: Point }) {
 
 function Explanation({ point }: { point: Point }) {
   if (point.state === "queued" || point.state === "submitted") return <Waiting point={point} />;
-  if (point.state === "reused" && point.source) return <p class="notice tone-reuse">Reused from <Provenance source={point.source} /></p>;
+  if (point.state === "reused" && point.source)
+    return (
+      <p class="notice tone-reuse">
+        Reused from <Provenance source={point.source} />
+      </p>
+    );
   return point.reason ? <p class={`notice ${toneOf(point.state)}`}>{point.reason}</p> : null;
 }
 
@@ -57,10 +80,24 @@ function Overview({ point }: { point: Point }) {
   return (
     <div class="card padded stack">
       <dl class="facts">
-        <Fact name="Recipe">{point.key}<small>in <SweepLink id={point.sweep_id} /> (<a href={`#/sweeps/${point.sweep_id}/results`}>results</a>)</small></Fact>
-        <Fact name="Arm">{point.topology}<small>{point.kind}</small></Fact>
+        <Fact name="Recipe">
+          {point.key}
+          <small>
+            in <SweepLink id={point.sweep_id} /> (
+            <a href={`#/sweeps/${point.sweep_id}/results`}>results</a>)
+          </small>
+        </Fact>
+        <Fact name="Arm">
+          {point.topology}
+          <small>{point.kind}</small>
+        </Fact>
         <Fact name="Concurrency">{concurrencies(point)}</Fact>
-        <Fact name="Hardware">{point.sku}<small>{plural(point.gpus, "GPU")} on {plural(point.nodes, "node")}</small></Fact>
+        <Fact name="Hardware">
+          {point.sku}
+          <small>
+            {plural(point.gpus, "GPU")} on {plural(point.nodes, "node")}
+          </small>
+        </Fact>
         <Fact name="Priority">{Number(point.priority.toFixed(3))}</Fact>
       </dl>
       <details>
@@ -91,7 +128,10 @@ function AttemptDetails({ attempt }: { attempt: Attempt }) {
 
 export function PointView({ id }: { id: number }) {
   const resource = useResource<Point>(`points/${id}`, {
-    on: (change): boolean => (change.type === "attempt" ? !!data?.attempts.some((attempt) => attempt.id === change.id) : change.type === "point" && change.id === id),
+    on: (change): boolean =>
+      change.type === "attempt"
+        ? !!data?.attempts.some((attempt) => attempt.id === change.id)
+        : change.type === "point" && change.id === id,
     everyMs: 10_000,
   });
   const { data } = resource;
@@ -101,7 +141,11 @@ export function PointView({ id }: { id: number }) {
   return (
     <>
       <Heading title={`Point ${id}`}>
-        {data && <span role="status"><State state={data.state} /></span>}
+        {data && (
+          <span role="status">
+            <State state={data.state} />
+          </span>
+        )}
         {data && mayChange && <Controls point={data} />}
       </Heading>
       <Load from={resource}>
@@ -110,7 +154,11 @@ export function PointView({ id }: { id: number }) {
             <Explanation point={point} />
             <Overview point={point} />
             <Section title="Attempts">
-              {chosen ? <Attempts attempts={point.attempts} chosen={chosen} /> : <Empty>No job has been started for this point.</Empty>}
+              {chosen ? (
+                <Attempts attempts={point.attempts} chosen={chosen} />
+              ) : (
+                <Empty>No job has been started for this point.</Empty>
+              )}
             </Section>
             {chosen && <AttemptDetails key={chosen.id} attempt={chosen} />}
           </>

@@ -13,31 +13,51 @@ export interface Axis {
 export const STATISTICS = ["median", "mean", "p75", "p90", "p95", "p99"];
 
 function numberAt(row: Result, ...path: string[]): number | undefined {
-  const value = path.reduce<unknown>((inner, name) => (inner as Record<string, unknown> | null | undefined)?.[name], row);
+  const value = path.reduce<unknown>(
+    (inner, name) => (inner as Record<string, unknown> | null | undefined)?.[name],
+    row,
+  );
   return typeof value === "number" ? value : undefined;
 }
 
 /** Rows hold seconds; `factor` turns them into `unit`. */
 function latency(id: string, name: string, unit: string, factor = 1): Axis {
   const of: Axis["of"] = (row, statistic) => {
-    const value = numberAt(row, `${statistic}_${id}`) ?? numberAt(row, "request_metrics", "latency", id, statistic === "median" ? "p50" : statistic);
+    const value =
+      numberAt(row, `${statistic}_${id}`) ??
+      numberAt(row, "request_metrics", "latency", id, statistic === "median" ? "p50" : statistic);
     return value === undefined ? undefined : value * factor;
   };
   return { id, name, unit, higherIsBetter: false, of };
 }
 
 function throughput(id: string, name: string, fixedLengthField: string): Axis {
-  const of: Axis["of"] = (row) => numberAt(row, fixedLengthField) ?? numberAt(row, "request_metrics", "throughput", "per_gpu", `${id}_tput_tps`);
+  const of: Axis["of"] = (row) =>
+    numberAt(row, fixedLengthField) ??
+    numberAt(row, "request_metrics", "throughput", "per_gpu", `${id}_tput_tps`);
   return { id, name, unit: "tok/s/GPU", higherIsBetter: true, of };
 }
 
 export const THROUGHPUT = throughput("total", "Throughput", "tput_per_gpu");
-export const INTERACTIVITY = { ...latency("intvty", "Interactivity", "tok/s/user"), higherIsBetter: true };
+export const INTERACTIVITY = {
+  ...latency("intvty", "Interactivity", "tok/s/user"),
+  higherIsBetter: true,
+};
 export const FIRST_TOKEN = latency("ttft", "Time to first token", "ms", 1000);
 export const END_TO_END = latency("e2el", "End-to-end latency", "s");
 
-export const X_AXES = [INTERACTIVITY, FIRST_TOKEN, latency("tpot", "Time per output token", "ms", 1000), latency("itl", "Inter-token latency", "ms", 1000), END_TO_END];
-export const Y_AXES = [THROUGHPUT, throughput("output", "Output throughput", "output_tput_per_gpu"), throughput("input", "Input throughput", "input_tput_per_gpu")];
+export const X_AXES = [
+  INTERACTIVITY,
+  FIRST_TOKEN,
+  latency("tpot", "Time per output token", "ms", 1000),
+  latency("itl", "Inter-token latency", "ms", 1000),
+  END_TO_END,
+];
+export const Y_AXES = [
+  THROUGHPUT,
+  throughput("output", "Output throughput", "output_tput_per_gpu"),
+  throughput("input", "Input throughput", "input_tput_per_gpu"),
+];
 
 /** Only results of one model under one load can be set against each other. */
 export function workloadOf(row: Result): string {

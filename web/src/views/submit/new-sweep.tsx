@@ -32,15 +32,64 @@ function requestOf(query: Route["query"]): SweepRequest {
 
 function Options() {
   const query = useQuery();
-  const flag = (name: string, label: string) => <Check label={label} checked={!!query[name]} onChange={(on) => setQuery({ [name]: on ? "yes" : null })} />;
+  const flag = (name: string, label: string) => (
+    <Check
+      label={label}
+      checked={!!query[name]}
+      onChange={(on) => setQuery({ [name]: on ? "yes" : null })}
+    />
+  );
   return (
     <Section title="Options">
       <div class="row fields">
-        <QueryField label="Only these concurrencies" name="conc" placeholder="all" pattern="[0-9, ]*" title="Whole numbers, such as 4, 16, 64" size={18} />
-        <Select label="Evals" value={query.evals ?? ""} options={[["", "the usual ones"], ["none", "none"], ["only", "evals only"], ["all", "all"]]} onChange={(evals) => setQuery({ evals })} />
-        <Select long label="An arm's other points wait" value={query.canary ?? ""} options={[["", "until its canary is ready"], ["passed", "until its canary has passed"], ["none", "for no canary"]]} onChange={(canary) => setQuery({ canary })} />
-        <QueryField label="Pull request" name="pr" inputMode="numeric" pattern="[0-9]*" title="A number" size={8} />
-        {useMay("operator") && <QueryField label="Priority" name="priority" pattern="-?[0-9]+(\.[0-9]+)?" title="A number; higher runs first" placeholder="scored" size={8} />}
+        <QueryField
+          label="Only these concurrencies"
+          name="conc"
+          placeholder="all"
+          pattern="[0-9, ]*"
+          title="Whole numbers, such as 4, 16, 64"
+          size={18}
+        />
+        <Select
+          label="Evals"
+          value={query.evals ?? ""}
+          options={[
+            ["", "the usual ones"],
+            ["none", "none"],
+            ["only", "evals only"],
+            ["all", "all"],
+          ]}
+          onChange={(evals) => setQuery({ evals })}
+        />
+        <Select
+          long
+          label="An arm's other points wait"
+          value={query.canary ?? ""}
+          options={[
+            ["", "until its canary is ready"],
+            ["passed", "until its canary has passed"],
+            ["none", "for no canary"],
+          ]}
+          onChange={(canary) => setQuery({ canary })}
+        />
+        <QueryField
+          label="Pull request"
+          name="pr"
+          inputMode="numeric"
+          pattern="[0-9]*"
+          title="A number"
+          size={8}
+        />
+        {useMay("operator") && (
+          <QueryField
+            label="Priority"
+            name="priority"
+            pattern="-?[0-9]+(\.[0-9]+)?"
+            title="A number; higher runs first"
+            placeholder="scored"
+            size={8}
+          />
+        )}
       </div>
       <div>
         {flag("fail-fast", "Skip waiting points after a recipe fails")}
@@ -67,7 +116,10 @@ function Review({ dryRun: { request, plan, idempotencyKey } }: { dryRun: DryRun 
   return (
     <div ref={box}>
       <Section title="Plan">
-        <PlanView plan={plan} submit={<TaskButton task={submit}>Submit {plural(plan.total, "point")}</TaskButton>} />
+        <PlanView
+          plan={plan}
+          submit={<TaskButton task={submit}>Submit {plural(plan.total, "point")}</TaskButton>}
+        />
       </Section>
     </div>
   );
@@ -82,23 +134,65 @@ function Form() {
   const incomplete = request.keys?.length === 0;
   // Only what was reviewed can be submitted: any edit takes the plan away.
   const reviewed = JSON.stringify(dryRun?.request) === JSON.stringify(request) ? dryRun : undefined;
-  const plan = async () => setDryRun({ request, plan: await post<Plan>("sweeps", { ...request, dry_run: true }), idempotencyKey: newIdempotencyKey() });
+  const plan = async () =>
+    setDryRun({
+      request,
+      plan: await post<Plan>("sweeps", { ...request, dry_run: true }),
+      idempotencyKey: newIdempotencyKey(),
+    });
 
   return (
     <>
-      <form class="stack wide" onSubmit={(event) => { event.preventDefault(); if (!incomplete) start(plan); }}>
+      <form
+        class="stack wide"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!incomplete) start(plan);
+        }}
+      >
         <Section title="Recipes">
           <div class="row fields">
-            <Select label="Choose" value={query.from ?? ""} options={[["", "from the list"], ["changelog", "what the changelog adds"]]} onChange={(from) => setQuery({ from })} />
+            <Select
+              label="Choose"
+              value={query.from ?? ""}
+              options={[
+                ["", "from the list"],
+                ["changelog", "what the changelog adds"],
+              ]}
+              onChange={(from) => setQuery({ from })}
+            />
             <QueryField label="Revision" name="ref" placeholder="HEAD" />
-            {fromChangelog && <QueryField label="Since the merge base with" name="base" placeholder="such as main" required />}
+            {fromChangelog && (
+              <QueryField
+                label="Since the merge base with"
+                name="base"
+                placeholder="such as main"
+                required
+              />
+            )}
           </div>
-          {!fromChangelog && <RecipePicker revision={request.ref} chosen={keysOf(query)} onChange={(keys) => setQuery({ keys: keys.join(",") })} />}
+          {!fromChangelog && (
+            <RecipePicker
+              revision={request.ref}
+              chosen={keysOf(query)}
+              onChange={(keys) => setQuery({ keys: keys.join(",") })}
+            />
+          )}
         </Section>
         <Options />
         <div class="row">
-          <button class={reviewed ? undefined : "primary"} aria-busy={busy} aria-disabled={incomplete}>Dry run</button>
-          <span class="muted">{incomplete ? "Select at least one recipe." : "Shows the points and GPUs. Nothing starts yet."}</span>
+          <button
+            class={reviewed ? undefined : "primary"}
+            aria-busy={busy}
+            aria-disabled={incomplete}
+          >
+            Dry run
+          </button>
+          <span class="muted">
+            {incomplete
+              ? "Select at least one recipe."
+              : "Shows the points and GPUs. Nothing starts yet."}
+          </span>
         </div>
       </form>
       {error && <Problem error={error} />}
@@ -111,7 +205,11 @@ export function NewSweep() {
   return (
     <>
       <Heading title="New sweep" />
-      {useMay("bot") ? <Form /> : <Empty>Your token may only view. Starting a sweep takes the role bot or operator.</Empty>}
+      {useMay("bot") ? (
+        <Form />
+      ) : (
+        <Empty>Your token may only view. Starting a sweep takes the role bot or operator.</Empty>
+      )}
     </>
   );
 }

@@ -15,24 +15,76 @@ interface Props {
 
 function Choices({ recipes, chosen, onChange }: Omit<Props, "revision"> & { recipes: Recipe[] }) {
   const [filter, setFilter] = useState("");
-  const shown = recipes.filter((recipe) => matchesWords(filter, [recipe.key, recipe.model, recipe.framework, recipe.runner])).sort((a, b) => Number(b.served) - Number(a.served));
+  const shown = recipes
+    .filter((recipe) =>
+      matchesWords(filter, [recipe.key, recipe.model, recipe.framework, recipe.runner]),
+    )
+    .sort((a, b) => Number(b.served) - Number(a.served));
   const unknown = chosen.filter((key) => !recipes.some((recipe) => recipe.key === key));
-  const toggle = (key: string) => onChange(chosen.includes(key) ? chosen.filter((other) => other !== key) : [...chosen, key]);
+  const toggle = (key: string) =>
+    onChange(chosen.includes(key) ? chosen.filter((other) => other !== key) : [...chosen, key]);
   return (
     <>
       <div class="row fields">
-        <Field label="Filter recipes" type="search" size={28} value={filter} onInput={(event) => setFilter(event.currentTarget.value)} />
-        <button type="button" onClick={() => onChange(unique([...chosen, ...shown.filter((recipe) => recipe.served).map((recipe) => recipe.key)]))}>Select shown</button>
-        <button type="button" onClick={() => onChange([])}>Clear</button>
-        <span class="muted push" role="status">{count(chosen.length)} of {count(recipes.length)} selected</span>
+        <Field
+          label="Filter recipes"
+          type="search"
+          size={28}
+          value={filter}
+          onInput={(event) => setFilter(event.currentTarget.value)}
+        />
+        <button
+          type="button"
+          onClick={() =>
+            onChange(
+              unique([
+                ...chosen,
+                ...shown.filter((recipe) => recipe.served).map((recipe) => recipe.key),
+              ]),
+            )
+          }
+        >
+          Select shown
+        </button>
+        <button type="button" onClick={() => onChange([])}>
+          Clear
+        </button>
+        <span class="muted push" role="status">
+          {count(chosen.length)} of {count(recipes.length)} selected
+        </span>
       </div>
-      {unknown.length > 0 && <p class="notice tone-warn">Selected, but not a recipe of this revision: {unknown.join(", ")}</p>}
-      {shown.length === 0 ? <Empty>{recipes.length > 0 ? "No recipe matches." : "This revision has no recipes."}</Empty> : (
+      {unknown.length > 0 && (
+        <p class="notice tone-warn">
+          Selected, but not a recipe of this revision: {unknown.join(", ")}
+        </p>
+      )}
+      {shown.length === 0 ? (
+        <Empty>{recipes.length > 0 ? "No recipe matches." : "This revision has no recipes."}</Empty>
+      ) : (
         <div class="card recipes" role="group" aria-label="Recipes to run">
           {shown.map(({ key, model, framework, precision, runner, multinode, served }) => (
             <label key={key} class="check">
-              <input type="checkbox" checked={chosen.includes(key)} disabled={!served && !chosen.includes(key)} onChange={() => toggle(key)} />
-              <span>{key}<small>{[model, framework, precision, runner, multinode && "multi-node", !served && "no pool serves this runner"].filter(Boolean).join(" · ")}</small></span>
+              <input
+                type="checkbox"
+                checked={chosen.includes(key)}
+                disabled={!served && !chosen.includes(key)}
+                onChange={() => toggle(key)}
+              />
+              <span>
+                {key}
+                <small>
+                  {[
+                    model,
+                    framework,
+                    precision,
+                    runner,
+                    multinode && "multi-node",
+                    !served && "no pool serves this runner",
+                  ]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </small>
+              </span>
             </label>
           ))}
         </div>
@@ -42,5 +94,9 @@ function Choices({ recipes, chosen, onChange }: Omit<Props, "revision"> & { reci
 }
 
 export function RecipePicker({ revision, ...choice }: Props) {
-  return <Load from={useResource<List<Recipe>>(withQuery("recipes", { ref: revision }))}>{({ items }) => <Choices recipes={items} {...choice} />}</Load>;
+  return (
+    <Load from={useResource<List<Recipe>>(withQuery("recipes", { ref: revision }))}>
+      {({ items }) => <Choices recipes={items} {...choice} />}
+    </Load>
+  );
 }

@@ -23,17 +23,41 @@ function Controls({ sweep }: { sweep: Sweep }) {
   return (
     <div class="row tight push">
       {useMay("operator") && isUnfinished(sweep) && (
-        <Action label="Set priority" question={`Give all points of sweep ${id} one priority?`} perform={({ priority }) => post(`admin/sweeps/${id}/priority`, { priority: Number(priority) })}>
-          <Field label="Priority; higher runs first" name="priority" type="number" step="any" required />
+        <Action
+          label="Set priority"
+          question={`Give all points of sweep ${id} one priority?`}
+          perform={({ priority }) =>
+            post(`admin/sweeps/${id}/priority`, { priority: Number(priority) })
+          }
+        >
+          <Field
+            label="Priority; higher runs first"
+            name="priority"
+            type="number"
+            step="any"
+            required
+          />
         </Action>
       )}
       {withoutResult > 0 && (
-        <Action label="Retry sweep" question={`Retry sweep ${id}?`} perform={() => post(`sweeps/${id}/retry`)}>
-          <p>This queues {plural(withoutResult, "point")} without a valid result again, at the same revision. Results so far are kept.</p>
+        <Action
+          label="Retry sweep"
+          question={`Retry sweep ${id}?`}
+          perform={() => post(`sweeps/${id}/retry`)}
+        >
+          <p>
+            This queues {plural(withoutResult, "point")} without a valid result again, at the same
+            revision. Results so far are kept.
+          </p>
         </Action>
       )}
       {isUnfinished(sweep) && (
-        <Action label="Cancel sweep" question={`Cancel sweep ${id}?`} danger perform={() => post(`sweeps/${id}/cancel`)}>
+        <Action
+          label="Cancel sweep"
+          question={`Cancel sweep ${id}?`}
+          danger
+          perform={() => post(`sweeps/${id}/cancel`)}
+        >
           <p>Its waiting points are dropped and its jobs stopped. Results so far are kept.</p>
         </Action>
       )}
@@ -44,15 +68,38 @@ function Controls({ sweep }: { sweep: Sweep }) {
 function Overview({ sweep }: { sweep: Sweep }) {
   return (
     <dl class="card padded facts">
-      <Fact name="Recipes">{subjectOf(sweep)}{sweep.scope !== "full" && <small>{sweep.scope}</small>}</Fact>
-      <Fact name="Revision">
-        {sweep.commit ? <code title={sweep.commit}>{shortCommit(sweep.commit)}</code> : "plain folder"}
-        {sweep.pr && <small><a href={`#/sweeps?pr=${sweep.pr}`}>PR {sweep.pr}</a></small>}
+      <Fact name="Recipes">
+        {subjectOf(sweep)}
+        {sweep.scope !== "full" && <small>{sweep.scope}</small>}
       </Fact>
-      <Fact name="Submitted"><Time at={sweep.created_at} /><small>by {sweep.actor}</small></Fact>
-      <Fact name="Finish"><Finish sweep={sweep} /></Fact>
-      <Fact name="GPU-hours">{gpuHours(sweep.gpu_seconds)}<small>{gpuHours(sweep.gpu_seconds_wasted)} wasted, {gpuHours(sweep.gpu_seconds_saved)} saved</small></Fact>
-      <Fact name="Progress"><Progress sweep={sweep} /></Fact>
+      <Fact name="Revision">
+        {sweep.commit ? (
+          <code title={sweep.commit}>{shortCommit(sweep.commit)}</code>
+        ) : (
+          "plain folder"
+        )}
+        {sweep.pr && (
+          <small>
+            <a href={`#/sweeps?pr=${sweep.pr}`}>PR {sweep.pr}</a>
+          </small>
+        )}
+      </Fact>
+      <Fact name="Submitted">
+        <Time at={sweep.created_at} />
+        <small>by {sweep.actor}</small>
+      </Fact>
+      <Fact name="Finish">
+        <Finish sweep={sweep} />
+      </Fact>
+      <Fact name="GPU-hours">
+        {gpuHours(sweep.gpu_seconds)}
+        <small>
+          {gpuHours(sweep.gpu_seconds_wasted)} wasted, {gpuHours(sweep.gpu_seconds_saved)} saved
+        </small>
+      </Fact>
+      <Fact name="Progress">
+        <Progress sweep={sweep} />
+      </Fact>
     </dl>
   );
 }
@@ -69,16 +116,30 @@ export function SweepView({ id, tab }: { id: number; tab?: string }) {
   return (
     <>
       <Heading title={`Sweep ${id}`}>
-        {data && <span role="status"><State state={data.state} /></span>}
-        {data?.published_at && <span class="badge outlined tone-good" title={data.published_at}>published</span>}
+        {data && (
+          <span role="status">
+            <State state={data.state} />
+          </span>
+        )}
+        {data?.published_at && (
+          <span class="badge outlined tone-good" title={data.published_at}>
+            published
+          </span>
+        )}
         {data?.simulated && <Simulated />}
         {data && mayChange && <Controls sweep={data} />}
       </Heading>
       <Load from={resource}>
         {(sweep) => (
           <>
-            {sweep.superseded_by && <p class="notice tone-warn">Superseded by <SweepLink id={sweep.superseded_by} />.</p>}
-            {!sweep.superseded_by && sweep.state === "cancelled" && sweep.reason && <p class="notice tone-off">{sweep.reason}</p>}
+            {sweep.superseded_by && (
+              <p class="notice tone-warn">
+                Superseded by <SweepLink id={sweep.superseded_by} />.
+              </p>
+            )}
+            {!sweep.superseded_by && sweep.state === "cancelled" && sweep.reason && (
+              <p class="notice tone-off">{sweep.reason}</p>
+            )}
             <Overview sweep={sweep} />
             <Tabs label="Sweep" tabs={tabs} />
             {!tab && <Points sweep={sweep} />}

@@ -6,10 +6,18 @@ import { Time } from "../../ui/time";
 import { Finish, Progress, subjectOf } from "./summary";
 
 function Name({ sweep }: { sweep: Sweep }) {
-  const notes = [sweep.pr && `PR ${sweep.pr}`, sweep.commit && shortCommit(sweep.commit), sweep.actor, sweep.published_at && "published", sweep.simulated && "simulated"];
+  const notes = [
+    sweep.pr && `PR ${sweep.pr}`,
+    sweep.commit && shortCommit(sweep.commit),
+    sweep.actor,
+    sweep.published_at && "published",
+    sweep.simulated && "simulated",
+  ];
   return (
     <div class="name">
-      <a href={`#/sweeps/${sweep.id}`}><strong>{sweep.id}</strong> · {subjectOf(sweep)}</a>
+      <a href={`#/sweeps/${sweep.id}`}>
+        <strong>{sweep.id}</strong> · {subjectOf(sweep)}
+      </a>
       <small>{notes.filter(Boolean).join(" · ")}</small>
     </div>
   );
@@ -25,5 +33,7 @@ const COLUMNS: Column<Sweep>[] = [
 ];
 
 export const SweepTable = ({ sweeps }: { sweeps: Sweep[] }) => (
-  <div class="sweep-table"><Table label="Sweeps" columns={COLUMNS} rows={sweeps} keyOf={(sweep) => sweep.id} /></div>
+  <div class="sweep-table">
+    <Table label="Sweeps" columns={COLUMNS} rows={sweeps} keyOf={(sweep) => sweep.id} />
+  </div>
 );
