@@ -1,4 +1,4 @@
-// Writes index.html, app.js and app.css, the three files that the daemon embeds, to the given folder.
+// Writes the three files that the daemon embeds, index.html, app.js and app.css, to a folder.
 import { copyFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";

@@ -6,7 +6,13 @@ import typescript from "typescript-eslint";
 export default typescript.config(
   { ignores: ["dist", "generated"] },
   js.configs.recommended,
-  { rules: { eqeqeq: ["error", "smart"], "max-lines": ["error", 400] } },
+  {
+    rules: {
+      eqeqeq: ["error", "smart"],
+      "no-nested-ternary": "error",
+      "max-lines": ["error", 400],
+    },
+  },
   {
     files: ["src/**/*.{ts,tsx}"],
     extends: [typescript.configs.recommendedTypeChecked],

@@ -1,4 +1,4 @@
-// The frame around every view, and the choice of view.
+// The header that every view shares, and the choice of view.
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { connection, followEvents } from "./api/events";
 import { useResource } from "./api/resource";
@@ -17,11 +17,12 @@ import { NewSweep } from "./views/submit/new-sweep";
 import { SweepView } from "./views/sweep/sweep";
 import { Sweeps } from "./views/sweeps/sweeps";
 
-const CONNECTION = {
-  connecting: ["queued", "Connecting"],
-  live: ["active", "Live"],
-  lost: ["failed", "Offline"],
-} as const;
+/** Each borrows the icon and the tone of a state. */
+const CONNECTION_BADGES = {
+  connecting: { state: "queued", text: "Connecting" },
+  live: { state: "active", text: "Live" },
+  lost: { state: "failed", text: "Offline" },
+};
 
 function View({ path }: { path: string }) {
   const [error] = useErrorBoundary((thrown) => console.error(thrown)) as [unknown, unknown];
@@ -48,8 +49,10 @@ function View({ path }: { path: string }) {
   );
 }
 
+const describeCaller = ({ name, role }: Caller) => (name === role ? name : `${name} (${role})`);
+
 function Header({ path, caller }: { path: string; caller?: Caller }) {
-  const [look, word] = CONNECTION[useStore(connection)];
+  const badge = CONNECTION_BADGES[useStore(connection)];
   const tabs = [
     { name: "Fleet", href: "#/", current: path === "/" },
     { name: "Sweeps", href: "#/sweeps", current: /^\/(sweeps|points)/.test(path) },
@@ -62,15 +65,11 @@ function Header({ path, caller }: { path: string; caller?: Caller }) {
       </strong>
       <Tabs label="Main" tabs={tabs} />
       <div class="row account">
-        <span class={`badge ${toneOf(look)}`}>
-          <Icon state={look} />
-          {word}
+        <span class={`badge ${toneOf(badge.state)}`}>
+          <Icon state={badge.state} />
+          {badge.text}
         </span>
-        {caller && (
-          <span class="muted who">
-            {caller.name === caller.role ? caller.name : `${caller.name} (${caller.role})`}
-          </span>
-        )}
+        {caller && <span class="muted who">{describeCaller(caller)}</span>}
         <button onClick={() => token.publish(null)}>Sign out</button>
       </div>
     </header>
@@ -80,7 +79,7 @@ function Header({ path, caller }: { path: string; caller?: Caller }) {
 function SignedIn() {
   const { path } = useRoute();
   const caller = useResource<Caller>("whoami");
-  const lost = useStore(connection) === "lost";
+  const isOffline = useStore(connection) === "lost";
   const main = useRef<HTMLElement>(null);
   // The tabs of a sweep are one page: moving between them keeps its heading and the focus.
   const page = path.split("/", 3).join("/");
@@ -96,7 +95,7 @@ function SignedIn() {
         Skip to content
       </button>
       <Header path={path} caller={caller.data} />
-      {lost && (
+      {isOffline && (
         <p class="banner tone-warn" role="alert">
           The daemon does not answer, so this page may be out of date. Reconnecting…
         </p>

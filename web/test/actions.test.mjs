@@ -16,6 +16,7 @@ import {
 describe("actions", () => {
   const { daemon, scenario } = useDashboard();
   const tokenFor = (role) => daemon.post("admin/tokens", { name: `a-${role}`, role });
+  const countSweeps = async () => (await daemon.get("sweeps")).items.length;
 
   scenario("the sign-in link leaves no token in the address", async ({ page }) => {
     await page.goto(`${daemon.url}/#token=${daemon.token}`);
@@ -105,10 +106,8 @@ describe("actions", () => {
       await see(pool.getByRole("alert"), "one node's name");
       await page.keyboard.press("Escape");
       await pool.getByRole("dialog").waitFor({ state: "detached" });
-      assert.equal(
-        await page.evaluate(() => document.activeElement.textContent),
-        "Quarantine node",
-      );
+      const focused = await page.evaluate(() => document.activeElement.textContent);
+      assert.equal(focused, "Quarantine node");
       await act(pool, "Quarantine node", { Node: "gpu-07", Reason: "ECC errors", Duration: "2h" });
       await see(pool, "quarantined until");
       await act(pool, "Release");
@@ -121,7 +120,7 @@ describe("actions", () => {
     { expectedFailures: /400|404|422/ },
     async ({ page, open }) => {
       await open("/new");
-      const known = (await daemon.get("sweeps")).items.length;
+      const sweepsBefore = await countSweeps();
       assert.ok(await page.getByRole("checkbox", { name: /unserved/ }).isDisabled());
       await page.getByLabel("Filter recipes").fill("exact");
       await button(page, "Select shown").click();
@@ -131,7 +130,7 @@ describe("actions", () => {
       await page.getByRole("region", { name: "Plan" }).waitFor({ state: "detached" });
       await button(page, "Dry run").click();
       await countIs(rowsOf(page, "Planned arms"), 3);
-      assert.equal((await daemon.get("sweeps")).items.length, known);
+      assert.equal(await countSweeps(), sweepsBefore);
       await button(page, "Submit 3 points").click();
       await stateIs(page, "succeeded");
       await countIs(page.getByRole("link", { name: /: succeeded$/ }), 3);
@@ -162,7 +161,8 @@ describe("actions", () => {
     { expectedFailures: /net::ERR/ },
     async ({ page, open }) => {
       const id = await daemon.submit(["gated-h200"]);
-      await open(`/points/${(await daemon.points(id))[0].id}`);
+      const [point] = await daemon.points(id);
+      await open(`/points/${point.id}`);
       const log = page.getByRole("log");
       await see(log, "before the first gate");
       await see(page, /^Live$/);

@@ -5,7 +5,7 @@ import { button, countIs, see, useDashboard } from "./support/dashboard.mjs";
 
 describe("scale", () => {
   const { daemon, scenario } = useDashboard();
-  const elements = (page) => page.locator("body *").count();
+  const countElements = (page) => page.locator("body *").count();
 
   scenario(
     "a sweep of 2,000 points is drawn compactly and updated point by point",
@@ -17,7 +17,7 @@ describe("scale", () => {
       await see(page, /^Live$/);
       await open(`/sweeps/${id}`);
       await countIs(page.locator(".cell"), 2000);
-      assert.ok((await elements(page)) < 6 * 2000);
+      assert.ok((await countElements(page)) < 6 * 2000);
 
       const requests = [];
       page.on("request", (request) => requests.push(new URL(request.url()).pathname));
@@ -30,11 +30,12 @@ describe("scale", () => {
   );
 
   scenario("a log of 100 MB is paged and searched in bounded pieces", async ({ page, open }) => {
-    const [point] = await daemon.points(await daemon.run(["chatty-h200"]));
+    const id = await daemon.run(["chatty-h200"]);
+    const [point] = await daemon.points(id);
     let received = 0;
     page.on("response", (response) => {
-      if (response.url().includes("/log?"))
-        received += Number(response.headers()["content-length"]);
+      const isLog = response.url().includes("/log?");
+      if (isLog) received += Number(response.headers()["content-length"]);
     });
     await open(`/points/${point.id}`);
     const log = page.getByRole("log");
@@ -42,7 +43,8 @@ describe("scale", () => {
     await see(page, "of 100 MB");
     await button(page, "Start").click();
     await see(log, "the first line");
-    const end = /Bytes 0 to ([\d,]+)/.exec(await page.getByText("Bytes 0 to").innerText())[1];
+    const extent = await page.getByText("Bytes 0 to").innerText();
+    const [, end] = /Bytes 0 to ([\d,]+)/.exec(extent);
     await button(page, "Later").click();
     await see(page, `Bytes ${end} to`);
     await button(page, "Earlier").click();
@@ -55,6 +57,6 @@ describe("scale", () => {
     await button(page, "Search further back").click();
     await page.getByRole("button", { name: "a needle" }).click();
     await see(log.locator(".target mark"), "a needle");
-    assert.ok((await elements(page)) < 2_000);
+    assert.ok((await countElements(page)) < 2_000);
   });
 });

@@ -15,20 +15,29 @@ import {
 } from "./support/dashboard.mjs";
 import { FORMULA, HOSTILE, SECRET } from "./support/site.mjs";
 
+/** Runs in the browser. */
+function hasPixels(canvas) {
+  const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return image.data.some(Boolean);
+}
+
 describe("views", () => {
   const sweeps = {};
   const { daemon, scenario } = useDashboard(async () => {
     sweeps.baseline = await daemon.run(["exact-*"], { pr: 7 });
     await daemon.post(`sweeps/${sweeps.baseline}/publish`);
-    sweeps.reused = (await daemon.post("reuse-sweep-run", { pr: 7, ref: "main" })).sweep_id;
+    const reuse = await daemon.post("reuse-sweep-run", { pr: 7, ref: "main" });
+    sweeps.reused = reuse.sweep_id;
     daemon.write("speed", "80");
     sweeps.slower = await daemon.run(["exact-*"]);
     sweeps.mixed = await daemon.run(["oom-*", "flaky-*", "agentic-*"]);
     sweeps.scored = await daemon.run(["scored-*"], { evals: "all" });
     sweeps.hostile = await daemon.run(["hostile-*"]);
   });
-  const pointOf = async (sweep, key) =>
-    (await daemon.points(sweep)).find((point) => point.key === key).id;
+  const pointOf = async (sweep, key) => {
+    const points = await daemon.points(sweep);
+    return points.find((point) => point.key === key).id;
+  };
   const column = (rows, index) => rows.locator(`td:nth-child(${index})`).allInnerTexts();
 
   scenario("the fleet shows pools, GPU-hours and sweeps", async ({ page, open }) => {
@@ -38,7 +47,7 @@ describe("views", () => {
     await countIs(rowsOf(page, "Sweeps"), 6);
   });
 
-  scenario("the list's filters live in the address", async ({ page, open }) => {
+  scenario("the list's filters are kept in the address", async ({ page, open }) => {
     await open("/sweeps");
     const rows = rowsOf(page, "Sweeps");
     await page.getByLabel("State").selectOption("failed");
@@ -78,7 +87,8 @@ describe("views", () => {
   scenario(
     "a point shows each attempt's phases, log, command and files",
     async ({ page, open }) => {
-      await open(`/points/${await pointOf(sweeps.mixed, "flaky-h200")}`);
+      const point = await pointOf(sweeps.mixed, "flaky-h200");
+      await open(`/points/${point}`);
       await countIs(page.getByRole("list", { name: /Phases of attempt/ }), 2);
       await see(page, "failed here");
       await see(page.getByRole("log"), "Successful requests: 8");
@@ -87,7 +97,8 @@ describe("views", () => {
       await link(page, "Command").click();
       await see(page, 'exec "$SIM" bench');
       await see(page, "export MODEL=test/Model");
-      assert.ok(!(await page.content()).includes(SECRET));
+      const html = await page.content();
+      assert.ok(!html.includes(SECRET));
       await link(page, "Files").click();
       assert.match(await downloaded(page, button(page, "Download job.log")), /startup complete/);
     },
@@ -99,18 +110,12 @@ describe("views", () => {
       await open(`/sweeps/${sweeps.baseline}/results`);
       const rows = rowsOf(page, "Throughput results");
       const curves = page.getByRole("group", { name: "Curves" }).getByRole("checkbox");
-      const frontier = async () => (await column(rows.filter({ hasText: "frontier" }), 4)).sort();
+      const frontier = async () => {
+        const throughputs = await column(rows.filter({ hasText: "frontier" }), 4);
+        return throughputs.sort();
+      };
       await countIs(curves, 3);
-      await until("the chart to be drawn", () =>
-        page
-          .locator("canvas")
-          .evaluate((canvas) =>
-            canvas
-              .getContext("2d")
-              .getImageData(0, 0, canvas.width, canvas.height)
-              .data.some(Boolean),
-          ),
-      );
+      await until("the chart to be drawn", () => page.locator("canvas").evaluate(hasPixels));
       assert.deepEqual(await frontier(), ["1,000", "12,000", "3,000", "4,000"]);
       await page.getByRole("checkbox", { name: /exact-b300/ }).uncheck();
       assert.deepEqual(await frontier(), ["1,000", "2,000", "4,000"]);
@@ -136,13 +141,14 @@ describe("views", () => {
   scenario(
     "agentic and simulated results and eval scores are shown as such",
     async ({ page, open }) => {
-      await open(
-        `/sweeps/${sweeps.mixed}/results?workload=${encodeURIComponent("test/Model · agentic")}`,
-      );
+      const workload = encodeURIComponent("test/Model · agentic");
+      await open(`/sweeps/${sweeps.mixed}/results?workload=${workload}`);
       const rows = rowsOf(page, "Throughput results");
       await countIs(rows.filter({ hasText: "simulated" }).filter({ hasText: "agentic-b300" }), 2);
-      for (const index of [4, 5, 6, 7])
-        assert.match((await column(rows, index)).join(" "), /^[\d,.]+ [\d,.]+$/);
+      for (const index of [4, 5, 6, 7]) {
+        const figures = await column(rows, index);
+        assert.match(figures.join(" "), /^[\d,.]+ [\d,.]+$/);
+      }
       await open(`/sweeps/${sweeps.scored}/results`);
       await see(rowsOf(page, "Eval scores"), "0.960");
     },
@@ -162,21 +168,25 @@ describe("views", () => {
   });
 
   scenario("text from recipes and logs stays text, also in CSV", async ({ page, open }) => {
-    const point = (await daemon.points(sweeps.hostile)).find(({ state }) => state === "failed").id;
-    for (const route of [
+    const points = await daemon.points(sweeps.hostile);
+    const point = points.find(({ state }) => state === "failed").id;
+    const routes = [
       "/new",
       `/sweeps/${sweeps.hostile}`,
       `/points/${point}?tab=command`,
       `/points/${point}?find=${encodeURIComponent("<img src=x")}`,
-    ]) {
+    ];
+    for (const route of routes) {
       await open(route);
       await page.getByText(HOSTILE).locator("visible=true").first().waitFor();
       assert.equal(await page.locator("body img, body script").count(), 0);
     }
     await see(page, "3 matching lines in the whole log");
-    assert.ok(!(await page.getByRole("log").innerText()).includes("[31m"));
+    const log = await page.getByRole("log").innerText();
+    assert.ok(!log.includes("[31m"));
     await open(`/sweeps/${sweeps.hostile}/results`);
-    assert.ok((await downloaded(page, button(page, "Download CSV"))).includes(`,'${FORMULA},`));
+    const csv = await downloaded(page, button(page, "Download CSV"));
+    assert.ok(csv.includes(`,'${FORMULA},`));
   });
 
   scenario(
@@ -185,13 +195,11 @@ describe("views", () => {
     async ({ page, open }) => {
       await open("/nowhere");
       await heading(page, "No such page");
-      for (const route of [
-        "/sweeps/999",
-        "/points/99999",
-        `/sweeps/${sweeps.slower}/compare?with=888`,
-      ]) {
+      const routes = ["/sweeps/999", "/points/99999", `/sweeps/${sweeps.slower}/compare?with=888`];
+      for (const route of routes) {
         await open(route);
-        await see(page.getByRole("alert"), /\d+$/.exec(route)[0]);
+        const [missingId] = /\d+$/.exec(route);
+        await see(page.getByRole("alert"), missingId);
       }
     },
   );
@@ -221,7 +229,7 @@ describe("views", () => {
     { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
     async ({ page, open }) => {
       const point = await pointOf(sweeps.mixed, "oom-h200");
-      const landmarks = {
+      const selectorsByRoute = {
         "/": ".pools",
         "/sweeps": "tbody tr",
         "/new": ".recipes",
@@ -232,15 +240,14 @@ describe("views", () => {
         [`/points/${point}?tab=command`]: "text=export MODEL",
         [`/points/${point}?tab=files`]: "tbody tr",
       };
-      for (const [route, landmark] of Object.entries(landmarks)) {
+      for (const [route, selector] of Object.entries(selectorsByRoute)) {
         await open(route);
-        await page.locator(landmark).first().waitFor();
-        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, route);
+        await page.locator(selector).first().waitFor();
+        const width = await page.evaluate(() => document.documentElement.scrollWidth);
+        assert.equal(width, 360, route);
       }
-      assert.equal(
-        await page.evaluate(() => getComputedStyle(document.body).backgroundColor),
-        "rgb(16, 19, 25)",
-      );
+      const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+      assert.equal(background, "rgb(16, 19, 25)");
     },
   );
 });

@@ -1,7 +1,7 @@
 // Requests to the daemon. Paths are relative, so that the dashboard works behind a path prefix.
 import { withQuery } from "../lib/route";
 import { refused, token } from "./token";
-import type { List } from "./types";
+import type { List, Problem } from "./types";
 
 export class ApiError extends Error {
   /** `status` is 0 when no reply came. */
@@ -13,15 +13,17 @@ export class ApiError extends Error {
     super(message);
   }
 
-  get mayPass() {
+  get isTransient() {
     return this.status === 0 || this.status === 429 || this.status >= 500;
   }
 }
 
-export const asApiError = (error: unknown) =>
-  error instanceof ApiError ? error : new ApiError(0, "The daemon does not answer.");
+export function asApiError(error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
+  return new ApiError(0, "The daemon does not answer.");
+}
 
-function refuse(secret: string | null): ApiError {
+function rejectToken(secret: string | null): ApiError {
   // A late reply to an older token must not end a newer sign-in.
   if (secret === token.value) {
     refused.publish(true);
@@ -30,33 +32,27 @@ function refuse(secret: string | null): ApiError {
   return new ApiError(401, "The token was refused.");
 }
 
-export async function request(
-  path: string,
-  init: RequestInit & { headers?: Record<string, string> } = {},
-): Promise<Response> {
+type RequestOptions = RequestInit & { headers?: Record<string, string> };
+
+export async function request(path: string, options: RequestOptions = {}): Promise<Response> {
   const secret = token.value;
   // fetch throws on what no header can hold, which would look like an outage.
-  if (!/^[!-~]+$/.test(secret ?? "")) throw refuse(secret);
-  const response = await fetch(`v1/${path}`, {
-    ...init,
-    cache: "no-store",
-    headers: { ...init.headers, Authorization: `Bearer ${secret}` },
-  });
+  const fitsInHeader = /^[!-~]+$/.test(secret ?? "");
+  if (!fitsInHeader) throw rejectToken(secret);
+
+  const headers = { ...options.headers, Authorization: `Bearer ${secret}` };
+  const response = await fetch(`v1/${path}`, { ...options, cache: "no-store", headers });
   if (response.ok) return response;
-  if (response.status === 401) throw refuse(secret);
-  const problem = (await response.json().catch(() => ({}))) as {
-    detail?: string;
-    errors?: string[];
-  };
-  throw new ApiError(
-    response.status,
-    problem.detail ?? `The request failed with status ${response.status}.`,
-    problem.errors,
-  );
+  if (response.status === 401) throw rejectToken(secret);
+
+  const problem = (await response.json().catch(() => ({}))) as Partial<Problem>;
+  const message = problem.detail ?? `The request failed with status ${response.status}.`;
+  throw new ApiError(response.status, message, problem.errors);
 }
 
 export async function get<T>(path: string, signal?: AbortSignal): Promise<T> {
-  return (await (await request(path, { signal })).json()) as T;
+  const response = await request(path, { signal });
+  return (await response.json()) as T;
 }
 
 /** Every page of a list. */
@@ -76,13 +72,10 @@ export async function post<T>(
   body: object = {},
   idempotencyKey?: string,
 ): Promise<T> {
-  const headers = {
-    "Content-Type": "application/json",
-    ...(idempotencyKey && { "Idempotency-Key": idempotencyKey }),
-  };
-  return (await (
-    await request(path, { method: "POST", body: JSON.stringify(body), headers })
-  ).json()) as T;
+  const headers: Record<string, string> = { "Content-Type": "application/json" };
+  if (idempotencyKey) headers["Idempotency-Key"] = idempotencyKey;
+  const response = await request(path, { method: "POST", body: JSON.stringify(body), headers });
+  return (await response.json()) as T;
 }
 
 /** `crypto.randomUUID` is missing on plain HTTP. */
@@ -90,10 +83,12 @@ export const newIdempotencyKey = () => crypto.getRandomValues(new Uint32Array(4)
 
 /** A plain link cannot carry the token, so the file passes through a blob. */
 export async function download(path: string, name: string) {
-  const content = await (await request(path)).blob();
-  const link = document.createElement("a");
+  const response = await request(path);
+  const content = await response.blob();
   // Retyped, so that the browser can never open a job's file as a page of this origin.
-  link.href = URL.createObjectURL(content.slice(0, content.size, "application/octet-stream"));
+  const binary = content.slice(0, content.size, "application/octet-stream");
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(binary);
   link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

@@ -3,10 +3,10 @@ import { Store, Topic } from "../lib/store";
 import { request } from "./client";
 import type { Change } from "./types";
 
-/** The daemon sends a comment every 15 seconds, so a longer silence is a dead connection. */
-const SILENCE_MS = 40_000;
+/** The daemon sends a comment every 15 seconds, so a longer silence means a lost connection. */
+const MAX_SILENCE_MS = 40_000;
 const FIRST_RETRY_MS = 500;
-const LAST_RETRY_MS = 5_000;
+const MAX_RETRY_MS = 5_000;
 
 export const connection = new Store<"connecting" | "live" | "lost">("connecting");
 
@@ -15,7 +15,7 @@ export const changes = new Topic<Change | null>();
 
 let lastEventId = "";
 
-function deliver(message: string) {
+function publishMessage(message: string) {
   lastEventId = /^id: ?(.*)$/m.exec(message)?.[1] ?? lastEventId;
   const data = /^data: ?(.*)$/m.exec(message)?.[1];
   if (data) changes.publish(JSON.parse(data) as Change);
@@ -25,24 +25,24 @@ async function readStream(stop: AbortSignal, onOpen: () => void) {
   const stream = new AbortController();
   const close = () => stream.abort();
   stop.addEventListener("abort", close);
-  let watchdog = setTimeout(close, SILENCE_MS);
+  let silenceTimer = setTimeout(close, MAX_SILENCE_MS);
   try {
-    const response = await request("events", {
-      signal: stream.signal,
-      headers: lastEventId ? { "Last-Event-ID": lastEventId } : {},
-    });
+    const headers: Record<string, string> = lastEventId ? { "Last-Event-ID": lastEventId } : {};
+    const response = await request("events", { signal: stream.signal, headers });
     const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
     onOpen();
-    let unfinished = "";
-    for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
-      clearTimeout(watchdog);
-      watchdog = setTimeout(close, SILENCE_MS);
-      const messages = (unfinished + piece.value).split("\n\n");
-      unfinished = messages.pop() ?? "";
-      messages.forEach(deliver);
+    let partialMessage = "";
+    while (true) {
+      const chunk = await reader.read();
+      if (chunk.done) return;
+      clearTimeout(silenceTimer);
+      silenceTimer = setTimeout(close, MAX_SILENCE_MS);
+      const messages = (partialMessage + chunk.value).split("\n\n");
+      partialMessage = messages.pop() ?? "";
+      messages.forEach(publishMessage);
     }
   } finally {
-    clearTimeout(watchdog);
+    clearTimeout(silenceTimer);
     stop.removeEventListener("abort", close);
     close();
   }
@@ -57,17 +57,17 @@ async function keepReading(stop: AbortSignal) {
     changes.publish(null);
   };
   while (!stop.aborted) {
-    // However the stream ends, the remedy is to open it again.
+    // The error does not matter: the stream is opened again however it ended.
     await readStream(stop, onOpen).catch(() => undefined);
     if (stop.aborted) return;
     connection.publish("lost");
     await new Promise((resolve) => setTimeout(resolve, delay));
-    delay = Math.min(2 * delay, LAST_RETRY_MS);
+    delay = Math.min(2 * delay, MAX_RETRY_MS);
   }
 }
 
 /**
- * Follows the stream until the returned function is called. A hidden tab lets go of it:
+ * Follows the stream until the returned function is called. A hidden tab closes it:
  * browsers allow six connections to a host, and six idle tabs would block the seventh.
  */
 export function followEvents(): () => void {

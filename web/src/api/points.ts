@@ -4,20 +4,20 @@ import { isUnfinished } from "./states";
 import type { Change, Point, Sweep } from "./types";
 
 /** Beyond this many changed points, the whole list is cheaper than a request for each. */
-const MOST_SINGLE_LOADS = 24;
+const MAX_SINGLE_LOADS = 24;
 
 function changedPoints(points: Point[], changes: Change[]): Point[] {
-  const idsOf = (type: Change["type"]) =>
-    new Set(changes.filter((change) => change.type === type).map((change) => change.id));
+  const idsOf = (type: Change["type"]) => {
+    const ofType = changes.filter((change) => change.type === type);
+    return new Set(ofType.map((change) => change.id));
+  };
   const pointIds = idsOf("point");
   const attemptIds = idsOf("attempt");
-  return points.filter(
-    (point) =>
-      pointIds.has(point.id) || point.attempts.some((attempt) => attemptIds.has(attempt.id)),
-  );
+  const hasChangedAttempt = (point: Point) => point.attempts.some(({ id }) => attemptIds.has(id));
+  return points.filter((point) => pointIds.has(point.id) || hasChangedAttempt(point));
 }
 
-/** A sweep's points. Those that an event leaves alone stay the same objects, so their rows need not render again. */
+/** A sweep's points. Unchanged ones stay the same objects, so their rows need not render again. */
 export function usePoints(sweep: Sweep) {
   const path = `sweeps/${sweep.id}/points`;
   return useResource<Point[]>(path, {
@@ -25,12 +25,12 @@ export function usePoints(sweep: Sweep) {
     on: (change) => change.type === "attempt" || inSweep(sweep.id)(change),
     everyMs: isUnfinished(sweep) ? 30_000 : undefined,
     async load(signal, since) {
-      const stale = since ? changedPoints(since.data, since.changes) : [];
-      if (!since || stale.length > MOST_SINGLE_LOADS) return getAll(path, signal);
+      if (!since) return getAll(path, signal);
+      const stale = changedPoints(since.data, since.changes);
+      if (stale.length > MAX_SINGLE_LOADS) return getAll(path, signal);
       if (stale.length === 0) return since.data;
-      const fresh = await Promise.all(
-        stale.map((point) => get<Point>(`points/${point.id}`, signal)),
-      );
+      const loads = stale.map((point) => get<Point>(`points/${point.id}`, signal));
+      const fresh = await Promise.all(loads);
       return since.data.map((point) => fresh.find(({ id }) => id === point.id) ?? point);
     },
   });

@@ -2,10 +2,11 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, asApiError, get } from "./client";
 import { changes } from "./events";
+import { hasResult } from "./states";
 import type { Change } from "./types";
 
-/** The least time between two loads; it turns a burst of events into one request. A slow load rests as long as it took. */
-const GAP_MS = 400;
+/** The least time between two loads; it turns a burst of events into one request. */
+const MIN_GAP_MS = 400;
 const RETRY_MS = 3_000;
 
 export interface Resource<T> {
@@ -15,13 +16,21 @@ export interface Resource<T> {
   reload: () => void;
 }
 
+/** The events that are all that has happened to `data`. */
+interface Since<T> {
+  data: T;
+  changes: Change[];
+}
+
+type Loader<T> = (signal: AbortSignal, since?: Since<T>) => Promise<T>;
+
 export interface Options<T> {
   /** The events that make the data stale. */
   on?: (change: Change) => boolean;
   /** For what changes without an event. */
   everyMs?: number;
-  /** Replaces the plain GET. `since` is given when those events are all that has happened to `data`. */
-  load?: (signal: AbortSignal, since?: { data: T; changes: Change[] }) => Promise<T>;
+  /** Replaces the plain GET. Without `since`, anything may have changed. */
+  load?: Loader<T>;
 }
 
 type Outcome<T> = Omit<Resource<T>, "reload">;
@@ -32,10 +41,10 @@ class Refresher<T> {
   private outcome: Outcome<T> = {};
   private pending: Change[] | "all" = [];
   private busy = false;
-  private retry?: number;
+  private retryTimer?: number;
 
   constructor(
-    private readonly load: NonNullable<Options<T>["load"]>,
+    private readonly load: Loader<T>,
     private readonly report: (outcome: Outcome<T>) => void,
   ) {}
 
@@ -49,30 +58,39 @@ class Refresher<T> {
     this.stopped.abort();
   }
 
+  private get isStale() {
+    return this.pending === "all" || this.pending.length > 0;
+  }
+
+  private takePending(): Since<T> | undefined {
+    const { pending } = this;
+    const { data, error } = this.outcome;
+    this.pending = [];
+    if (pending === "all" || data === undefined) return undefined;
+    // A failed load has lost its events, so the one after it loads everything.
+    if (error) return undefined;
+    return { data, changes: pending };
+  }
+
   private async run() {
     const { signal } = this.stopped;
     this.busy = true;
-    while (!signal.aborted && (this.pending === "all" || this.pending.length > 0)) {
-      const { data, error } = this.outcome;
-      // A failed load has used up its events, so the one after it starts afresh.
-      const since =
-        this.pending === "all" || data === undefined || error
-          ? undefined
-          : { data, changes: this.pending };
-      this.pending = [];
+    while (!signal.aborted && this.isStale) {
+      const since = this.takePending();
       const started = performance.now();
       try {
         this.outcome = { data: await this.load(signal, since) };
       } catch (thrown) {
-        this.outcome = { data, error: asApiError(thrown) };
+        this.outcome = { data: this.outcome.data, error: asApiError(thrown) };
       }
       if (!signal.aborted) this.report(this.outcome);
-      clearTimeout(this.retry);
-      if (this.outcome.error?.mayPass)
-        this.retry = setTimeout(() => this.invalidate(null), RETRY_MS);
-      await new Promise((resolve) =>
-        setTimeout(resolve, Math.max(GAP_MS, performance.now() - started)),
-      );
+      clearTimeout(this.retryTimer);
+      if (this.outcome.error?.isTransient) {
+        this.retryTimer = setTimeout(() => this.invalidate(null), RETRY_MS);
+      }
+      // Waiting as long as the load took keeps a slow daemon from being asked all the time.
+      const gapMs = Math.max(MIN_GAP_MS, performance.now() - started);
+      await new Promise((resolve) => setTimeout(resolve, gapMs));
     }
     this.busy = false;
   }
@@ -92,7 +110,8 @@ export function useResource<T>(path: string, options: Options<T> = {}): Resource
     refresher.current = own;
     own.invalidate(null);
     const unsubscribe = changes.subscribe((change) => {
-      if (change === null || latest.current.on?.(change)) own.invalidate(change);
+      const isAffected = change === null || latest.current.on?.(change);
+      if (isAffected) own.invalidate(change);
     });
     return () => {
       unsubscribe();
@@ -102,23 +121,22 @@ export function useResource<T>(path: string, options: Options<T> = {}): Resource
 
   useEffect(() => {
     if (!options.everyMs) return;
-    const timer = setInterval(
-      () => document.hidden || refresher.current?.invalidate(null),
-      options.everyMs,
-    );
+    const timer = setInterval(() => {
+      if (!document.hidden) refresher.current?.invalidate(null);
+    }, options.everyMs);
     return () => clearInterval(timer);
   }, [options.everyMs]);
 
-  return {
-    ...(outcome.path === path ? outcome : {}),
-    reload: () => refresher.current?.invalidate(null),
-  };
+  const reload = () => refresher.current?.invalidate(null);
+  const isForThisPath = outcome.path === path;
+  return isForThisPath ? { ...outcome, reload } : { reload };
 }
 
 export const inSweep = (id: number) => (change: Change) => change.sweep_id === id;
 
+export const ofAttempt = (id: number) => (change: Change) =>
+  change.type === "attempt" && change.id === id;
+
 /** The events that bring a sweep a new result. */
 export const resultsOf = (id: number) => (change: Change) =>
-  change.sweep_id === id &&
-  change.type === "point" &&
-  (change.state === "succeeded" || change.state === "reused");
+  change.sweep_id === id && change.type === "point" && hasResult(change);

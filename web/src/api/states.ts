@@ -33,3 +33,12 @@ const UNFINISHED = new Set(["queued", "submitting", "submitted", "starting", "ru
 
 /** For sweeps, points and attempts alike. */
 export const isUnfinished = ({ state }: { state: string }) => UNFINISHED.has(state);
+
+export const isWaiting = ({ state }: Point) => state === "queued" || state === "submitted";
+
+/** For a point, or an event about one. */
+export const hasResult = ({ state }: { state: string }) =>
+  state === "succeeded" || state === "reused";
+
+/** The states in which a point has ended without a result. */
+export const STATES_WITHOUT_RESULT: Point["state"][] = ["failed", "skipped", "cancelled"];

@@ -19,10 +19,12 @@ export const token = new Store(withStorage((storage) => storage.getItem(KEY)));
 export const refused = new Store(false);
 
 token.subscribe((secret) => {
-  withStorage((storage) =>
-    secret === null ? storage.removeItem(KEY) : storage.setItem(KEY, secret),
-  );
-  if (secret !== null) refused.publish(false);
+  if (secret === null) {
+    withStorage((storage) => storage.removeItem(KEY));
+    return;
+  }
+  withStorage((storage) => storage.setItem(KEY, secret));
+  refused.publish(false);
 });
 
 addEventListener("storage", (event) => {

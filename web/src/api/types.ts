@@ -16,6 +16,7 @@ export type Plan = Schemas["Plan"];
 export type PlannedPoint = Schemas["PlannedPoint"];
 export type Point = Schemas["Point"];
 export type Pool = Schemas["Pool"];
+export type Problem = Schemas["Problem"];
 export type Quarantine = Schemas["Quarantine"];
 export type Recipe = Schemas["Recipe"];
 export type Role = Schemas["Role"];

@@ -10,6 +10,10 @@ const signed = new Intl.NumberFormat("en-US", {
   minimumFractionDigits: 1,
 });
 
+const MINUTE = 60;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
 export const NONE = "–";
 
 export const count = (value: number) => whole.format(value);
@@ -20,43 +24,55 @@ export const shortCommit = (commit: string) => commit.slice(0, 9);
 
 export function measure(value: number | null | undefined): string {
   if (value == null) return NONE;
-  return (Math.abs(value) >= 100 ? whole : threeDigits).format(value);
+  if (Math.abs(value) >= 100) return whole.format(value);
+  return threeDigits.format(value);
 }
 
 export function gpuHours(gpuSeconds: number): string {
-  const hours = gpuSeconds / 3600;
-  if (hours > 0 && hours < 0.001) return "<0.001";
-  return hours >= 100 ? count(hours) : significant.format(Number(hours.toFixed(3)));
+  const hours = gpuSeconds / HOUR;
+  const isTooSmallToShow = hours > 0 && hours < 0.001;
+  if (isTooSmallToShow) return "<0.001";
+  if (hours >= 100) return count(hours);
+  return significant.format(Number(hours.toFixed(3)));
 }
 
 export function duration(seconds: number): string {
   const total = Math.max(0, Math.round(seconds));
-  if (total < 60) return `${total}s`;
-  if (total < 3600) return `${Math.floor(total / 60)}m ${total % 60}s`;
-  if (total < 86400) return `${Math.floor(total / 3600)}h ${Math.floor((total % 3600) / 60)}m`;
-  return `${Math.floor(total / 86400)}d ${Math.floor((total % 86400) / 3600)}h`;
+  const days = Math.floor(total / DAY);
+  const hours = Math.floor((total % DAY) / HOUR);
+  const minutes = Math.floor((total % HOUR) / MINUTE);
+  if (total < MINUTE) return `${total}s`;
+  if (total < HOUR) return `${minutes}m ${total % MINUTE}s`;
+  if (total < DAY) return `${hours}h ${minutes}m`;
+  return `${days}d ${hours}h`;
 }
 
 export function bytes(size: number): string {
   const units = ["B", "kB", "MB", "GB", "TB"];
-  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, size)) / 3));
+  const powerOfTen = Math.log10(Math.max(1, size));
+  const power = Math.min(units.length - 1, Math.floor(powerOfTen / 3));
   return `${significant.format(size / 1000 ** power)} ${units[power]}`;
 }
 
 /** In the reader's time zone, with the date unless it is today. */
 export function clockTime(time: string): string {
   const date = new Date(time);
-  const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, {
-    hour: "2-digit",
-    minute: "2-digit",
-    ...(today ? {} : { month: "short", day: "numeric" }),
-  });
+  const isToday = date.toDateString() === new Date().toDateString();
+  const clock = { hour: "2-digit", minute: "2-digit" } as const;
+  if (isToday) return date.toLocaleString(undefined, clock);
+  return date.toLocaleString(undefined, { ...clock, month: "short", day: "numeric" });
 }
 
 export const secondsBetween = (from: string, to: string | number) =>
   (new Date(to).getTime() - Date.parse(from)) / 1000;
 
 /** Quotes a word so that it can be pasted into a shell. */
-export const shellWord = (word: string) =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+export function shellWord(word: string): string {
+  const needsNoQuotes = /^[\w@%+=:,./-]+$/.test(word);
+  if (needsNoQuotes) return word;
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** One line of short facts, less those that are absent. */
+export const joinFacts = (facts: (string | number | false | null)[]) =>
+  facts.filter(Boolean).join(" · ");

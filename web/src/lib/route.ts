@@ -1,4 +1,4 @@
-// The address after `#` holds the view and its settings, so that any view can be shared or reloaded.
+// The address after `#` holds the view and its settings, so any view can be shared or reloaded.
 import { token } from "../api/token";
 import { Store, useStore } from "./store";
 
@@ -11,19 +11,21 @@ export interface Route {
 
 /** Leaves out what is empty. */
 export function withQuery(path: string, query: Query): string {
-  const pairs = Object.entries(query).flatMap(([name, value]) =>
-    value == null || value === "" ? [] : [[name, String(value)]],
-  );
-  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs).toString()}` : path;
+  const parameters = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    const isEmpty = value == null || value === "";
+    if (!isEmpty) parameters.append(name, String(value));
+  }
+  const search = parameters.toString();
+  return search ? `${path}?${search}` : path;
 }
 
 /** Also takes the token out of a sign-in link, before it can be bookmarked or copied. */
 function readAddress(): Route {
-  const [path, ...search] = location.hash
-    .slice(1)
-    .replace(/^token=/, "/?token=")
-    .split("?");
-  const { token: secret, ...query } = Object.fromEntries(new URLSearchParams(search.join("?")));
+  const address = location.hash.slice(1).replace(/^token=/, "/?token=");
+  const [path, ...search] = address.split("?");
+  const parameters = new URLSearchParams(search.join("?"));
+  const { token: secret, ...query } = Object.fromEntries(parameters);
   if (secret !== undefined) history.replaceState(null, "", withQuery(`#${path}`, query));
   if (secret) token.publish(secret);
   return { path: path || "/", query };

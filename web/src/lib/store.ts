@@ -14,7 +14,7 @@ export class Topic<T> {
   }
 }
 
-/** A value that lives outside the component tree. */
+/** A value that is kept outside the component tree. */
 export class Store<T> extends Topic<T> {
   constructor(public value: T) {
     super();

@@ -1,11 +1,11 @@
 // Buttons that ask something of the daemon.
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, TargetedSubmitEvent } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, asApiError } from "../api/client";
 import { changes } from "../api/events";
 import { Problem } from "./load";
 
-/** Runs one task at a time. Its button stays enabled meanwhile, since a disabled one would lose the focus. */
+/** Runs one task at a time. Its button stays enabled, since a disabled one would lose the focus. */
 export function useTask() {
   const [state, setState] = useState<{ busy: boolean; error?: ApiError }>({ busy: false });
   const start = (task: () => Promise<unknown>) => {
@@ -46,6 +46,12 @@ interface ActionProps {
   children?: ComponentChildren;
 }
 
+function filledFields(form: HTMLFormElement): Partial<Record<string, string>> {
+  const fields = [...new FormData(form)];
+  const trimmed = fields.map(([name, value]) => [name, (value as string).trim()] as const);
+  return Object.fromEntries(trimmed.filter(([, value]) => value !== ""));
+}
+
 function Confirmation({
   label,
   question,
@@ -59,26 +65,20 @@ function Confirmation({
   const { busy, error, start } = useTask();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  const submit = (form: HTMLFormElement) =>
-    start(async () => {
-      const fields = [...new FormData(form)].map(
-        ([name, value]) => [name, (value as string).trim()] as const,
-      );
-      await perform(Object.fromEntries(fields.filter(([, value]) => value !== "")));
-      dialog.current?.close();
-      // Pauses, quarantines and priorities have no events.
-      changes.publish(null);
-    });
+  const confirm = async (form: HTMLFormElement) => {
+    await perform(filledFields(form));
+    dialog.current?.close();
+    // Pauses, quarantines and priorities have no events.
+    changes.publish(null);
+  };
+  const onSubmit = (event: TargetedSubmitEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    start(() => confirm(event.currentTarget));
+  };
 
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
-      <form
-        class="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          submit(event.currentTarget);
-        }}
-      >
+      <form class="stack" onSubmit={onSubmit}>
         <h2 id={titleId}>{question}</h2>
         {children}
         {error && <Problem error={error} />}

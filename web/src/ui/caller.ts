@@ -2,10 +2,12 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Role } from "../api/types";
 
-const RANKS: Role[] = ["viewer", "bot", "operator"];
+const ROLES_BY_RANK: Role[] = ["viewer", "bot", "operator"];
 
 export const CallerRole = createContext<Role>("viewer");
 
 /** Only decides which controls to show; the daemon checks each request. */
-export const useMay = (least: Role) =>
-  RANKS.indexOf(useContext(CallerRole)) >= RANKS.indexOf(least);
+export function useHasRole(least: Role): boolean {
+  const role = useContext(CallerRole);
+  return ROLES_BY_RANK.indexOf(role) >= ROLES_BY_RANK.indexOf(least);
+}

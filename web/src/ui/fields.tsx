@@ -16,15 +16,13 @@ export function Field({ label, ...input }: FieldProps) {
   );
 }
 
-export function Check({
-  label,
-  checked,
-  onChange,
-}: {
+interface CheckProps {
   label: string;
   checked: boolean;
   onChange: (checked: boolean) => void;
-}) {
+}
+
+export function Check({ label, checked, onChange }: CheckProps) {
   return (
     <label class="check">
       <input
@@ -37,10 +35,12 @@ export function Check({
   );
 }
 
+export type Option = readonly [value: string, text: string];
+
 interface SelectProps {
   label: string;
   value: string;
-  options: (readonly [value: string, text: string])[];
+  options: Option[];
   onChange: (value: string) => void;
   /** Takes a whole line on a phone. */
   long?: boolean;
@@ -62,12 +62,13 @@ export function Select({ label, value, options, onChange, long }: SelectProps) {
   );
 }
 
-/** `resets` names the settings that a new value makes meaningless, such as a page's cursor. */
-export function QueryField({
-  name,
-  resets,
-  ...field
-}: FieldProps & { name: string; resets?: Query }) {
+interface QueryFieldProps extends FieldProps {
+  name: string;
+  /** The settings that a new value makes meaningless, such as a page's cursor. */
+  resets?: Query;
+}
+
+export function QueryField({ name, resets, ...field }: QueryFieldProps) {
   const stored = useQuery()[name] ?? "";
   const [draft, setDraft] = useState<string>();
   const timer = useRef<number>();
@@ -78,7 +79,7 @@ export function QueryField({
     setDraft(undefined);
     if (value !== stored) setQuery({ ...resets, [name]: value });
   };
-  const type = (value: string) => {
+  const commitAfterPause = (value: string) => {
     clearTimeout(timer.current);
     setDraft(value);
     timer.current = setTimeout(() => commit(value), TYPING_PAUSE_MS);
@@ -87,7 +88,7 @@ export function QueryField({
     <Field
       {...field}
       value={draft ?? stored}
-      onInput={(event) => type(event.currentTarget.value)}
+      onInput={(event) => commitAfterPause(event.currentTarget.value)}
       onChange={(event) => commit(event.currentTarget.value)}
     />
   );

@@ -2,24 +2,28 @@ import type { PlannedPoint, Source } from "../api/types";
 import { shortCommit } from "../lib/format";
 
 /** A multi-node row measures several concurrencies in one job. */
-export const concurrencies = ({ row, conc, kind }: PlannedPoint) =>
-  kind === "throughput" && Array.isArray(row.conc) ? row.conc.join(", ") : String(conc);
+export function concurrencies({ row, conc, kind }: PlannedPoint): string {
+  if (kind === "throughput" && Array.isArray(row.conc)) return row.conc.join(", ");
+  return String(conc);
+}
 
-export const describePoint = (point: PlannedPoint) =>
-  `${point.key}, ${point.topology}${point.kind === "eval" ? " eval" : ""}, concurrency ${concurrencies(point)}`;
+export function describePoint(point: PlannedPoint): string {
+  const arm = point.kind === "eval" ? `${point.topology} eval` : point.topology;
+  return `${point.key}, ${arm}, concurrency ${concurrencies(point)}`;
+}
 
 export const SweepLink = ({ id }: { id: number }) => <a href={`#/sweeps/${id}`}>sweep {id}</a>;
 
-/** A recipe above its topology, as the first cell of a table's row. */
-export function PointName({
-  id,
-  recipe,
-  topology,
-}: {
+export const PointLink = ({ id }: { id: number }) => <a href={`#/points/${id}`}>point {id}</a>;
+
+interface PointNameProps {
   id?: number | null;
   recipe: string;
   topology: string;
-}) {
+}
+
+/** A recipe above its topology, as the first cell of a table's row. */
+export function PointName({ id, recipe, topology }: PointNameProps) {
   return (
     <div class="name">
       {id ? <a href={`#/points/${id}`}>{recipe}</a> : recipe}
@@ -28,15 +32,15 @@ export function PointName({
   );
 }
 
+function describeInputs({ match, changed_inputs }: Source): string {
+  if (match === "identical") return "Identical inputs";
+  return `Inputs changed: ${changed_inputs.join(", ")}`;
+}
+
 export function Provenance({ source }: { source: Source }) {
   return (
     <>
-      {source.point_id && (
-        <>
-          <a href={`#/points/${source.point_id}`}>point {source.point_id}</a> of{" "}
-        </>
-      )}
-      <SweepLink id={source.sweep_id} />
+      <PointLink id={source.point_id} /> of <SweepLink id={source.sweep_id} />
       {source.commit && (
         <>
           {" "}
@@ -44,11 +48,7 @@ export function Provenance({ source }: { source: Source }) {
         </>
       )}
       , asked for by {source.actor}
-      <small>
-        {source.match === "identical"
-          ? "Identical inputs"
-          : `Inputs changed: ${source.changed_inputs?.join(", ") ?? "not listed"}`}
-      </small>
+      <small>{describeInputs(source)}</small>
     </>
   );
 }

@@ -6,14 +6,16 @@ import type { Resource } from "../api/resource";
 import { useStore } from "../lib/store";
 
 export function Problem({ error, onRetry }: { error: ApiError; onRetry?: () => void }) {
-  // With several causes, the message only repeats the first of them.
   const { message, causes } = error;
+  const hasSeveralCauses = causes.length > 1;
+  // With several causes, the message only repeats the first of them.
+  const summary = hasSeveralCauses
+    ? `The request was refused for ${causes.length} reasons:`
+    : message;
   return (
     <div class="notice tone-bad" role="alert">
-      <p class="verbatim">
-        {causes.length > 1 ? `The request was refused for ${causes.length} reasons:` : message}
-      </p>
-      {causes.length > 1 && (
+      <p class="verbatim">{summary}</p>
+      {hasSeveralCauses && (
         <ul class="causes">
           {causes.map((cause, index) => (
             <li key={index}>{cause}</li>
@@ -35,20 +37,25 @@ export const Empty = ({ children }: { children: ComponentChildren }) => (
   <p class="empty">{children}</p>
 );
 
-export function Load<T>({
-  from,
-  children,
-}: {
+interface LoadProps<T> {
   from: Resource<T>;
   children: (data: T) => ComponentChildren;
-}) {
+}
+
+export function Load<T>({ from, children }: LoadProps<T>) {
   const { data, error, reload } = from;
+  const isOffline = useStore(connection) === "lost";
+  const hasData = data !== undefined;
   // The page's banner already says that old data is shown.
-  const explained = useStore(connection) === "lost" && data !== undefined;
+  const bannerExplains = isOffline && hasData;
+  const content = () => {
+    if (hasData) return children(data);
+    return error ? null : <Loading />;
+  };
   return (
     <>
-      {error && !explained && <Problem error={error} onRetry={reload} />}
-      {data === undefined ? !error && <Loading /> : children(data)}
+      {error && !bannerExplains && <Problem error={error} onRetry={reload} />}
+      {content()}
     </>
   );
 }

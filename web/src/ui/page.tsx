@@ -13,15 +13,13 @@ export function Heading({ title, children }: { title: string; children?: Compone
   );
 }
 
-export function Section({
-  title,
-  aside,
-  children,
-}: {
+interface SectionProps {
   title: string;
   aside?: ComponentChildren;
   children: ComponentChildren;
-}) {
+}
+
+export function Section({ title, aside, children }: SectionProps) {
   return (
     <section class="stack" aria-label={title}>
       <div class="row">
@@ -43,13 +41,13 @@ export function Fact({ name, children }: { name: string; children: ComponentChil
   );
 }
 
-export function Tabs({
-  label,
-  tabs,
-}: {
-  label: string;
-  tabs: { name: string; href: string; current: boolean }[];
-}) {
+interface Tab {
+  name: string;
+  href: string;
+  current: boolean;
+}
+
+export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }) {
   return (
     <nav class="tabs" aria-label={label}>
       {tabs.map(({ name, href, current }) => (
@@ -61,15 +59,14 @@ export function Tabs({
   );
 }
 
-/** Decoration: the figures that it draws always stand beside it as text. */
+/** Hidden from screen readers, since its figures are always beside it as text. */
 export function Bar({ total, parts }: { total: number; parts: { tone: string; value: number }[] }) {
+  const widthOf = (value: number) => `${(100 * value) / total}%`;
   return (
     <div class="bar" aria-hidden="true">
       {parts.map(
         ({ tone, value }, index) =>
-          value > 0 && (
-            <span key={index} class={tone} style={{ width: `${(100 * value) / total}%` }} />
-          ),
+          value > 0 && <span key={index} class={tone} style={{ width: widthOf(value) }} />,
       )}
     </div>
   );

@@ -6,34 +6,34 @@ const TICK = "M3 8.5l3.5 3.5l6.5-8";
 const CLOCK = `${RING}M8 5v3l2 1.5`;
 const PAUSE = "M5.5 3v10M10.5 3v10";
 
-const LOOKS: Partial<Record<string, [tone: string, path: string]>> = {
-  queued: ["idle", RING],
-  submitting: ["wait", CLOCK],
-  submitted: ["wait", CLOCK],
-  starting: ["wait", "M3 4l4 4l-4 4M9 4l4 4l-4 4"],
-  running: ["busy", "M4.5 3l8.5 5l-8.5 5z"],
-  succeeded: ["good", TICK],
-  reused: ["reuse", "M6 2.5L3 5.5l3 3M3 5.5h6.5a3.75 3.75 0 0 1 0 7.5H6"],
-  failed: ["bad", "M4 4l8 8M12 4l-8 8"],
-  skipped: ["warn", "M3 4l6 4l-6 4zM12.5 4v8"],
-  cancelled: ["off", `${RING}M4.2 11.8l7.6-7.6`],
-  active: ["good", TICK],
-  paused: ["warn", PAUSE],
-  draining: ["warn", CLOCK],
-  drained: ["warn", PAUSE],
-  regressed: ["bad", "M8 3v10M4 9l4 4l4-4"],
-  improved: ["good", "M8 13V3M4 7l4-4l4 4"],
-  unchanged: ["idle", "M3 6h10M3 10h10"],
-  new: ["busy", "M8 3v10M3 8h10"],
-  missing: ["warn", "M3 8h10"],
+const STYLES: Partial<Record<string, { tone: string; icon: string }>> = {
+  queued: { tone: "idle", icon: RING },
+  submitting: { tone: "wait", icon: CLOCK },
+  submitted: { tone: "wait", icon: CLOCK },
+  starting: { tone: "wait", icon: "M3 4l4 4l-4 4M9 4l4 4l-4 4" },
+  running: { tone: "busy", icon: "M4.5 3l8.5 5l-8.5 5z" },
+  succeeded: { tone: "good", icon: TICK },
+  reused: { tone: "reuse", icon: "M6 2.5L3 5.5l3 3M3 5.5h6.5a3.75 3.75 0 0 1 0 7.5H6" },
+  failed: { tone: "bad", icon: "M4 4l8 8M12 4l-8 8" },
+  skipped: { tone: "warn", icon: "M3 4l6 4l-6 4zM12.5 4v8" },
+  cancelled: { tone: "off", icon: `${RING}M4.2 11.8l7.6-7.6` },
+  active: { tone: "good", icon: TICK },
+  paused: { tone: "warn", icon: PAUSE },
+  draining: { tone: "warn", icon: CLOCK },
+  drained: { tone: "warn", icon: PAUSE },
+  regressed: { tone: "bad", icon: "M8 3v10M4 9l4 4l4-4" },
+  improved: { tone: "good", icon: "M8 13V3M4 7l4-4l4 4" },
+  unchanged: { tone: "idle", icon: "M3 6h10M3 10h10" },
+  new: { tone: "busy", icon: "M8 3v10M3 8h10" },
+  missing: { tone: "warn", icon: "M3 8h10" },
 };
 
-export const toneOf = (state: string) => `tone-${LOOKS[state]?.[0] ?? "idle"}`;
+export const toneOf = (state: string) => `tone-${STYLES[state]?.tone ?? "idle"}`;
 
 export function Icon({ state }: { state: string }) {
   return (
     <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
-      <path d={LOOKS[state]?.[1] ?? RING} />
+      <path d={STYLES[state]?.icon ?? RING} />
     </svg>
   );
 }
@@ -69,21 +69,22 @@ export function StateFilter<S extends string>({
   chosen,
   onChoose,
 }: FilterProps<S>) {
+  // The chosen state stays when its count is zero, so that the filter can be switched off.
+  const offered = states.filter((state) => counts[state] || state === chosen);
+  const toggle = (state: S) => onChoose(state === chosen ? null : state);
   return (
     <div class="row tight" role="group" aria-label={label}>
-      {states
-        .filter((state) => counts[state] || state === chosen)
-        .map((state) => (
-          <button
-            key={state}
-            class={`chip ${toneOf(state)}`}
-            aria-pressed={state === chosen}
-            onClick={() => onChoose(state === chosen ? null : state)}
-          >
-            <Icon state={state} />
-            {count(counts[state] ?? 0)} {state}
-          </button>
-        ))}
+      {offered.map((state) => (
+        <button
+          key={state}
+          class={`chip ${toneOf(state)}`}
+          aria-pressed={state === chosen}
+          onClick={() => toggle(state)}
+        >
+          <Icon state={state} />
+          {count(counts[state] ?? 0)} {state}
+        </button>
+      ))}
     </div>
   );
 }

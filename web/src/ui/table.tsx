@@ -6,12 +6,14 @@ import { setQuery, useQuery } from "../lib/route";
 const PAGE_ROWS = 100;
 const collator = new Intl.Collator("en", { numeric: true });
 
+type SortValue = string | number | null | undefined;
+
 export interface Column<T> {
   name: string;
   unit?: string;
   numeric?: boolean;
   /** Makes the column sortable, and is shown when there is no `cell`. */
-  value?: (row: T) => string | number | null | undefined;
+  value?: (row: T) => SortValue;
   cell?: (row: T) => ComponentChildren;
 }
 
@@ -19,23 +21,30 @@ interface TableProps<T> {
   label: string;
   columns: Column<T>[];
   rows: T[];
-  /** The setting in the address that holds the order: a column's name, after `-` when descending. */
+  /** The setting in the address that holds the order: a column's name, after `-` if descending. */
   sortSetting?: string;
   keyOf?: (row: T) => string | number;
 }
 
-/** Rows without a value come last in either direction. */
-function sorted<T>(rows: T[], valueOf: NonNullable<Column<T>["value"]>, sign: number): T[] {
-  return [...rows].sort((first, second) => {
-    const [a, b] = [valueOf(first), valueOf(second)];
-    if (a == null || b == null) return Number(a == null) - Number(b == null);
-    return (
-      sign *
-      (typeof a === "number" && typeof b === "number"
-        ? a - b
-        : collator.compare(String(a), String(b)))
-    );
-  });
+/** A missing value comes last in either direction. */
+function compare(a: SortValue, b: SortValue, descending: boolean): number {
+  if (a == null || b == null) return Number(a == null) - Number(b == null);
+  const sign = descending ? -1 : 1;
+  if (typeof a === "number" && typeof b === "number") return sign * (a - b);
+  return sign * collator.compare(String(a), String(b));
+}
+
+function sorted<T>(rows: T[], column: Column<T> | undefined, descending: boolean): T[] {
+  const valueOf = column?.value;
+  if (!valueOf) return rows;
+  return [...rows].sort((a, b) => compare(valueOf(a), valueOf(b), descending));
+}
+
+const classOf = <T,>(column: Column<T>) => (column.numeric ? "numeric" : undefined);
+
+function contentOf<T>(column: Column<T>, row: T): ComponentChildren {
+  const render = column.cell ?? column.value;
+  return render?.(row);
 }
 
 export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: TableProps<T>) {
@@ -46,16 +55,16 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
   const lastPage = Math.max(0, Math.ceil(rows.length / PAGE_ROWS) - 1);
   const page = Math.min(wantedPage, lastPage);
   const first = page * PAGE_ROWS;
-  const shown = (sortedBy?.value ? sorted(rows, sortedBy.value, descending ? -1 : 1) : rows).slice(
-    first,
-    first + PAGE_ROWS,
-  );
+  const shown = sorted(rows, sortedBy, descending).slice(first, first + PAGE_ROWS);
 
   const sortBy = (column: Column<T>) => {
     setPage(0);
-    setQuery({
-      [sortSetting]: column === sortedBy && !descending ? `-${column.name}` : column.name,
-    });
+    const isAscendingAlready = column === sortedBy && !descending;
+    setQuery({ [sortSetting]: isAscendingAlready ? `-${column.name}` : column.name });
+  };
+  const directionOf = (column: Column<T>) => {
+    if (column !== sortedBy) return undefined;
+    return descending ? "descending" : "ascending";
   };
 
   return (
@@ -68,10 +77,8 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
                 <th
                   key={column.name}
                   scope="col"
-                  class={column.numeric ? "numeric" : undefined}
-                  aria-sort={
-                    column === sortedBy ? (descending ? "descending" : "ascending") : undefined
-                  }
+                  class={classOf(column)}
+                  aria-sort={directionOf(column)}
                 >
                   {column.value ? (
                     <button onClick={() => sortBy(column)}>{column.name}</button>
@@ -86,9 +93,9 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
           <tbody>
             {shown.map((row, index) => (
               <tr key={keyOf?.(row) ?? index}>
-                {columns.map(({ name, numeric, cell, value }) => (
-                  <td key={name} data-name={name} class={numeric ? "numeric" : undefined}>
-                    {(cell ?? value)?.(row)}
+                {columns.map((column) => (
+                  <td key={column.name} data-name={column.name} class={classOf(column)}>
+                    {contentOf(column, row)}
                   </td>
                 ))}
               </tr>

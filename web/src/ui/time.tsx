@@ -2,7 +2,9 @@ import { clockTime, duration, secondsBetween } from "../lib/format";
 import { Store, useStore } from "../lib/store";
 
 const tick = new Store(0);
-setInterval(() => document.hidden || tick.publish(tick.value + 1), 1000);
+setInterval(() => {
+  if (!document.hidden) tick.publish(tick.value + 1);
+}, 1000);
 
 /** The time in milliseconds; the caller renders again each second. */
 export function useNow(): number {
@@ -17,9 +19,12 @@ export const Time = ({ at }: { at: string }) => (
 );
 
 function Since({ from }: { from: string }) {
-  return <>{duration(secondsBetween(from, useNow()))}</>;
+  const now = useNow();
+  return <>{duration(secondsBetween(from, now))}</>;
 }
 
-/** Counts on while there is no end. */
-export const Elapsed = ({ from, to }: { from: string; to?: string | null }) =>
-  to ? <>{duration(secondsBetween(from, to))}</> : <Since from={from} />;
+/** Keeps counting while there is no end. */
+export function Elapsed({ from, to }: { from: string; to?: string | null }) {
+  if (!to) return <Since from={from} />;
+  return <>{duration(secondsBetween(from, to))}</>;
+}

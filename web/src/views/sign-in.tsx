@@ -8,19 +8,17 @@ export function SignIn() {
   const form = useRef<HTMLFormElement>(null);
   const input = () => form.current!.querySelector("input")!;
   useLayoutEffect(() => input().focus(), []);
+  const wasRefused = useStore(refused);
+  const onSubmit = (event: Event) => {
+    event.preventDefault();
+    token.publish(input().value.trim());
+  };
   return (
     <main class="sign-in">
-      <form
-        ref={form}
-        class="card padded stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          token.publish(input().value.trim());
-        }}
-      >
+      <form ref={form} class="card padded stack" onSubmit={onSubmit}>
         <strong class="brand">sweepd</strong>
         <Heading title="Sign in" />
-        {useStore(refused) && (
+        {wasRefused && (
           <p class="notice tone-bad" role="alert">
             The daemon refused that token. It may be mistyped or revoked.
           </p>

@@ -8,15 +8,18 @@ import { join, resolve } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { writeConfig, writeSite } from "./site.mjs";
 
-export const PATIENCE_MS = 30_000;
+export const TIMEOUT_MS = 30_000;
 const PROGRAMS = resolve(process.env.SWEEPD_BIN ?? "../build/bin");
-const ENDED = ["succeeded", "failed", "cancelled"];
+
+const hasEnded = ({ state }) => ["succeeded", "failed", "cancelled"].includes(state);
 
 /** Polls until `check` gives something true, and returns that. */
 export async function until(what, check) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await pause(50)) {
+  const deadline = Date.now() + TIMEOUT_MS;
+  while (Date.now() < deadline) {
     const value = await check();
     if (value) return value;
+    await pause(50);
   }
   assert.fail(`gave up waiting for ${what}`);
 }
@@ -38,13 +41,14 @@ export class Daemon {
   async start() {
     const urlFile = join(this.folder, "state/url");
     rmSync(urlFile, { force: true });
-    writeConfig(this.folder, PROGRAMS, this.url ? new URL(this.url).host : "127.0.0.1:0");
+    const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
+    writeConfig(this.folder, PROGRAMS, listen);
     const env = { ...process.env, PATH: `${join(this.folder, "bin")}:${process.env.PATH}` };
-    this.#process = spawn(
-      join(PROGRAMS, "sweepd"),
-      ["serve", "--config", join(this.folder, "sweepd.yaml")],
-      { env, stdio: ["ignore", "ignore", "pipe"] },
-    );
+    const words = ["serve", "--config", join(this.folder, "sweepd.yaml")];
+    this.#process = spawn(join(PROGRAMS, "sweepd"), words, {
+      env,
+      stdio: ["ignore", "ignore", "pipe"],
+    });
     this.#process.stderr.on("data", (text) => (this.#log += text));
     await once(this.#process, "spawn");
     this.url = await until("the daemon to listen", () => {
@@ -72,14 +76,14 @@ export class Daemon {
   }
 
   async cancelAll() {
-    for (const { id, state } of (await this.get("sweeps")).items) {
+    const { items: sweeps } = await this.get("sweeps");
+    for (const sweep of sweeps) {
       // A sweep may end by itself at this moment; the wait below is the check.
-      if (!ENDED.includes(state)) await this.post(`sweeps/${id}/cancel`).catch(() => undefined);
-      await until(`the attempts of sweep ${id} to end`, async () =>
-        (await this.points(id)).every((point) =>
-          point.attempts.every((attempt) => ENDED.includes(attempt.state)),
-        ),
-      );
+      if (!hasEnded(sweep)) await this.post(`sweeps/${sweep.id}/cancel`).catch(() => undefined);
+      await until(`the attempts of sweep ${sweep.id} to end`, async () => {
+        const points = await this.points(sweep.id);
+        return points.flatMap((point) => point.attempts).every(hasEnded);
+      });
     }
   }
 
@@ -101,17 +105,23 @@ export class Daemon {
 
   get = (path) => this.call("GET", path);
   post = (path, body = {}) => this.call("POST", path, body);
-  points = async (sweepId) => (await this.get(`sweeps/${sweepId}/points?limit=1000`)).items;
-  submit = async (keys, more = {}) =>
-    (await this.post("sweeps", { keys, evals: "none", ...more })).id;
   write = (name, text = "") => writeFileSync(join(this.folder, name), text);
 
-  async finish(id) {
-    await until(`sweep ${id} to end`, async () =>
-      ENDED.includes((await this.get(`sweeps/${id}`)).state),
-    );
-    return id;
+  async points(sweepId) {
+    const page = await this.get(`sweeps/${sweepId}/points?limit=1000`);
+    return page.items;
   }
 
-  run = async (keys, more) => this.finish(await this.submit(keys, more));
+  /** Returns the sweep's id. */
+  async submit(keys, more = {}) {
+    const sweep = await this.post("sweeps", { keys, evals: "none", ...more });
+    return sweep.id;
+  }
+
+  /** As `submit`, and waits for the sweep to end. */
+  async run(keys, more) {
+    const id = await this.submit(keys, more);
+    await until(`sweep ${id} to end`, async () => hasEnded(await this.get(`sweeps/${id}`)));
+    return id;
+  }
 }

@@ -4,41 +4,41 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, it } from "node:test";
 import { chromium } from "playwright-core";
-import { Daemon, PATIENCE_MS, until } from "./daemon.mjs";
+import { Daemon, TIMEOUT_MS, until } from "./daemon.mjs";
 
-/** Serves the files of `node build.mjs FOLDER` in place of the embedded ones, under the daemon's own headers. */
+/** Serves a bundle from `folder` in place of the embedded one, under the daemon's own headers. */
 export function serveBundle(context, folder) {
   return context.route(/\/(app\.js|app\.css)?$/, async (route) => {
     const name = new URL(route.request().url()).pathname.slice(1) || "index.html";
-    await route.fulfill({ response: await route.fetch(), body: readFileSync(join(folder, name)) });
+    const response = await route.fetch();
+    await route.fulfill({ response, body: readFileSync(join(folder, name)) });
   });
 }
 
-/** Everything that no test may cause. The browser itself logs each failed request, which some tests provoke. */
+/** Collects what no test may cause. `expectedFailures` matches the failed requests that it may. */
 async function watchForFaults(context, origin, expectedFailures) {
   const faults = [];
-  await context.addInitScript(() =>
-    addEventListener("securitypolicyviolation", (event) =>
-      console.error(`CSP violation: ${event.violatedDirective}`),
-    ),
-  );
+  await context.addInitScript(() => {
+    addEventListener("securitypolicyviolation", (event) => {
+      console.error(`CSP violation: ${event.violatedDirective}`);
+    });
+  });
   context.on("weberror", (error) => faults.push(error.error().stack));
-  context.on(
-    "request",
-    (request) =>
-      new URL(request.url()).origin === origin || faults.push(`request to ${request.url()}`),
-  );
+  context.on("request", (request) => {
+    const isToDaemon = new URL(request.url()).origin === origin;
+    if (!isToDaemon) faults.push(`request to ${request.url()}`);
+  });
   context.on("console", (message) => {
-    const expected =
-      message.text().startsWith("Failed to load resource") &&
-      expectedFailures?.test(message.text());
-    if (message.type() === "error" && !expected)
-      faults.push(`${message.text()} (${message.location().url})`);
+    if (message.type() !== "error") return;
+    const text = message.text();
+    const isFailedRequest = text.startsWith("Failed to load resource");
+    const isExpected = isFailedRequest && expectedFailures?.test(text);
+    if (!isExpected) faults.push(`${text} (${message.location().url})`);
   });
   return faults;
 }
 
-/** Call within `describe`. `scenario(name, [options,] body)` is `it` with a fresh browser profile. */
+/** Call within `describe`. `scenario(name, [options,] body)` is `it` in a fresh browser profile. */
 export function useDashboard(prepare = () => undefined) {
   const daemon = new Daemon();
   let browser;
@@ -61,12 +61,14 @@ export function useDashboard(prepare = () => undefined) {
         ...options,
       });
       try {
-        context.setDefaultTimeout(PATIENCE_MS);
+        context.setDefaultTimeout(TIMEOUT_MS);
         if (process.env.SWEEPD_BUNDLE) await serveBundle(context, process.env.SWEEPD_BUNDLE);
         const faults = await watchForFaults(context, daemon.url, expectedFailures);
         const page = await context.newPage();
-        const open = (route, token = daemon.token) =>
-          page.goto(`${daemon.url}/#${route}${route.includes("?") ? "&" : "?"}token=${token}`);
+        const open = (route, token = daemon.token) => {
+          const separator = route.includes("?") ? "&" : "?";
+          return page.goto(`${daemon.url}/#${route}${separator}token=${token}`);
+        };
         await body({ page, open });
         assert.deepEqual(faults, []);
       } finally {

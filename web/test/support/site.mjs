@@ -1,4 +1,4 @@
-// The configuration and recipes that the tests' daemons run. JSON is YAML, so they are written as JSON.
+// The configuration and recipes of the tests' daemons, written as JSON, which is also YAML.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -30,6 +30,12 @@ function recipe(name, runner, scenarios, more = {}) {
   ];
 }
 
+/** As in real recipes, the arms share few of their concurrencies. */
+function wideRecipe(number) {
+  const concurrencies = upTo(20).map((step) => number * step);
+  return recipe(`wide${number}-b300`, "b300", fixedLength({ tp: 1, "conc-list": concurrencies }));
+}
+
 const RECIPES = Object.fromEntries([
   recipe(
     "exact-h200",
@@ -51,22 +57,41 @@ const RECIPES = Object.fromEntries([
   recipe("chatty-h200", "h200", onePoint),
   recipe("hostile-h200", "h200", fixedLength({ tp: 1, "conc-list": [1, 2] }), { model: HOSTILE }),
   recipe("unserved-mi355x", "mi355x", onePoint),
-  // As in real recipes, the arms share few of their concurrencies.
-  ...upTo(100).map((n) =>
-    recipe(
-      `wide${n}-b300`,
-      "b300",
-      fixedLength({ tp: 1, "conc-list": upTo(20).map((step) => n * step) }),
-    ),
-  ),
+  ...upTo(100).map(wideRecipe),
 ]);
 
 // Figures that a test can work out: the file `speed` scales the throughput of concurrency 2.
 const REPORT = `
   speed=100; ((CONC != 2)) || speed=$(cat "$SITE/speed")
-  printf '{"model_id": "%s", "max_concurrency": %d, "num_prompts": 10, "completed": 10, "duration": 1, "total_input_tokens": 10, "total_output_tokens": 10,
-    "output_throughput": %d, "total_token_throughput": %d, "median_tpot_ms": %d, "median_ttft_ms": %d, "p99_ttft_ms": 900, "median_e2el_ms": 2000}' \\
-    "\${REPORTED:-test/Model}" "$CONC" $((CONC * speed)) $((CONC * speed * RATE)) $((CONC * 10)) $((CONC * 100)) > "$RESULT_FILENAME.json"`;
+  printf '{"model_id": "%s", "max_concurrency": %d, "num_prompts": 10, "completed": 10,
+    "duration": 1, "total_input_tokens": 10, "total_output_tokens": 10,
+    "output_throughput": %d, "total_token_throughput": %d,
+    "median_tpot_ms": %d, "median_ttft_ms": %d, "p99_ttft_ms": 900, "median_e2el_ms": 2000}' \\
+    "\${REPORTED:-test/Model}" "$CONC" $((CONC * speed)) $((CONC * speed * RATE)) \\
+    $((CONC * 10)) $((CONC * 100)) > "$RESULT_FILENAME.json"`;
+
+// A test lets the job go on by writing the files `first` and `second`.
+const GATED = `
+  for gate in first second; do
+    echo "before the $gate gate"
+    until [[ -e $SITE/$gate ]]; do sleep 0.1; done
+  done`;
+
+// A million lines of 100 bytes, with the prefix that the agent gives each.
+const LONG_LOG = `
+  echo the first line
+  yes "$(printf '%090d' 0)" | head -n 800000
+  echo a needle
+  yes "$(printf '%090d' 0)" | head -n 200000
+  echo the last line`;
+
+const HOSTILE_OUTPUT = `
+  printf '\\e[31m%s\\e[0m\\n' "$MODEL"
+  if ((CONC == 2)); then
+    echo "torch.OutOfMemoryError: CUDA out of memory. $MODEL"
+    exit 1
+  fi
+  REPORTED='${FORMULA}'`;
 
 const simulated = (flags, run) => ({
   services: [
@@ -88,16 +113,9 @@ const LAUNCHES = {
     "$( ((GITHUB_RUN_ATTEMPT > 1)) || echo --crash-after 3)",
     'exec "$SIM" bench --requests 8',
   ),
-  "gated-*": {
-    run: `for gate in first second; do echo "before the $gate gate"; until [[ -e $SITE/$gate ]]; do sleep 0.1; done; done ${REPORT}`,
-  },
-  // A million lines of 100 bytes, with the prefix that the agent gives each.
-  "chatty-*": {
-    run: `echo the first line; yes "$(printf '%090d' 0)" | head -n 800000; echo a needle; yes "$(printf '%090d' 0)" | head -n 200000; echo the last line ${REPORT}`,
-  },
-  "hostile-*": {
-    run: `printf '\\e[31m%s\\e[0m\\n' "$MODEL"; if ((CONC == 2)); then echo "torch.OutOfMemoryError: CUDA out of memory. $MODEL"; exit 1; fi; REPORTED='${FORMULA}' ${REPORT}`,
-  },
+  "gated-*": { run: GATED + REPORT },
+  "chatty-*": { run: LONG_LOG + REPORT },
+  "hostile-*": { run: HOSTILE_OUTPUT + REPORT },
   "*": { run: REPORT },
 };
 
@@ -140,13 +158,12 @@ export function writeSite(folder) {
   writeFileSync(join(folder, "speed"), "100");
   // First on the daemon's PATH, so that it never asks a real Slurm.
   mkdirSync(join(folder, "bin"));
-  for (const name of ["squeue", "sinfo", "scontrol", "sacct", "sbatch", "scancel"])
+  for (const name of ["squeue", "sinfo", "scontrol", "sacct", "sbatch", "scancel"]) {
     writeFileSync(join(folder, "bin", name), "#!/bin/sh\n", { mode: 0o755 });
-  const git = (...words) =>
-    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...words], {
-      cwd: repository,
-      env: { PATH: process.env.PATH },
-    });
+  }
+  const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+  const options = { cwd: repository, env: { PATH: process.env.PATH } };
+  const git = (...words) => execFileSync("git", [...author, ...words], options);
   git("init", "-q", "-b", "main");
   git("add", ".");
   git("commit", "-qm", "Add recipes");

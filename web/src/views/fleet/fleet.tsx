@@ -5,19 +5,21 @@ import { sum } from "../../lib/collections";
 import { count, gpuHours } from "../../lib/format";
 import { Empty, Load } from "../../ui/load";
 import { Fact, Heading, Section } from "../../ui/page";
-import { SweepTable } from "../sweeps/sweep-table";
+import { NoSweeps, SweepTable } from "../sweeps/sweep-table";
 import { PoolCard } from "./pool";
 
-const MOST_SWEEPS = 10;
+const MAX_SWEEPS = 10;
 
 function Totals({ pools }: { pools: Pool[] }) {
+  const gpus = sum(pools, (pool) => pool.gpus);
+  const gpusUsed = sum(pools, (pool) => pool.gpus_used);
   const hours = (outcome: keyof Pool["gpu_seconds"]) =>
     gpuHours(sum(pools, (pool) => pool.gpu_seconds[outcome]));
   return (
     <dl class="tiles">
       <Fact name="GPUs in use">
-        {count(sum(pools, (pool) => pool.gpus_used))}
-        <small>of {count(sum(pools, (pool) => pool.gpus))}</small>
+        {count(gpusUsed)}
+        <small>of {count(gpus)}</small>
       </Fact>
       <Fact name="Useful GPU-hours">
         {hours("useful")}
@@ -37,13 +39,27 @@ function Totals({ pools }: { pools: Pool[] }) {
 
 /** Unfinished sweeps first, however old; the newest finished ones fill the rest. */
 async function loadCurrentSweeps(signal: AbortSignal): Promise<Sweep[]> {
-  const lists = await Promise.all(
-    ["&state=running", "&state=queued", ""].map((filter) =>
-      get<List<Sweep>>(`sweeps?limit=${MOST_SWEEPS}${filter}`, signal),
-    ),
+  const load = (filter: string) => get<List<Sweep>>(`sweeps?limit=${MAX_SWEEPS}${filter}`, signal);
+  const lists = await Promise.all([load("&state=running"), load("&state=queued"), load("")]);
+  const sweeps = lists.flatMap((list) => list.items);
+  const byId = new Map(sweeps.map((sweep) => [sweep.id, sweep]));
+  return [...byId.values()].slice(0, MAX_SWEEPS);
+}
+
+function Pools({ pools }: { pools: Pool[] }) {
+  if (pools.length === 0) return <Empty>The configuration has no pools.</Empty>;
+  return (
+    <>
+      <Totals pools={pools} />
+      <Section title="Pools">
+        <div class="pools">
+          {pools.map((pool) => (
+            <PoolCard key={pool.name} pool={pool} />
+          ))}
+        </div>
+      </Section>
+    </>
   );
-  const byId = new Map(lists.flatMap((list) => list.items).map((sweep) => [sweep.id, sweep]));
-  return [...byId.values()].slice(0, MOST_SWEEPS);
 }
 
 export function Fleet() {
@@ -55,24 +71,7 @@ export function Fleet() {
   return (
     <>
       <Heading title="Fleet" />
-      <Load from={pools}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty>The configuration has no pools.</Empty>
-          ) : (
-            <>
-              <Totals pools={items} />
-              <Section title="Pools">
-                <div class="pools">
-                  {items.map((pool) => (
-                    <PoolCard key={pool.name} pool={pool} />
-                  ))}
-                </div>
-              </Section>
-            </>
-          )
-        }
-      </Load>
+      <Load from={pools}>{({ items }) => <Pools pools={items} />}</Load>
       <Section
         title="Running and recent sweeps"
         aside={
@@ -82,15 +81,7 @@ export function Fleet() {
         }
       >
         <Load from={sweeps}>
-          {(items) =>
-            items.length > 0 ? (
-              <SweepTable sweeps={items} />
-            ) : (
-              <Empty>
-                No sweeps yet. <a href="#/new">Start one</a>.
-              </Empty>
-            )
-          }
+          {(items) => (items.length > 0 ? <SweepTable sweeps={items} /> : <NoSweeps />)}
         </Load>
       </Section>
     </>

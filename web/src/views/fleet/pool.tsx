@@ -3,43 +3,47 @@ import type { Pool, Quarantine } from "../../api/types";
 import { count, gpuHours, NONE, plural } from "../../lib/format";
 import { withQuery } from "../../lib/route";
 import { Action } from "../../ui/action";
-import { useMay } from "../../ui/caller";
+import { useHasRole } from "../../ui/caller";
 import { Field } from "../../ui/fields";
 import { Bar, Fact } from "../../ui/page";
 import { State } from "../../ui/state";
 import { Elapsed, Time } from "../../ui/time";
 
 function Controls({ pool }: { pool: Pool }) {
-  const hold = (verb: string) => (fields: object) =>
-    post(`admin/pools/${encodeURIComponent(pool.name)}/${verb}`, fields);
+  const poolPath = `admin/pools/${encodeURIComponent(pool.name)}`;
+  const send = (verb: string) => (fields: object) => post(`${poolPath}/${verb}`, fields);
+  const quarantine = (fields: object) => post("admin/quarantine", { ...fields, pool: pool.name });
+  const isActive = pool.state === "active";
+  const canDrain = isActive || pool.state === "paused";
+  const canQuarantine = pool.backend === "slurm";
   return (
     <div class="row tight controls">
-      {pool.state === "active" ? (
-        <Action label="Pause" question={`Pause ${pool.name}?`} perform={hold("pause")}>
+      {isActive ? (
+        <Action label="Pause" question={`Pause ${pool.name}?`} perform={send("pause")}>
           <p>Nothing more is dispatched to it. Jobs already submitted go on.</p>
           <Field label="Reason" name="reason" />
         </Action>
       ) : (
-        <Action label="Resume" question={`Resume ${pool.name}?`} perform={hold("resume")}>
+        <Action label="Resume" question={`Resume ${pool.name}?`} perform={send("resume")}>
           <p>
             Its queue holds {plural(pool.queued, "point")}. If its whole cluster is paused, it stays
             so until the cluster resumes.
           </p>
         </Action>
       )}
-      {(pool.state === "active" || pool.state === "paused") && (
-        <Action label="Drain" question={`Drain ${pool.name}?`} perform={hold("drain")}>
+      {canDrain && (
+        <Action label="Drain" question={`Drain ${pool.name}?`} perform={send("drain")}>
           <p>
             This pauses the pool and takes back its jobs that have not started. Running jobs finish.
           </p>
           <Field label="Reason" name="reason" />
         </Action>
       )}
-      {pool.backend === "slurm" && (
+      {canQuarantine && (
         <Action
           label="Quarantine node"
           question={`Keep jobs off a node of ${pool.name}?`}
-          perform={(fields) => post("admin/quarantine", { ...fields, pool: pool.name })}
+          perform={quarantine}
         >
           <Field label="Node" name="node" required />
           <Field label="Reason" name="reason" />
@@ -50,25 +54,27 @@ function Controls({ pool }: { pool: Pool }) {
   );
 }
 
-function QuarantinedNode({ pool, entry }: { pool: Pool; entry: Quarantine }) {
-  const release = () =>
-    request(withQuery(`admin/quarantine/${encodeURIComponent(entry.node)}`, { pool: pool.name }), {
-      method: "DELETE",
-    });
-  const term = entry.until ? (
+function QuarantineStatus({ entry }: { entry: Quarantine }) {
+  if (entry.probation) return <>on probation</>;
+  if (!entry.until) return <>quarantined until released</>;
+  return (
     <>
       quarantined until <Time at={entry.until} />
     </>
-  ) : (
-    "quarantined until released"
   );
+}
+
+function QuarantinedNode({ pool, entry }: { pool: Pool; entry: Quarantine }) {
+  const isOperator = useHasRole("operator");
+  const nodePath = `admin/quarantine/${encodeURIComponent(entry.node)}`;
+  const release = () => request(withQuery(nodePath, { pool: pool.name }), { method: "DELETE" });
   return (
     <li class="notice tone-warn row">
       <div class="grow">
-        <strong>{entry.node}</strong> {entry.probation ? "on probation" : term}
+        <strong>{entry.node}</strong> <QuarantineStatus entry={entry} />
         <small>{entry.reason}</small>
       </div>
-      {useMay("operator") && (
+      {isOperator && (
         <Action
           label="Release"
           question={`Let jobs run on ${entry.node} again?`}
@@ -80,6 +86,8 @@ function QuarantinedNode({ pool, entry }: { pool: Pool; entry: Quarantine }) {
 }
 
 export function PoolCard({ pool }: { pool: Pool }) {
+  const isOperator = useHasRole("operator");
+  const isPaused = pool.state !== "active";
   const { useful, wasted, saved } = pool.gpu_seconds;
   return (
     <article class="card padded stack" aria-label={`Pool ${pool.name}`}>
@@ -106,9 +114,7 @@ export function PoolCard({ pool }: { pool: Pool }) {
       <small>
         GPU-hours: {gpuHours(useful)} useful, {gpuHours(wasted)} wasted, {gpuHours(saved)} saved
       </small>
-      {pool.state !== "active" && pool.reason && (
-        <p class="notice tone-warn">Reason: {pool.reason}</p>
-      )}
+      {isPaused && pool.reason && <p class="notice tone-warn">Reason: {pool.reason}</p>}
       {pool.cluster_error && (
         <p class="notice tone-bad">
           The cluster does not answer: {pool.cluster_error}
@@ -126,7 +132,7 @@ export function PoolCard({ pool }: { pool: Pool }) {
           ))}
         </ul>
       )}
-      {useMay("operator") && <Controls pool={pool} />}
+      {isOperator && <Controls pool={pool} />}
     </article>
   );
 }

@@ -1,8 +1,8 @@
-// Each attempt with its phases. All timelines share one scale, so that a slow start stands out.
+// Each attempt with its phases. All timelines share one scale, so that they can be compared.
 import { isUnfinished } from "../../api/states";
 import type { Attempt } from "../../api/types";
 import { groupBy, sum } from "../../lib/collections";
-import { duration, secondsBetween } from "../../lib/format";
+import { duration, joinFacts, secondsBetween } from "../../lib/format";
 import { hrefWith } from "../../lib/route";
 import { State } from "../../ui/state";
 import { Elapsed, Time, useNow } from "../../ui/time";
@@ -15,65 +15,70 @@ interface Span {
 }
 
 function spansOf(attempt: Attempt, now: number): Span[] {
-  const end = secondsBetween(attempt.created_at, attempt.ended_at ?? now);
-  const starts = [
-    { name: "queue", start: 0 },
-    ...attempt.phases.map((phase) => ({
-      name: phase.name,
-      start: Math.max(
-        0,
-        secondsBetween(attempt.created_at, phase.started_at ?? attempt.created_at),
-      ),
-    })),
-  ];
-  return starts.map(({ name, start }, index) => ({
-    name,
-    start,
-    seconds: Math.max(0, (starts[index + 1]?.start ?? end) - start),
-  }));
+  const { created_at: createdAt } = attempt;
+  const attemptEnd = secondsBetween(createdAt, attempt.ended_at ?? now);
+  const phaseStarts = attempt.phases.map(({ name, started_at }) => {
+    const start = secondsBetween(createdAt, started_at ?? createdAt);
+    return { name, start: Math.max(0, start) };
+  });
+  const starts = [{ name: "queue", start: 0 }, ...phaseStarts];
+  return starts.map(({ name, start }, index) => {
+    const end = starts[index + 1]?.start ?? attemptEnd;
+    return { name, start, seconds: Math.max(0, end - start) };
+  });
 }
 
-function brief(seconds: number): string {
+const totalSeconds = (spans: Span[]) => sum(spans, (span) => span.seconds);
+
+function preciseDuration(seconds: number): string {
   if (seconds < 1) return `${Math.round(seconds * 1000)}ms`;
-  return seconds < 10 ? `${seconds.toFixed(1)}s` : duration(seconds);
+  if (seconds < 10) return `${seconds.toFixed(1)}s`;
+  return duration(seconds);
 }
 
-/** A result is judged after the last phase, so a failure may name none; it then belongs to the work before. */
+/** A result is judged after the last phase, so a failure may name no phase that is listed. */
 function currentPhase({ phase, phases }: Attempt): string {
   const names = ["queue", ...phases.map(({ name }) => name)];
-  return names.includes(phase) ? phase : names.filter((name) => name !== "teardown").at(-1)!;
+  if (names.includes(phase)) return phase;
+  return names.filter((name) => name !== "teardown").at(-1)!;
 }
 
 function toneOfPhase(attempt: Attempt, name: string): string {
-  if (attempt.state === "failed" && name === currentPhase(attempt)) return "tone-bad";
+  const failedHere = attempt.state === "failed" && name === currentPhase(attempt);
+  if (failedHere) return "tone-bad";
   if (name === "benchmark" || name === "eval") return "tone-good";
-  return name === "queue" ? "tone-idle" : "tone-busy";
+  if (name === "queue") return "tone-idle";
+  return "tone-busy";
+}
+
+function noteOfPhase(attempt: Attempt, name: string): string | undefined {
+  if (name !== currentPhase(attempt)) return undefined;
+  if (attempt.state === "failed") return "failed here";
+  return isUnfinished(attempt) ? "now" : undefined;
 }
 
 function Timeline({ attempt, all }: { attempt: Attempt; all: Attempt[] }) {
   const now = useNow();
-  const scale = Math.max(
-    0.001,
-    ...all.map((one) => sum(spansOf(one, now), (span) => span.seconds)),
-  );
-  const share = (seconds: number) => `${(100 * seconds) / scale}%`;
-  const mark = attempt.state === "failed" ? "failed here" : isUnfinished(attempt) && "now";
+  const longest = Math.max(0.001, ...all.map((other) => totalSeconds(spansOf(other, now))));
+  const share = (seconds: number) => `${(100 * seconds) / longest}%`;
+  const phases = groupBy(spansOf(attempt, now), (span) => span.name);
   return (
     <ol class="plain timeline" aria-label={`Phases of attempt ${attempt.id}`}>
-      {groupBy(spansOf(attempt, now), (span) => span.name).map((spans) => {
+      {phases.map((spans) => {
         const [{ name }] = spans;
+        const note = noteOfPhase(attempt, name);
         return (
           <li key={name} class={toneOfPhase(attempt, name)}>
             <span>
               {name}
-              {mark && name === currentPhase(attempt) && <strong> {mark}</strong>}
+              {note && <strong> {note}</strong>}
             </span>
             <span class="track">
               {spans.map(({ start, seconds }, index) => (
                 <i key={index} style={{ left: share(start), width: share(seconds) }} />
               ))}
             </span>
-            <span class="numeric">{brief(sum(spans, (span) => span.seconds))}</span>
+            <span class="numeric">{preciseDuration(totalSeconds(spans))}</span>
           </li>
         );
       })}
@@ -82,69 +87,85 @@ function Timeline({ attempt, all }: { attempt: Attempt; all: Attempt[] }) {
 }
 
 function Failure({ attempt }: { attempt: Attempt }) {
-  const context = attempt.lines ?? [];
+  const { cause, blame, line, lines } = attempt;
   // The message ends by quoting the line, which has its own box here.
-  const message = attempt.line
-    ? attempt.message?.replace(`: ${attempt.line}`, "")
-    : attempt.message;
+  const message = line ? attempt.message?.replace(`: ${line}`, "") : attempt.message;
+  const messageAddsToLine = message && message !== line;
   return (
     <div>
       <p>
-        <strong>{attempt.cause}</strong>
-        {attempt.blame && ` (blame: ${attempt.blame})`}
-        {message && message !== attempt.line && `: ${message}`}
+        <strong>{cause}</strong>
+        {blame && ` (blame: ${blame})`}
+        {messageAddsToLine && `: ${message}`}
       </p>
-      {attempt.line && <pre>{attempt.line}</pre>}
-      {context.length > 1 && (
+      {line && <pre>{line}</pre>}
+      {lines.length > 1 && (
         <details>
           <summary>Related lines</summary>
-          <pre>{context.join("\n")}</pre>
+          <pre>{lines.join("\n")}</pre>
         </details>
       )}
     </div>
   );
 }
 
+function describeJob({ purpose, pool, nodes, slurm_job_id, port }: Attempt): string {
+  return joinFacts([
+    purpose !== "measure" && purpose,
+    `pool ${pool}`,
+    nodes.join(", "),
+    slurm_job_id && `job ${slurm_job_id}`,
+    port && `port ${port}`,
+  ]);
+}
+
+interface CardProps {
+  attempt: Attempt;
+  all: Attempt[];
+  isChosen: boolean;
+}
+
+function AttemptCard({ attempt, all, isChosen }: CardProps) {
+  const isOneOfSeveral = all.length > 1;
+  const isHighlighted = isChosen && isOneOfSeveral;
+  const isWaiting = attempt.waiting && isUnfinished(attempt);
+  return (
+    <li class={`card padded stack ${isHighlighted ? "chosen" : ""}`}>
+      <div class="row">
+        <h3>Attempt {attempt.id}</h3>
+        <State state={attempt.state} />
+        <span class="muted">
+          <Time at={attempt.created_at} /> ·{" "}
+          <Elapsed from={attempt.created_at} to={attempt.ended_at} /> · {describeJob(attempt)}
+        </span>
+        {isOneOfSeveral && (
+          <a
+            class="push"
+            href={hrefWith({ attempt: attempt.id, find: null })}
+            aria-current={isChosen}
+          >
+            {isChosen ? "Shown below" : "Show its log and files"}
+          </a>
+        )}
+      </div>
+      {isWaiting && <p>Waiting: {attempt.waiting}</p>}
+      {attempt.cause && <Failure attempt={attempt} />}
+      <Timeline attempt={attempt} all={all} />
+    </li>
+  );
+}
+
 export function Attempts({ attempts, chosen }: { attempts: Attempt[]; chosen: Attempt }) {
   return (
     <ol class="plain stack">
-      {attempts.map((attempt) => {
-        const place = [
-          attempt.purpose !== "measure" && attempt.purpose,
-          `pool ${attempt.pool}`,
-          attempt.nodes.join(", "),
-          attempt.slurm_job_id && `job ${attempt.slurm_job_id}`,
-          attempt.port && `port ${attempt.port}`,
-        ];
-        return (
-          <li
-            key={attempt.id}
-            class={`card padded stack ${attempt === chosen && attempts.length > 1 ? "chosen" : ""}`}
-          >
-            <div class="row">
-              <h3>Attempt {attempt.id}</h3>
-              <State state={attempt.state} />
-              <span class="muted">
-                <Time at={attempt.created_at} /> ·{" "}
-                <Elapsed from={attempt.created_at} to={attempt.ended_at} /> ·{" "}
-                {place.filter(Boolean).join(" · ")}
-              </span>
-              {attempts.length > 1 && (
-                <a
-                  class="push"
-                  href={hrefWith({ attempt: attempt.id, find: null })}
-                  aria-current={attempt === chosen}
-                >
-                  {attempt === chosen ? "Shown below" : "Show its log and files"}
-                </a>
-              )}
-            </div>
-            {attempt.waiting && isUnfinished(attempt) && <p>Waiting: {attempt.waiting}</p>}
-            {attempt.cause && <Failure attempt={attempt} />}
-            <Timeline attempt={attempt} all={attempts} />
-          </li>
-        );
-      })}
+      {attempts.map((attempt) => (
+        <AttemptCard
+          key={attempt.id}
+          attempt={attempt}
+          all={attempts}
+          isChosen={attempt === chosen}
+        />
+      ))}
     </ol>
   );
 }

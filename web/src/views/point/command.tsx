@@ -3,8 +3,13 @@ import type { Command, Variables } from "../../api/types";
 import { shellWord } from "../../lib/format";
 import { Load } from "../../ui/load";
 
-const assignments = (env: Variables | null) =>
-  Object.entries(env ?? {}).map(([name, value]) => `export ${name}=${shellWord(value)}`);
+function exportLines(env: Variables): string[] {
+  return Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}`);
+}
+
+function scriptOf({ env, command }: { env: Variables; command: string }): string[] {
+  return [...exportLines(env), command];
+}
 
 function Block({ title, lines }: { title: string; lines: string[] }) {
   if (lines.length === 0) return null;
@@ -16,36 +21,31 @@ function Block({ title, lines }: { title: string; lines: string[] }) {
   );
 }
 
-export function CommandView({ attemptId }: { attemptId: number }) {
+function Blocks({ command }: { command: Command }) {
+  const { sbatch, container, services, steps, env } = command;
+  const stepTitle = (index: number) => (steps.length > 1 ? `Step ${index + 1}` : "Run");
   return (
-    <Load from={useResource<{ command: Command }>(`attempts/${attemptId}`)}>
-      {({ command: { sbatch, container, services, steps, env } }) => (
-        <div class="card padded stack">
-          <Block title="sbatch arguments" lines={(sbatch ?? []).map(shellWord)} />
-          {container && (
-            <Block
-              title={`Container (${container.kind})`}
-              lines={[container.image, ...(container.mounts ?? [])]}
-            />
-          )}
-          {services.map((service, index) => (
-            <Block
-              key={index}
-              title={`Service: ${service.name}`}
-              lines={[...assignments(service.env), service.command]}
-            />
-          ))}
-          {steps.map((step, index) => (
-            <Block
-              key={index}
-              title={steps.length > 1 ? `Step ${index + 1}` : "Run"}
-              lines={[...assignments(step.env), step.command]}
-            />
-          ))}
-          <Block title="Environment of every command" lines={assignments(env)} />
-          <small>Secrets are never shown. Ports and devices are chosen on the node.</small>
-        </div>
+    <div class="card padded stack">
+      <Block title="sbatch arguments" lines={sbatch.map(shellWord)} />
+      {container && (
+        <Block
+          title={`Container (${container.kind})`}
+          lines={[container.image, ...container.mounts]}
+        />
       )}
-    </Load>
+      {services.map((service, index) => (
+        <Block key={index} title={`Service: ${service.name}`} lines={scriptOf(service)} />
+      ))}
+      {steps.map((step, index) => (
+        <Block key={index} title={stepTitle(index)} lines={scriptOf(step)} />
+      ))}
+      <Block title="Environment of every command" lines={exportLines(env)} />
+      <small>Secrets are never shown. Ports and devices are chosen on the node.</small>
+    </div>
   );
+}
+
+export function CommandView({ attemptId }: { attemptId: number }) {
+  const attempt = useResource<{ command: Command }>(`attempts/${attemptId}`);
+  return <Load from={attempt}>{({ command }) => <Blocks command={command} />}</Load>;
 }

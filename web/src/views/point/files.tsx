@@ -1,5 +1,5 @@
 import { download } from "../../api/client";
-import { useResource } from "../../api/resource";
+import { ofAttempt, useResource } from "../../api/resource";
 import { isUnfinished } from "../../api/states";
 import type { Artifact, Attempt, List } from "../../api/types";
 import { bytes } from "../../lib/format";
@@ -10,14 +10,14 @@ import { type Column, Table } from "../../ui/table";
 export function Files({ attempt }: { attempt: Attempt }) {
   const path = `attempts/${attempt.id}/artifacts`;
   const files = useResource<List<Artifact>>(path, {
-    on: ({ type, id }) => type === "attempt" && id === attempt.id,
+    on: ofAttempt(attempt.id),
     everyMs: isUnfinished(attempt) ? 5_000 : undefined,
   });
-  const save = ({ name }: Artifact) =>
-    download(
-      `${path}/${name.split("/").map(encodeURIComponent).join("/")}`,
-      name.replace(/.*\//, ""),
-    );
+  const save = ({ name }: Artifact) => {
+    const encodedName = name.split("/").map(encodeURIComponent).join("/");
+    const baseName = name.replace(/.*\//, "");
+    return download(`${path}/${encodedName}`, baseName);
+  };
   const columns: Column<Artifact>[] = [
     {
       name: "File",
@@ -37,13 +37,10 @@ export function Files({ attempt }: { attempt: Attempt }) {
   ];
   return (
     <Load from={files}>
-      {({ items }) =>
-        items.length > 0 ? (
-          <Table label="Files" columns={columns} rows={items} keyOf={(file) => file.name} />
-        ) : (
-          <Empty>This attempt has no files.</Empty>
-        )
-      }
+      {({ items }) => {
+        if (items.length === 0) return <Empty>This attempt has no files.</Empty>;
+        return <Table label="Files" columns={columns} rows={items} keyOf={(file) => file.name} />;
+      }}
     </Load>
   );
 }

@@ -5,30 +5,37 @@ import { bytes, plural } from "../../lib/format";
 import { Load } from "../../ui/load";
 
 /** Keeps the page small when a search for one letter meets a very long line. */
-const MOST_MARKS_PER_LINE = 8;
+const MAX_MARKS_PER_LINE = 8;
 const EXCERPT_BEFORE = 80;
 const EXCERPT_LENGTH = 300;
 
-const patternOf = (text: string) =>
-  new RegExp(`(${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
+/** Captures the match, so that splitting by it puts the matches at the odd indices. */
+function patternOf(text: string): RegExp {
+  const escaped = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return new RegExp(`(${escaped})`, "i");
+}
 
 export function Highlighted({ text, find }: { text: string; find: string }) {
   if (find === "") return <>{text}</>;
   const parts = text.split(patternOf(find));
-  const marked = parts
-    .slice(0, 2 * MOST_MARKS_PER_LINE)
-    .map((part, index) => (index % 2 === 1 ? <mark key={index}>{part}</mark> : part));
+  const marked = parts.slice(0, 2 * MAX_MARKS_PER_LINE).map((part, index) => {
+    const isMatch = index % 2 === 1;
+    return isMatch ? <mark key={index}>{part}</mark> : part;
+  });
+  const rest = parts.slice(marked.length).join("");
   return (
     <>
       {marked}
-      {parts.slice(marked.length).join("")}
+      {rest}
     </>
   );
 }
 
 function excerpt(line: Line, find: string): string {
-  const from = Math.max(0, line.text.search(patternOf(find)) - EXCERPT_BEFORE);
-  return (from > 0 ? "…" : "") + line.text.slice(from, from + EXCERPT_LENGTH);
+  const matchAt = line.text.search(patternOf(find));
+  const from = Math.max(0, matchAt - EXCERPT_BEFORE);
+  const text = line.text.slice(from, from + EXCERPT_LENGTH);
+  return from > 0 ? `…${text}` : text;
 }
 
 interface Found {
@@ -38,31 +45,35 @@ interface Found {
   end: number;
 }
 
-/** Searches from the end, where failures are, a bounded step at a time. */
-export function Matches({
-  attemptId,
-  text,
-  onChoose,
-}: {
+interface MatchesProps {
   attemptId: number;
   text: string;
   onChoose: (offset: number) => void;
-}) {
+}
+
+/** Searches from the end, where failures are, a bounded step at a time. */
+export function Matches({ attemptId, text, onChoose }: MatchesProps) {
   const [from, setFrom] = useState<number>();
   const [round, setRound] = useState(0);
   const step = `attempts/${attemptId}/log search ${from} ${round}`;
-  const done = useRef<{ step: string; found: Found }>();
+  const cached = useRef<{ step: string; found: Found }>();
   const found = useResource<Found>(step, {
     async load(signal) {
       // A step reads megabytes, too much to repeat whenever the page refreshes its data.
-      if (done.current?.step === step) return done.current.found;
+      if (cached.current?.step === step) return cached.current.found;
       const log = new Log(attemptId, signal);
       const end = from ?? (await log.size());
-      done.current = { step, found: { ...(await log.search(text, end)), end } };
-      return done.current.found;
+      const result = await log.search(text, end);
+      cached.current = { step, found: { ...result, end } };
+      return cached.current.found;
     },
   });
-  const { data } = found;
+  const { data, error } = found;
+  const hasReply = Boolean(data ?? error);
+  const reachedStart = data?.reached === 0;
+  const searchFurther = () => {
+    if (data) setFrom(data.reached);
+  };
   const restart = () => {
     setFrom(undefined);
     setRound(round + 1);
@@ -72,11 +83,11 @@ export function Matches({
     <div class="card padded stack" role="group" aria-label="Matches">
       <div class="row">
         <span role="status">{data ? describe(data, from === undefined) : "Searching…"}</span>
-        {data?.reached !== 0 && (
+        {!reachedStart && (
           <button
             aria-busy={!data}
             title={`Reads up to ${bytes(SEARCH_BYTES)}`}
-            onClick={() => data && setFrom(data.reached)}
+            onClick={searchFurther}
           >
             Search further back
           </button>
@@ -85,7 +96,7 @@ export function Matches({
           Search again from the end
         </button>
       </div>
-      {(data ?? found.error) && (
+      {hasReply && (
         <Load from={found}>
           {({ matches }) =>
             matches.length > 0 && (
@@ -107,9 +118,8 @@ export function Matches({
 }
 
 function describe({ matches, reached, end }: Found, fromTheEnd: boolean): string {
-  const where =
-    fromTheEnd && reached === 0
-      ? "in the whole log"
-      : `between ${bytes(reached)} and ${bytes(end)}`;
-  return `${plural(matches.length, "matching line")} ${where}${matches.length > 1 ? ", newest first" : ""}.`;
+  const isWholeLog = fromTheEnd && reached === 0;
+  const where = isWholeLog ? "in the whole log" : `between ${bytes(reached)} and ${bytes(end)}`;
+  const order = matches.length > 1 ? ", newest first" : "";
+  return `${plural(matches.length, "matching line")} ${where}${order}.`;
 }

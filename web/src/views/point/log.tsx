@@ -1,8 +1,8 @@
 // One page of a log at a time: the end, which it follows, or any other place.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { download } from "../../api/client";
-import { Log, type Page } from "../../api/log";
-import { useResource } from "../../api/resource";
+import { type Line, Log, type Page } from "../../api/log";
+import { ofAttempt, useResource } from "../../api/resource";
 import { isUnfinished } from "../../api/states";
 import type { Attempt } from "../../api/types";
 import { bytes, count } from "../../lib/format";
@@ -17,27 +17,42 @@ const NEAR_END_PX = 24;
 
 type Place = { side: "end" } | { side: "from" | "before" | "around"; offset: number };
 
-/** The page at `place`. The one before it stays until that has arrived, so that nothing jumps. */
+interface Shown {
+  page: Page;
+  place: Place;
+}
+
+function loadPage(log: Log, place: Place, shown?: Shown): Promise<Page> {
+  switch (place.side) {
+    case "from":
+      return log.pageFrom(place.offset);
+    case "before":
+      return log.pageBefore(place.offset);
+    case "around":
+      return log.pageAround(place.offset);
+    case "end":
+      return log.lastPage(shown?.place.side === "end" ? shown.page : undefined);
+  }
+}
+
+/** The page at `place`. The one before it stays until that has arrived, to avoid flicker. */
 function usePage(attempt: Attempt, place: Place, following: boolean) {
-  const shown = useRef<{ page: Page; place: Place }>();
-  const { data, error, reload } = useResource(
-    `attempts/${attempt.id}/log ${JSON.stringify(place)}`,
-    {
-      on: ({ type, id }) => following && type === "attempt" && id === attempt.id,
-      everyMs: following && isUnfinished(attempt) ? FOLLOW_MS : undefined,
-      load(signal): Promise<Page> {
-        const log = new Log(attempt.id, signal);
-        if (place.side === "end")
-          return log.lastPage(shown.current?.place.side === "end" ? shown.current.page : undefined);
-        if (place.side === "from") return log.pageFrom(place.offset);
-        return place.side === "before"
-          ? log.pageBefore(place.offset)
-          : log.pageAround(place.offset);
-      },
-    },
-  );
+  const shown = useRef<Shown>();
+  const key = `attempts/${attempt.id}/log ${JSON.stringify(place)}`;
+  const shouldPoll = following && isUnfinished(attempt);
+  const { data, error, reload } = useResource<Page>(key, {
+    on: following ? ofAttempt(attempt.id) : undefined,
+    everyMs: shouldPoll ? FOLLOW_MS : undefined,
+    load: (signal) => loadPage(new Log(attempt.id, signal), place, shown.current),
+  });
   if (data) shown.current = { page: data, place };
   return { shown: shown.current, error, reload };
+}
+
+function scrollTopFor(box: HTMLElement, place?: Place): number {
+  const target = box.querySelector<HTMLElement>(".target");
+  if (target) return target.offsetTop - box.clientHeight / 3;
+  return place?.side === "from" ? 0 : box.scrollHeight;
 }
 
 export function LogView({ attempt }: { attempt: Attempt }) {
@@ -51,19 +66,17 @@ export function LogView({ attempt }: { attempt: Attempt }) {
   const { page, place: shownPlace } = shown ?? {};
 
   useLayoutEffect(() => {
-    if (!box.current) return;
-    const target = box.current.querySelector<HTMLElement>(".target");
-    if (target) box.current.scrollTop = target.offsetTop - box.current.clientHeight / 3;
-    else box.current.scrollTop = shownPlace?.side === "from" ? 0 : box.current.scrollHeight;
+    if (box.current) box.current.scrollTop = scrollTopFor(box.current, shownPlace);
   }, [shownPlace]);
   useLayoutEffect(() => {
     if (following && box.current) box.current.scrollTop = box.current.scrollHeight;
   }, [page, following]);
 
   const onScroll = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement) => {
-    const near = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
-    if (near && !atBottom && place.side === "end") reload();
-    setAtBottom(near);
+    const isNearBottom = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+    const resumesFollowing = isNearBottom && !atBottom && place.side === "end";
+    if (resumesFollowing) reload();
+    setAtBottom(isNearBottom);
   };
   const goToEnd = () => {
     setPlace({ side: "end" });
@@ -74,34 +87,44 @@ export function LogView({ attempt }: { attempt: Attempt }) {
   if (!page) return error ? <Problem error={error} onRetry={reload} /> : <Loading />;
   const start = page.lines[0]?.start ?? 0;
   const end = page.lines.at(-1)?.end ?? 0;
-  const classOf = (line: Page["lines"][number]) => {
-    if (shownPlace?.side === "around" && line.start === shownPlace.offset) return "target";
-    return attempt.line && line.text.includes(attempt.line) ? "deciding" : undefined;
+  const hasEarlier = start > 0;
+  const hasLater = end < page.size;
+  const mayGrow = isUnfinished(attempt);
+
+  const goEarlier = () => {
+    if (hasEarlier) setPlace({ side: "before", offset: start });
   };
+  const goLater = () => {
+    if (hasLater) setPlace({ side: "from", offset: end });
+  };
+  const save = () => download(`attempts/${attempt.id}/log`, `attempt-${attempt.id}.log`);
+  const classOf = (line: Line) => {
+    const isChosenMatch = shownPlace?.side === "around" && line.start === shownPlace.offset;
+    if (isChosenMatch) return "target";
+    const isDeciding = attempt.line && line.text.includes(attempt.line);
+    return isDeciding ? "deciding" : undefined;
+  };
+
+  const isWholeLog = !hasEarlier && !hasLater;
+  const extent = isWholeLog
+    ? `The whole log, ${bytes(page.size)}.`
+    : `Bytes ${count(start)} to ${count(end)} of ${bytes(page.size)}.`;
+  const followingNote = following ? " Following new lines." : " Not following.";
+  const emptyNote = mayGrow ? "Nothing has been logged yet." : "The log is empty.";
   return (
     <>
       <div class="row fields">
         <QueryField label="Search the log" name="find" type="search" size={28} />
         <div class="row tight push">
           <button onClick={() => setPlace({ side: "from", offset: 0 })}>Start</button>
-          <button
-            aria-disabled={start === 0}
-            onClick={() => start > 0 && setPlace({ side: "before", offset: start })}
-          >
+          <button aria-disabled={!hasEarlier} onClick={goEarlier}>
             Earlier
           </button>
-          <button
-            aria-disabled={end >= page.size}
-            onClick={() => end < page.size && setPlace({ side: "from", offset: end })}
-          >
+          <button aria-disabled={!hasLater} onClick={goLater}>
             Later
           </button>
-          <button onClick={goToEnd}>{isUnfinished(attempt) ? "Follow" : "End"}</button>
-          <TaskButton
-            task={() => download(`attempts/${attempt.id}/log`, `attempt-${attempt.id}.log`)}
-          >
-            Download
-          </TaskButton>
+          <button onClick={goToEnd}>{mayGrow ? "Follow" : "End"}</button>
+          <TaskButton task={save}>Download</TaskButton>
         </div>
       </div>
       {find && (
@@ -127,17 +150,11 @@ export function LogView({ attempt }: { attempt: Attempt }) {
             <Highlighted text={line.text} find={find} />
           </div>
         ))}
-        {page.size === 0 && (
-          <span class="muted">
-            {isUnfinished(attempt) ? "Nothing has been logged yet." : "The log is empty."}
-          </span>
-        )}
+        {page.size === 0 && <span class="muted">{emptyNote}</span>}
       </div>
       <small>
-        {start === 0 && end >= page.size
-          ? `The whole log, ${bytes(page.size)}.`
-          : `Bytes ${count(start)} to ${count(end)} of ${bytes(page.size)}.`}
-        {isUnfinished(attempt) && (following ? " Following new lines." : " Not following.")}
+        {extent}
+        {mayGrow && followingNote}
       </small>
     </>
   );

@@ -1,11 +1,11 @@
 import { post } from "../../api/client";
 import { useResource } from "../../api/resource";
-import { isUnfinished } from "../../api/states";
-import type { Attempt, Point, Why } from "../../api/types";
+import { hasResult, isUnfinished, isWaiting } from "../../api/states";
+import type { Attempt, Change, Point, Why } from "../../api/types";
 import { count, plural } from "../../lib/format";
 import { hrefWith, useQuery } from "../../lib/route";
 import { Action } from "../../ui/action";
-import { useMay } from "../../ui/caller";
+import { useHasRole } from "../../ui/caller";
 import { concurrencies, Provenance, SweepLink } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Fact, Heading, Section, Tabs } from "../../ui/page";
@@ -18,7 +18,7 @@ import { LogView } from "./log";
 
 function Controls({ point }: { point: Point }) {
   const { id } = point;
-  if (point.state === "succeeded" || point.state === "reused") return null;
+  if (hasResult(point)) return null;
   return (
     <div class="push">
       {isUnfinished(point) ? (
@@ -43,11 +43,16 @@ function Controls({ point }: { point: Point }) {
   );
 }
 
+function describePlace(why?: Why): string | undefined {
+  if (!why?.position || !why.queue_length) return undefined;
+  return `Place ${count(why.position)} of ${count(why.queue_length)} in the queue.`;
+}
+
 function Waiting({ point }: { point: Point }) {
-  const why = useResource<Why>(`points/${point.id}/why`, {
+  const { data: why } = useResource<Why>(`points/${point.id}/why`, {
     on: ({ type }) => type === "point",
     everyMs: 3_000,
-  }).data;
+  });
   return (
     <p class="notice tone-wait">
       <strong>Why it waits:</strong> {why?.reason ?? point.reason}
@@ -57,23 +62,22 @@ function Waiting({ point }: { point: Point }) {
             Queued <Elapsed from={point.queued_at} /> ago.{" "}
           </>
         )}
-        {why?.position &&
-          why.queue_length &&
-          `Place ${count(why.position)} of ${count(why.queue_length)} in the queue.`}
+        {describePlace(why)}
       </small>
     </p>
   );
 }
 
 function Explanation({ point }: { point: Point }) {
-  if (point.state === "queued" || point.state === "submitted") return <Waiting point={point} />;
+  if (isWaiting(point)) return <Waiting point={point} />;
   if (point.state === "reused" && point.source)
     return (
       <p class="notice tone-reuse">
         Reused from <Provenance source={point.source} />
       </p>
     );
-  return point.reason ? <p class={`notice ${toneOf(point.state)}`}>{point.reason}</p> : null;
+  if (!point.reason) return null;
+  return <p class={`notice ${toneOf(point.state)}`}>{point.reason}</p>;
 }
 
 function Overview({ point }: { point: Point }) {
@@ -126,18 +130,21 @@ function AttemptDetails({ attempt }: { attempt: Attempt }) {
   );
 }
 
+function concernsPoint(change: Change, id: number, attempts: Attempt[] = []): boolean {
+  if (change.type === "attempt") return attempts.some((attempt) => attempt.id === change.id);
+  return change.type === "point" && change.id === id;
+}
+
 export function PointView({ id }: { id: number }) {
   const resource = useResource<Point>(`points/${id}`, {
-    on: (change): boolean =>
-      change.type === "attempt"
-        ? !!data?.attempts.some((attempt) => attempt.id === change.id)
-        : change.type === "point" && change.id === id,
+    on: (change): boolean => concernsPoint(change, id, data?.attempts),
     everyMs: 10_000,
   });
   const { data } = resource;
-  const mayChange = useMay("bot");
-  const wanted = Number(useQuery().attempt);
-  const chosen = data?.attempts.find((attempt) => attempt.id === wanted) ?? data?.attempts.at(-1);
+  const mayChange = useHasRole("bot");
+  const wantedId = Number(useQuery().attempt);
+  const attempts = data?.attempts ?? [];
+  const chosen = attempts.find((attempt) => attempt.id === wantedId) ?? attempts.at(-1);
   return (
     <>
       <Heading title={`Point ${id}`}>

@@ -26,24 +26,29 @@ Chart.register(
 );
 
 // The counts share no factor, so the first 40 curves all differ, and neighbours differ in both.
-const COLOURS = 8;
+const COLOUR_COUNT = 8;
 const SHAPES = [
-  ["circle", "M12 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 1 0 0-9"],
-  ["triangle", "M12 2l5 9H7z"],
-  ["rect", "M8 3h8v8H8z"],
-  ["rectRot", "M12 1.5l5.5 5.5l-5.5 5.5L6.5 7z"],
-  ["crossRot", "M8 3l8 8M16 3l-8 8"],
+  { pointStyle: "circle", path: "M12 2.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 1 0 0-9" },
+  { pointStyle: "triangle", path: "M12 2l5 9H7z" },
+  { pointStyle: "rect", path: "M8 3h8v8H8z" },
+  { pointStyle: "rectRot", path: "M12 1.5l5.5 5.5l-5.5 5.5L6.5 7z" },
+  { pointStyle: "crossRot", path: "M8 3l8 8M16 3l-8 8" },
 ] as const;
 
-const colourOf = (curve: Curve) => `--series-${curve.style % COLOURS}`;
+/** Where a logarithmic axis has its ticks, as shares of its length. */
+const LOG_TICK_SHARES = [0.02, 0.26, 0.5, 0.74, 0.98];
+
+const colourOf = (curve: Curve) => `--series-${curve.style % COLOUR_COUNT}`;
 const shapeOf = (curve: Curve) => SHAPES[curve.style % SHAPES.length]!;
 
 // A canvas does not follow the style sheet, so it is drawn again when the scheme changes.
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 const dark = new Store(darkScheme.matches);
 darkScheme.addEventListener("change", () => dark.publish(darkScheme.matches));
-const themed = (name: string) =>
-  getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+
+function cssVariable(name: string): string {
+  return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+}
 
 export function Marker({ curve }: { curve: Curve }) {
   return (
@@ -53,7 +58,7 @@ export function Marker({ curve }: { curve: Curve }) {
       aria-hidden="true"
       style={{ color: `var(${colourOf(curve)})` }}
     >
-      <path d={`M0 7h24${shapeOf(curve)[1]}`} />
+      <path d={`M0 7h24${shapeOf(curve).path}`} />
     </svg>
   );
 }
@@ -66,59 +71,57 @@ interface Props {
   logarithmic: boolean;
 }
 
-function datasetsOf({ curves, frontier }: Props): ChartDataset<"scatter", Dot[]>[] {
-  const lines = curves.map((curve) => {
-    const colour = themed(colourOf(curve));
-    return {
-      data: curve.dots,
-      showLine: true,
-      borderColor: colour,
-      backgroundColor: colour,
-      borderWidth: 1.75,
-      pointStyle: shapeOf(curve)[0],
-      pointRadius: 4.5,
-      pointHoverRadius: 7,
-      pointHitRadius: 8,
-    };
-  });
-  return [
-    ...lines,
-    {
-      data: frontier,
-      showLine: true,
-      borderColor: themed("--frontier"),
-      borderWidth: 10,
-      borderCapStyle: "round",
-      borderJoinStyle: "round",
-      pointRadius: 0,
-      pointHoverRadius: 0,
-      pointHitRadius: 0,
-    },
-  ];
+type Dataset = ChartDataset<"scatter", Dot[]>;
+
+function curveDataset(curve: Curve): Dataset {
+  const colour = cssVariable(colourOf(curve));
+  return {
+    data: curve.dots,
+    showLine: true,
+    borderColor: colour,
+    backgroundColor: colour,
+    borderWidth: 1.75,
+    pointStyle: shapeOf(curve).pointStyle,
+    pointRadius: 4.5,
+    pointHoverRadius: 7,
+    pointHitRadius: 8,
+  };
 }
 
-/** The library's own logarithmic ticks crowd at each power of ten, where their labels collide. */
+function frontierDataset(frontier: Dot[]): Dataset {
+  return {
+    data: frontier,
+    showLine: true,
+    borderColor: cssVariable("--frontier"),
+    borderWidth: 10,
+    borderCapStyle: "round",
+    borderJoinStyle: "round",
+    pointRadius: 0,
+    pointHoverRadius: 0,
+    pointHitRadius: 0,
+  };
+}
+
+/** The library's own logarithmic ticks bunch at each power of ten, where their labels overlap. */
 function spreadTicks(scale: Scale) {
-  const values = [0.02, 0.26, 0.5, 0.74, 0.98].map((share) =>
-    Number((scale.min * (scale.max / scale.min) ** share).toPrecision(2)),
-  );
-  scale.ticks = unique(values)
-    .filter((value) => value >= scale.min && value <= scale.max)
-    .map((value) => ({ value }));
+  const { min, max } = scale;
+  const exact = LOG_TICK_SHARES.map((share) => min * (max / min) ** share);
+  const rounded = unique(exact.map((value) => Number(value.toPrecision(2))));
+  const inRange = rounded.filter((value) => value >= min && value <= max);
+  scale.ticks = inRange.map((value) => ({ value }));
+}
+
+function tickLabel(value: string | number): string {
+  return Number(value).toLocaleString("en-US", { maximumSignificantDigits: 4 });
 }
 
 function optionsOf({ curves, xTitle, yTitle, logarithmic }: Props): ChartOptions<"scatter"> {
-  const color = themed("--muted");
-  const ticks = {
-    color,
-    maxRotation: 0,
-    callback: (value: string | number) =>
-      Number(value).toLocaleString("en-US", { maximumSignificantDigits: 4 }),
-  };
+  const color = cssVariable("--muted");
+  const ticks = { color, maxRotation: 0, callback: tickLabel };
   const scale = (text: string) => ({
     title: { display: true, text, color },
     ticks,
-    grid: { color: themed("--line") },
+    grid: { color: cssVariable("--line") },
     border: { display: false },
     afterBuildTicks: logarithmic ? spreadTicks : undefined,
   });
@@ -137,6 +140,7 @@ function optionsOf({ curves, xTitle, yTitle, logarithmic }: Props): ChartOptions
     plugins: {
       tooltip: {
         displayColors: false,
+        // The last dataset is the frontier, whose dots repeat those of the curves.
         filter: (item) => item.datasetIndex < curves.length,
         callbacks: {
           label({ raw }) {
@@ -160,19 +164,17 @@ export function CurveChart(props: Props) {
   useStore(dark);
   useEffect(() => {
     chart.current ??= new Chart(canvas.current!, { type: "scatter", data: { datasets: [] } });
-    chart.current.data.datasets = datasetsOf(props);
+    const { curves, frontier } = props;
+    chart.current.data.datasets = [...curves.map(curveDataset), frontierDataset(frontier)];
     chart.current.options = optionsOf(props);
     chart.current.update();
     chart.current.resize();
   });
   useEffect(() => () => chart.current?.destroy(), []);
+  const label = `${props.yTitle} against ${props.xTitle}. The table below has the same figures.`;
   return (
     <div class="chart">
-      <canvas
-        ref={canvas}
-        role="img"
-        aria-label={`${props.yTitle} against ${props.xTitle}. The table below has the same figures.`}
-      />
+      <canvas ref={canvas} role="img" aria-label={label} />
     </div>
   );
 }

@@ -2,49 +2,46 @@ import { Fragment } from "preact";
 import { resultsOf, useResource } from "../../api/resource";
 import { isUnfinished, VERDICTS } from "../../api/states";
 import type { Compared, Comparison, List, Measure, Sweep } from "../../api/types";
-import { sum } from "../../lib/collections";
 import { measure, NONE, percentChange, plural } from "../../lib/format";
 import { hrefWith, setQuery, useQuery, withQuery } from "../../lib/route";
 import { QueryField } from "../../ui/fields";
-import { PointName, SweepLink } from "../../ui/links";
+import { PointLink, PointName, SweepLink } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Icon, Simulated, State, StateFilter, toneOf } from "../../ui/state";
 import { type Column, Table } from "../../ui/table";
 import { subjectOf } from "../sweeps/summary";
 
 const DEFAULT_THRESHOLD_PERCENT = 5;
+/** As in the daemon, so that rounding cannot mark a change of exactly the threshold. */
+const TOLERANCE = 1e-12;
 const MEASURES = [
   { id: "throughput_per_gpu", name: "Throughput", unit: "tok/s/GPU" },
   { id: "interactivity", name: "Interactivity", unit: "tok/s/user" },
   { id: "score", name: "Score", unit: undefined },
 ];
 
-function Difference({
-  of: { value, baseline, change },
-  threshold,
-}: {
-  of: Measure;
-  threshold: number;
-}) {
-  if (value === null || baseline === null)
-    return (
-      <span class="muted">{baseline === null ? measure(value) : `was ${measure(baseline)}`}</span>
-    );
-  const verdict =
-    change !== null &&
-    Math.abs(change) > threshold + 1e-12 &&
-    (change < 0 ? "regressed" : "improved");
-  const text = change === null ? NONE : percentChange(change);
+const rankOf = (item: Compared) => VERDICTS.indexOf(item.verdict);
+
+function PercentChange({ change, threshold }: { change: number | null; threshold: number }) {
+  if (change === null) return <>{NONE}</>;
+  const isPastThreshold = Math.abs(change) > threshold + TOLERANCE;
+  if (!isPastThreshold) return <>{percentChange(change)}</>;
+  const verdict = change < 0 ? "regressed" : "improved";
+  return (
+    <span class={`badge ${toneOf(verdict)}`}>
+      <Icon state={verdict} />
+      {percentChange(change)}
+    </span>
+  );
+}
+
+function Difference({ of, threshold }: { of: Measure; threshold: number }) {
+  const { value, baseline, change } = of;
+  if (baseline === null) return <span class="muted">{measure(value)}</span>;
+  if (value === null) return <span class="muted">was {measure(baseline)}</span>;
   return (
     <>
-      {verdict ? (
-        <span class={`badge ${toneOf(verdict)}`}>
-          <Icon state={verdict} />
-          {text}
-        </span>
-      ) : (
-        text
-      )}
+      <PercentChange change={change} threshold={threshold} />
       <small>
         {measure(baseline)} → {measure(value)}
       </small>
@@ -67,22 +64,16 @@ function columnsOf({ items, threshold }: Comparison): Column<Compared>[] {
       ),
     },
     { name: "Concurrency", numeric: true, value: (item) => item.conc },
-    {
-      name: "Verdict",
-      value: (item) => VERDICTS.indexOf(item.verdict),
-      cell: (item) => <State state={item.verdict} />,
-    },
+    { name: "Verdict", value: rankOf, cell: (item) => <State state={item.verdict} /> },
     ...measured.map(({ id, name, unit }): Column<Compared> => ({
       name,
       unit,
       numeric: true,
       value: (item) => item.measures[id]?.change,
-      cell: ({ measures: { [id]: one } }) => one && <Difference of={one} threshold={threshold} />,
+      cell: (item) =>
+        item.measures[id] && <Difference of={item.measures[id]} threshold={threshold} />,
     })),
-    {
-      name: "Baseline",
-      cell: ({ baseline_point_id: id }) => (id ? <a href={`#/points/${id}`}>point {id}</a> : NONE),
-    },
+    { name: "Baseline", cell: ({ baseline_point_id: id }) => (id ? <PointLink id={id} /> : NONE) },
   ];
 }
 
@@ -100,43 +91,56 @@ function NoBaseline({ earlier }: { earlier?: Sweep }) {
   );
 }
 
-function Outcome({ sweep, comparison }: { sweep: Sweep; comparison: Comparison }) {
+interface OutcomeProps {
+  sweep: Sweep;
+  comparison: Comparison;
+}
+
+function toneOfSummary(regressed: number, missing: number, inCommon: number): string {
+  if (regressed > 0) return "tone-bad";
+  const coversBaseline = inCommon > 0 && missing === 0;
+  return coversBaseline ? "tone-good" : "tone-warn";
+}
+
+function headlineOf(regressed: number, inCommon: number): string {
+  if (inCommon === 0) return "No results in common";
+  if (regressed === 0) return `None of ${inCommon} regressed`;
+  return `${regressed} of ${inCommon} regressed`;
+}
+
+function Summary({ sweep, comparison }: OutcomeProps) {
+  const { regressed = 0, improved = 0, unchanged = 0, missing = 0 } = comparison.counts;
+  const inCommon = regressed + improved + unchanged;
+  const percent = Number((100 * comparison.threshold).toFixed(4));
+  const baselines = comparison.with.map((id, index) => (
+    <Fragment key={id}>
+      {index > 0 && ", "}
+      <SweepLink id={id} />
+    </Fragment>
+  ));
+  return (
+    <p class={`notice ${toneOfSummary(regressed, missing, inCommon)}`} role="status">
+      <strong>{headlineOf(regressed, inCommon)}</strong> against {baselines}, at a threshold of{" "}
+      {percent}%.
+      {missing > 0 && ` This sweep lacks ${plural(missing, "result")} of the baseline.`}
+      {isUnfinished(sweep) && " This sweep has not finished."}{" "}
+      {comparison.simulated && <Simulated />}
+    </p>
+  );
+}
+
+function Outcome({ sweep, comparison }: OutcomeProps) {
   const { verdict } = useQuery();
   if (comparison.items.length === 0) return <Empty>Neither sweep has results.</Empty>;
-  const { counts } = comparison;
-  const paired = sum(["regressed", "improved", "unchanged"] as const, (name) => counts[name] ?? 0);
-  const rows = comparison.items
-    .filter((item) => !verdict || item.verdict === verdict)
-    .sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
+  const rows = comparison.items.filter((item) => !verdict || item.verdict === verdict);
+  rows.sort((a, b) => rankOf(a) - rankOf(b));
   return (
     <>
-      <p
-        class={`notice ${counts.regressed ? "tone-bad" : paired > 0 && !counts.missing ? "tone-good" : "tone-warn"}`}
-        role="status"
-      >
-        <strong>
-          {paired === 0
-            ? "No results in common"
-            : `${counts.regressed || "None"} of ${paired} regressed`}
-        </strong>{" "}
-        against{" "}
-        {comparison.with.map((id, index) => (
-          <Fragment key={id}>
-            {index > 0 && ", "}
-            <SweepLink id={id} />
-          </Fragment>
-        ))}
-        , at a threshold of {Number((100 * comparison.threshold).toFixed(4))}%.
-        {counts.missing
-          ? ` This sweep lacks ${plural(counts.missing, "result")} of the baseline.`
-          : null}
-        {isUnfinished(sweep) && " This sweep has not finished."}{" "}
-        {comparison.simulated && <Simulated />}
-      </p>
+      <Summary sweep={sweep} comparison={comparison} />
       <StateFilter
         label="Show only"
         states={VERDICTS}
-        counts={counts}
+        counts={comparison.counts}
         chosen={verdict}
         onChoose={(chosen) => setQuery({ verdict: chosen })}
       />
@@ -149,33 +153,28 @@ function Outcome({ sweep, comparison }: { sweep: Sweep; comparison: Comparison }
   );
 }
 
+const hasResults = ({ counts }: Sweep) => Boolean(counts.succeeded || counts.reused);
+
 export function Compare({ sweep }: { sweep: Sweep }) {
   const query = useQuery();
   const percent = Number(query.threshold ?? DEFAULT_THRESHOLD_PERCENT);
-  const valid = percent >= 0 && percent <= 100;
+  const isValid = percent >= 0 && percent <= 100;
+  const threshold = isValid ? percent / 100 : null;
   const baseline = query.with?.trim();
-  const comparison = useResource<Comparison>(
-    withQuery(`sweeps/${sweep.id}/compare`, {
-      with: baseline,
-      threshold: valid ? percent / 100 : null,
-    }),
-    {
-      on: (change) =>
-        change.type === "published" ||
-        resultsOf(sweep.id)(change) ||
-        resultsOf(Number(baseline))(change),
+  const path = withQuery(`sweeps/${sweep.id}/compare`, { with: baseline, threshold });
+  const comparison = useResource<Comparison>(path, {
+    on(change) {
+      const isNewResult = resultsOf(sweep.id)(change) || resultsOf(Number(baseline))(change);
+      return isNewResult || change.type === "published";
     },
-  );
+  });
   const recent = useResource<List<Sweep>>("sweeps?limit=50").data?.items ?? [];
-  const earlier = recent.find(
-    ({ id, counts }) => id < sweep.id && (counts.succeeded || counts.reused),
-  );
-  const show = (data: Comparison) =>
-    data.with.length > 0 ? (
-      <Outcome sweep={sweep} comparison={data} />
-    ) : (
-      <NoBaseline earlier={earlier} />
-    );
+  const others = recent.filter(({ id }) => id !== sweep.id);
+  const earlier = others.find((other) => other.id < sweep.id && hasResults(other));
+  const show = (data: Comparison) => {
+    if (data.with.length === 0) return <NoBaseline earlier={earlier} />;
+    return <Outcome sweep={sweep} comparison={data} />;
+  };
   return (
     <div class="stack">
       <div class="row fields">
@@ -187,13 +186,11 @@ export function Compare({ sweep }: { sweep: Sweep }) {
           placeholder="last published"
         />
         <datalist id="baselines">
-          {recent
-            .filter(({ id }) => id !== sweep.id)
-            .map((other) => (
-              <option key={other.id} value={other.id}>
-                {subjectOf(other)} ({other.state})
-              </option>
-            ))}
+          {others.map((other) => (
+            <option key={other.id} value={other.id}>
+              {subjectOf(other)} ({other.state})
+            </option>
+          ))}
         </datalist>
         <QueryField
           label="Threshold, %"
@@ -203,7 +200,7 @@ export function Compare({ sweep }: { sweep: Sweep }) {
           placeholder={String(DEFAULT_THRESHOLD_PERCENT)}
         />
       </div>
-      {valid ? (
+      {isValid ? (
         <Load from={comparison}>{show}</Load>
       ) : (
         <p class="notice tone-bad" role="alert">

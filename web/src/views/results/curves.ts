@@ -20,29 +20,31 @@ export interface Curve {
 /** One curve for each arm and SKU, along rising concurrency. */
 export function curvesOf(rows: Result[], x: Axis, y: Axis, statistic: string): Curve[] {
   const idOf = ({ sweepd }: Result) => `${sweepd.key} ${sweepd.arm} ${sweepd.sku}`;
+  const dotsOf = (row: Result): Dot[] => {
+    const xValue = x.of(row, statistic);
+    const yValue = y.of(row, statistic);
+    if (xValue === undefined || yValue === undefined) return [];
+    return [{ x: xValue, y: yValue, row }];
+  };
   return groupBy(rows, idOf).map((arm, style) => {
-    const { key, sku, topology } = arm[0].sweepd;
-    const dots = arm
-      .sort((a, b) => a.conc - b.conc)
-      .map((row) => ({ x: x.of(row, statistic), y: y.of(row, statistic), row }));
-    return {
-      id: idOf(arm[0]),
-      name: key,
-      detail: `${sku} · ${topology}`,
-      style,
-      dots: dots.filter((dot): dot is Dot => dot.x !== undefined && dot.y !== undefined),
-    };
+    const [first] = arm;
+    const { key, sku, topology } = first.sweepd;
+    arm.sort((a, b) => a.conc - b.conc);
+    const dots = arm.flatMap(dotsOf);
+    return { id: idOf(first), name: key, detail: `${sku} · ${topology}`, style, dots };
   });
 }
 
 /** The dots that no other beats on one axis while matching on the other, from the best `x` on. */
 export function paretoFrontier(dots: Dot[], higherXIsBetter: boolean): Dot[] {
+  const byBestX = (a: Dot, b: Dot) => (higherXIsBetter ? b.x - a.x : a.x - b.x);
+  const sorted = [...dots].sort((a, b) => byBestX(a, b) || b.y - a.y);
   const frontier: Dot[] = [];
-  for (const dot of [...dots].sort(
-    (a, b) => (higherXIsBetter ? b.x - a.x : a.x - b.x) || b.y - a.y,
-  )) {
+  for (const dot of sorted) {
     const last = frontier.at(-1);
-    if (!last || dot.y > last.y || (dot.y === last.y && dot.x === last.x)) frontier.push(dot);
+    const isHigher = !last || dot.y > last.y;
+    const isTied = dot.x === last?.x && dot.y === last.y;
+    if (isHigher || isTied) frontier.push(dot);
   }
   return frontier;
 }

@@ -13,28 +13,29 @@ export interface Axis {
 export const STATISTICS = ["median", "mean", "p75", "p90", "p95", "p99"];
 
 function numberAt(row: Result, ...path: string[]): number | undefined {
-  const value = path.reduce<unknown>(
-    (inner, name) => (inner as Record<string, unknown> | null | undefined)?.[name],
-    row,
-  );
+  let value: unknown = row;
+  for (const name of path) value = (value as Record<string, unknown> | null | undefined)?.[name];
   return typeof value === "number" ? value : undefined;
 }
 
 /** Rows hold seconds; `factor` turns them into `unit`. */
 function latency(id: string, name: string, unit: string, factor = 1): Axis {
   const of: Axis["of"] = (row, statistic) => {
-    const value =
-      numberAt(row, `${statistic}_${id}`) ??
-      numberAt(row, "request_metrics", "latency", id, statistic === "median" ? "p50" : statistic);
+    const agenticStatistic = statistic === "median" ? "p50" : statistic;
+    const fixedLength = numberAt(row, `${statistic}_${id}`);
+    const agentic = numberAt(row, "request_metrics", "latency", id, agenticStatistic);
+    const value = fixedLength ?? agentic;
     return value === undefined ? undefined : value * factor;
   };
   return { id, name, unit, higherIsBetter: false, of };
 }
 
 function throughput(id: string, name: string, fixedLengthField: string): Axis {
-  const of: Axis["of"] = (row) =>
-    numberAt(row, fixedLengthField) ??
-    numberAt(row, "request_metrics", "throughput", "per_gpu", `${id}_tput_tps`);
+  const of: Axis["of"] = (row) => {
+    const fixedLength = numberAt(row, fixedLengthField);
+    const agentic = numberAt(row, "request_metrics", "throughput", "per_gpu", `${id}_tput_tps`);
+    return fixedLength ?? agentic;
+  };
   return { id, name, unit: "tok/s/GPU", higherIsBetter: true, of };
 }
 
@@ -59,8 +60,9 @@ export const Y_AXES = [
   throughput("input", "Input throughput", "input_tput_per_gpu"),
 ];
 
-/** Only results of one model under one load can be set against each other. */
+/** Only results of one model under one load can be compared. */
 export function workloadOf(row: Result): string {
-  const load = "request_metrics" in row ? "agentic" : `${row.isl} in, ${row.osl} out`;
+  const isAgentic = "request_metrics" in row;
+  const load = isAgentic ? "agentic" : `${row.isl} in, ${row.osl} out`;
   return `${row.model ?? row.sweepd.key} · ${load}`;
 }

@@ -4,22 +4,13 @@ import { isUnfinished } from "../../api/states";
 import type { EvalResult, Kind, Result, Sweep } from "../../api/types";
 import { measure } from "../../lib/format";
 import { TaskButton } from "../../ui/action";
-import { PointName } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Section } from "../../ui/page";
 import { type Column, Table } from "../../ui/table";
-import { Notes, Throughput } from "./throughput";
+import { Notes, POINT_COLUMNS, Throughput } from "./throughput";
 
-const SCORES: Column<EvalResult>[] = [
-  {
-    name: "Recipe",
-    value: ({ sweepd }) => `${sweepd.key} ${sweepd.topology}`,
-    cell: ({ sweepd }) => (
-      <PointName id={sweepd.point_id} recipe={sweepd.key} topology={sweepd.topology} />
-    ),
-  },
-  { name: "SKU", value: (row) => row.sweepd.sku },
-  { name: "Concurrency", numeric: true, value: (row) => row.conc },
+const SCORE_COLUMNS: Column<EvalResult>[] = [
+  ...POINT_COLUMNS,
   {
     name: "Task",
     value: (row) => row.task,
@@ -35,16 +26,15 @@ const SCORES: Column<EvalResult>[] = [
   { name: "Notes", cell: (row) => <Notes row={row} /> },
 ];
 
-const useResults = <Row,>(id: number, kind: Kind) =>
-  useResource<Row[]>(`sweeps/${id}/results?annotate=true&kind=${kind}`, { on: resultsOf(id) });
+function useResults<Row>(id: number, kind: Kind) {
+  const path = `sweeps/${id}/results?annotate=true&kind=${kind}`;
+  return useResource<Row[]>(path, { on: resultsOf(id) });
+}
 
 /** The daemon writes the file, and guards its cells against being read as formulas. */
-function Csv({ id, kind }: { id: number; kind: Kind }) {
-  const save = () =>
-    download(
-      `sweeps/${id}/results?format=csv&annotate=true&kind=${kind}`,
-      `sweep-${id}-${kind}.csv`,
-    );
+function CsvButton({ id, kind }: { id: number; kind: Kind }) {
+  const path = `sweeps/${id}/results?format=csv&annotate=true&kind=${kind}`;
+  const save = () => download(path, `sweep-${id}-${kind}.csv`);
   return (
     <div class="push">
       <TaskButton task={save}>Download CSV</TaskButton>
@@ -52,33 +42,32 @@ function Csv({ id, kind }: { id: number; kind: Kind }) {
   );
 }
 
+function Evals({ id, rows }: { id: number; rows: EvalResult[] }) {
+  if (rows.length === 0) return null;
+  return (
+    <Section title="Evals" aside={<CsvButton id={id} kind="eval" />}>
+      <Table label="Eval scores" columns={SCORE_COLUMNS} rows={rows} sortSetting="sort-evals" />
+    </Section>
+  );
+}
+
 export function Results({ sweep }: { sweep: Sweep }) {
   const throughput = useResults<Result>(sweep.id, "throughput");
   const scores = useResults<EvalResult>(sweep.id, "eval");
-  const nothing = isUnfinished(sweep)
+  // Most sweeps have no evals, so nothing says that they are loading.
+  const scoresHaveReply = Boolean(scores.data ?? scores.error);
+  const emptyNote = isUnfinished(sweep)
     ? "No throughput results yet. They appear as points finish."
     : "This sweep has no throughput results.";
+  const showThroughput = (rows: Result[]) => {
+    if (rows.length === 0) return <Empty>{emptyNote}</Empty>;
+    return <Throughput rows={rows} csv={<CsvButton id={sweep.id} kind="throughput" />} />;
+  };
   return (
     <>
-      <Load from={throughput}>
-        {(rows) =>
-          rows.length > 0 ? (
-            <Throughput rows={rows} csv={<Csv id={sweep.id} kind="throughput" />} />
-          ) : (
-            <Empty>{nothing}</Empty>
-          )
-        }
-      </Load>
-      {(scores.data ?? scores.error) && (
-        <Load from={scores}>
-          {(rows) =>
-            rows.length > 0 && (
-              <Section title="Evals" aside={<Csv id={sweep.id} kind="eval" />}>
-                <Table label="Eval scores" columns={SCORES} rows={rows} sortSetting="sort-evals" />
-              </Section>
-            )
-          }
-        </Load>
+      <Load from={throughput}>{showThroughput}</Load>
+      {scoresHaveReply && (
+        <Load from={scores}>{(rows) => <Evals id={sweep.id} rows={rows} />}</Load>
       )}
     </>
   );

@@ -2,10 +2,10 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Result } from "../../api/types";
-import { groupBy, unique } from "../../lib/collections";
+import { type Group, groupBy, largestFirst, toggled, unique } from "../../lib/collections";
 import { measure } from "../../lib/format";
 import { setQuery, useQuery } from "../../lib/route";
-import { Check, Select } from "../../ui/fields";
+import { Check, type Option, Select } from "../../ui/fields";
 import { PointName } from "../../ui/links";
 import { Simulated } from "../../ui/state";
 import { type Column, Table } from "../../ui/table";
@@ -41,17 +41,22 @@ export function Notes({ row, onFrontier }: { row: Result; onFrontier?: boolean }
   );
 }
 
+/** The first columns of each table of results. */
+export const POINT_COLUMNS: Column<Result>[] = [
+  {
+    name: "Recipe",
+    value: ({ sweepd }) => `${sweepd.key} ${sweepd.topology}`,
+    cell: ({ sweepd }) => (
+      <PointName id={sweepd.point_id} recipe={sweepd.key} topology={sweepd.topology} />
+    ),
+  },
+  { name: "SKU", value: (row) => row.sweepd.sku },
+  { name: "Concurrency", numeric: true, value: (row) => row.conc },
+];
+
 function columnsOf(axes: Axis[], statistic: string, frontier: Set<Result>): Column<Result>[] {
   return [
-    {
-      name: "Recipe",
-      value: ({ sweepd }) => `${sweepd.key} ${sweepd.topology}`,
-      cell: ({ sweepd }) => (
-        <PointName id={sweepd.point_id} recipe={sweepd.key} topology={sweepd.topology} />
-      ),
-    },
-    { name: "SKU", value: (row) => row.sweepd.sku },
-    { name: "Concurrency", numeric: true, value: (row) => row.conc },
+    ...POINT_COLUMNS,
     ...axes.map((axis): Column<Result> => ({
       name: axis.name,
       unit: X_AXES.includes(axis) ? `${statistic}, ${axis.unit}` : axis.unit,
@@ -67,24 +72,21 @@ function columnsOf(axes: Axis[], statistic: string, frontier: Set<Result>): Colu
   ];
 }
 
-function Legend({
-  curves,
-  hidden,
-  onChange,
-}: {
+interface LegendProps {
   curves: Curve[];
   hidden: string[];
   onChange: (hidden: string[]) => void;
-}) {
+}
+
+function Legend({ curves, hidden, onChange }: LegendProps) {
+  const someAreHidden = hidden.length > 0;
+  const toggleAll = () => onChange(someAreHidden ? [] : curves.map(({ id }) => id));
   return (
     <div class="legend" role="group" aria-label="Curves">
       <div class="row">
         <span class="frontier-key">Pareto frontier</span>
-        <button
-          class="link push"
-          onClick={() => onChange(hidden.length > 0 ? [] : curves.map(({ id }) => id))}
-        >
-          {hidden.length > 0 ? "Show all" : "Hide all"}
+        <button class="link push" onClick={toggleAll}>
+          {someAreHidden ? "Show all" : "Hide all"}
         </button>
       </div>
       {curves.map((curve) => (
@@ -92,13 +94,7 @@ function Legend({
           <input
             type="checkbox"
             checked={!hidden.includes(curve.id)}
-            onChange={() =>
-              onChange(
-                hidden.includes(curve.id)
-                  ? hidden.filter((id) => id !== curve.id)
-                  : [...hidden, curve.id],
-              )
-            }
+            onChange={() => onChange(toggled(hidden, curve.id))}
           />
           <Marker curve={curve} />
           <span>
@@ -111,30 +107,39 @@ function Legend({
   );
 }
 
+const axisOption = ({ id, name }: Axis): Option => [id, name];
+
+function workloadOption(rows: Group<Result>, total: number): Option {
+  const workload = workloadOf(rows[0]);
+  return [workload, `${workload} (${rows.length} of ${total} results)`];
+}
+
+/** The median is the default, so it is offered even when no row has it. */
+function statisticsOf(rows: Result[], axis: Axis): string[] {
+  const isMeasured = (name: string) => rows.some((row) => axis.of(row, name) !== undefined);
+  return STATISTICS.filter((name) => name === "median" || isMeasured(name));
+}
+
 export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentChildren }) {
   const query = useQuery();
   const [hidden, setHidden] = useState<string[]>([]);
-  const workloads = groupBy(all, workloadOf).sort((a, b) => b.length - a.length);
+  const workloads = largestFirst(groupBy(all, workloadOf));
   const rows = workloads.find(([first]) => workloadOf(first) === query.workload) ?? workloads[0]!;
   const x = X_AXES.find(({ id }) => id === query.x) ?? INTERACTIVITY;
   const y = Y_AXES.find(({ id }) => id === query.y) ?? THROUGHPUT;
-  const statistics = STATISTICS.filter(
-    (name) => name === "median" || rows.some((row) => x.of(row, name) !== undefined),
-  );
+  const isLogarithmic = query.scale === "log";
+  const statistics = statisticsOf(rows, x);
   const statistic = statistics.find((name) => name === query.statistic) ?? "median";
 
   const curves = curvesOf(rows, x, y, statistic);
   const visible = curves.filter(({ id }) => !hidden.includes(id));
-  const frontier = paretoFrontier(
-    visible.flatMap((curve) => curve.dots),
-    x.higherIsBetter,
-  );
-  const columns = columnsOf(
-    unique([y, INTERACTIVITY, x, FIRST_TOKEN, END_TO_END]),
-    statistic,
-    new Set(frontier.map((dot) => dot.row)),
-  );
-  const choices = (axes: Axis[]) => axes.map(({ id, name }) => [id, name] as const);
+  const visibleDots = visible.flatMap((curve) => curve.dots);
+  const frontier = paretoFrontier(visibleDots, x.higherIsBetter);
+  const frontierRows = new Set(frontier.map((dot) => dot.row));
+  const tableAxes = unique([y, INTERACTIVITY, x, FIRST_TOKEN, END_TO_END]);
+  const columns = columnsOf(tableAxes, statistic, frontierRows);
+  const lacksMeasure = curves.every(({ dots }) => dots.length === 0);
+  const isSimulated = rows.some((row) => row.simulated);
 
   return (
     <div class="stack">
@@ -143,22 +148,19 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
           long
           label="Workload"
           value={workloadOf(rows[0])}
-          options={workloads.map((group) => [
-            workloadOf(group[0]),
-            `${workloadOf(group[0])} (${group.length} of ${all.length} results)`,
-          ])}
+          options={workloads.map((group) => workloadOption(group, all.length))}
           onChange={(workload) => setQuery({ workload })}
         />
         <Select
           label="Vertical axis"
           value={y.id}
-          options={choices(Y_AXES)}
+          options={Y_AXES.map(axisOption)}
           onChange={(id) => setQuery({ y: id })}
         />
         <Select
           label="Horizontal axis"
           value={x.id}
-          options={choices(X_AXES)}
+          options={X_AXES.map(axisOption)}
           onChange={(id) => setQuery({ x: id })}
         />
         <Select
@@ -169,8 +171,8 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
         />
         <Check
           label="Log scales"
-          checked={query.scale === "log"}
-          onChange={(log) => setQuery({ scale: log ? "log" : null })}
+          checked={isLogarithmic}
+          onChange={(checked) => setQuery({ scale: checked ? "log" : null })}
         />
         {csv}
       </div>
@@ -180,14 +182,13 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
           frontier={frontier}
           xTitle={`${x.name}, ${statistic} (${x.unit})`}
           yTitle={`${y.name} (${y.unit})`}
-          logarithmic={query.scale === "log"}
+          logarithmic={isLogarithmic}
         />
         <Legend curves={curves} hidden={hidden} onChange={setHidden} />
         <figcaption class="muted">
           Up and to the {x.higherIsBetter ? "right" : "left"} is better.
-          {curves.every(({ dots }) => dots.length === 0) &&
-            " These results do not have this measure."}
-          {rows.some((row) => row.simulated) && (
+          {lacksMeasure && " These results do not have this measure."}
+          {isSimulated && (
             <>
               {" "}
               <Simulated /> These figures come from a stand-in engine and say nothing about

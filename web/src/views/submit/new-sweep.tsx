@@ -1,44 +1,62 @@
-// The form lives in the address, so a prepared sweep can be sent to someone as a link.
+// The form is kept in the address, so a prepared sweep can be sent to someone as a link.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { newIdempotencyKey, post } from "../../api/client";
 import type { Plan, Sweep, SweepRequest } from "../../api/types";
 import { plural } from "../../lib/format";
 import { type Route, setQuery, useQuery } from "../../lib/route";
 import { TaskButton, useTask } from "../../ui/action";
-import { useMay } from "../../ui/caller";
-import { Check, QueryField, Select } from "../../ui/fields";
+import { useHasRole } from "../../ui/caller";
+import { Check, type Option, QueryField, Select } from "../../ui/fields";
 import { Empty, Problem } from "../../ui/load";
 import { Heading, Section } from "../../ui/page";
 import { PlanView } from "./plan";
 import { RecipePicker } from "./recipes";
 
+const SOURCE_OPTIONS: Option[] = [
+  ["", "from the list"],
+  ["changelog", "what the changelog adds"],
+];
+const EVALS_OPTIONS: Option[] = [
+  ["", "the usual ones"],
+  ["none", "none"],
+  ["only", "evals only"],
+  ["all", "all"],
+];
+const CANARY_OPTIONS: Option[] = [
+  ["", "until its canary is ready"],
+  ["passed", "until its canary has passed"],
+  ["none", "for no canary"],
+];
+
 const keysOf = (query: Route["query"]) => query.keys?.split(",") ?? [];
+const optionalNumber = (text?: string) => (text?.trim() ? Number(text) : undefined);
 
 function requestOf(query: Route["query"]): SweepRequest {
-  const number = (text?: string) => (text?.trim() ? Number(text) : undefined);
+  const fromChangelog = query.from === "changelog";
+  const recipes = fromChangelog ? { base: query.base?.trim() } : { keys: keysOf(query) };
   return {
-    ...(query.from === "changelog" ? { base: query.base?.trim() } : { keys: keysOf(query) }),
+    ...recipes,
     ref: query.ref?.trim() || undefined,
-    pr: number(query.pr),
+    pr: optionalNumber(query.pr),
     conc: query.conc?.match(/\d+/g)?.map(Number),
     // The address may hold any word; the daemon refuses one that it does not know.
     evals: query.evals as SweepRequest["evals"],
     canary: query.canary as SweepRequest["canary"],
-    priority: number(query.priority),
+    priority: optionalNumber(query.priority),
     fail_fast: query["fail-fast"] ? true : undefined,
     fresh: query.fresh ? true : undefined,
   };
 }
 
+function QueryCheck({ name, label }: { name: string; label: string }) {
+  const query = useQuery();
+  const onChange = (checked: boolean) => setQuery({ [name]: checked ? "yes" : null });
+  return <Check label={label} checked={Boolean(query[name])} onChange={onChange} />;
+}
+
 function Options() {
   const query = useQuery();
-  const flag = (name: string, label: string) => (
-    <Check
-      label={label}
-      checked={!!query[name]}
-      onChange={(on) => setQuery({ [name]: on ? "yes" : null })}
-    />
-  );
+  const isOperator = useHasRole("operator");
   return (
     <Section title="Options">
       <div class="row fields">
@@ -53,23 +71,14 @@ function Options() {
         <Select
           label="Evals"
           value={query.evals ?? ""}
-          options={[
-            ["", "the usual ones"],
-            ["none", "none"],
-            ["only", "evals only"],
-            ["all", "all"],
-          ]}
+          options={EVALS_OPTIONS}
           onChange={(evals) => setQuery({ evals })}
         />
         <Select
           long
           label="An arm's other points wait"
           value={query.canary ?? ""}
-          options={[
-            ["", "until its canary is ready"],
-            ["passed", "until its canary has passed"],
-            ["none", "for no canary"],
-          ]}
+          options={CANARY_OPTIONS}
           onChange={(canary) => setQuery({ canary })}
         />
         <QueryField
@@ -80,7 +89,7 @@ function Options() {
           title="A number"
           size={8}
         />
-        {useMay("operator") && (
+        {isOperator && (
           <QueryField
             label="Priority"
             name="priority"
@@ -92,8 +101,8 @@ function Options() {
         )}
       </div>
       <div>
-        {flag("fail-fast", "Skip waiting points after a recipe fails")}
-        {flag("fresh", "Take nothing over from the pull request's earlier sweeps")}
+        <QueryCheck name="fail-fast" label="Skip waiting points after a recipe fails" />
+        <QueryCheck name="fresh" label="Take nothing over from the pull request's earlier sweeps" />
       </div>
     </Section>
   );
@@ -131,34 +140,29 @@ function Form() {
   const [dryRun, setDryRun] = useState<DryRun>();
   const { busy, error, start } = useTask();
   const fromChangelog = query.from === "changelog";
-  const incomplete = request.keys?.length === 0;
+  const lacksRecipes = request.keys?.length === 0;
   // Only what was reviewed can be submitted: any edit takes the plan away.
-  const reviewed = JSON.stringify(dryRun?.request) === JSON.stringify(request) ? dryRun : undefined;
-  const plan = async () =>
-    setDryRun({
-      request,
-      plan: await post<Plan>("sweeps", { ...request, dry_run: true }),
-      idempotencyKey: newIdempotencyKey(),
-    });
+  const isUnedited = JSON.stringify(dryRun?.request) === JSON.stringify(request);
+  const reviewed = isUnedited ? dryRun : undefined;
+
+  const requestPlan = async () => {
+    const plan = await post<Plan>("sweeps", { ...request, dry_run: true });
+    setDryRun({ request, plan, idempotencyKey: newIdempotencyKey() });
+  };
+  const onSubmit = (event: Event) => {
+    event.preventDefault();
+    if (!lacksRecipes) start(requestPlan);
+  };
 
   return (
     <>
-      <form
-        class="stack wide"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (!incomplete) start(plan);
-        }}
-      >
+      <form class="stack wide" onSubmit={onSubmit}>
         <Section title="Recipes">
           <div class="row fields">
             <Select
               label="Choose"
               value={query.from ?? ""}
-              options={[
-                ["", "from the list"],
-                ["changelog", "what the changelog adds"],
-              ]}
+              options={SOURCE_OPTIONS}
               onChange={(from) => setQuery({ from })}
             />
             <QueryField label="Revision" name="ref" placeholder="HEAD" />
@@ -184,12 +188,12 @@ function Form() {
           <button
             class={reviewed ? undefined : "primary"}
             aria-busy={busy}
-            aria-disabled={incomplete}
+            aria-disabled={lacksRecipes}
           >
             Dry run
           </button>
           <span class="muted">
-            {incomplete
+            {lacksRecipes
               ? "Select at least one recipe."
               : "Shows the points and GPUs. Nothing starts yet."}
           </span>
@@ -202,10 +206,11 @@ function Form() {
 }
 
 export function NewSweep() {
+  const maySubmit = useHasRole("bot");
   return (
     <>
       <Heading title="New sweep" />
-      {useMay("bot") ? (
+      {maySubmit ? (
         <Form />
       ) : (
         <Empty>Your token may only view. Starting a sweep takes the role bot or operator.</Empty>

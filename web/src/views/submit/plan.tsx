@@ -5,7 +5,7 @@ import { count, plural, shortCommit } from "../../lib/format";
 import { concurrencies, PointName } from "../../ui/links";
 import { type Column, Table } from "../../ui/table";
 
-const ARMS: Column<Group<PlannedPoint>>[] = [
+const ARM_COLUMNS: Column<Group<PlannedPoint>>[] = [
   { name: "Recipe", cell: ([first]) => <PointName recipe={first.key} topology={first.topology} /> },
   { name: "Kind", cell: ([first]) => first.kind },
   { name: "SKU", cell: ([first]) => first.sku },
@@ -18,15 +18,15 @@ const ARMS: Column<Group<PlannedPoint>>[] = [
   { name: "Nodes each", numeric: true, cell: ([first]) => first.nodes },
 ];
 
+function describeSku(points: Group<PlannedPoint>): string {
+  const gpus = sum(points, (point) => point.gpus);
+  return `${points[0].sku}: ${plural(points.length, "point")}, ${plural(gpus, "GPU")}`;
+}
+
 export function PlanView({ plan, submit }: { plan: Plan; submit: ComponentChildren }) {
-  const points = plan.points ?? [];
-  const bySku = groupBy(points, (point) => point.sku).map(
-    (group) =>
-      `${group[0].sku}: ${plural(group.length, "point")}, ${plural(
-        sum(group, (point) => point.gpus),
-        "GPU",
-      )}`,
-  );
+  const { points, warnings } = plan;
+  const bySku = groupBy(points, (point) => point.sku).map(describeSku);
+  const arms = groupBy(points, (point) => `${point.key} ${point.kind} ${point.arm}`);
   return (
     <>
       <p class="notice tone-busy" role="status">
@@ -39,21 +39,15 @@ export function PlanView({ plan, submit }: { plan: Plan; submit: ComponentChildr
         )}
         .<small>{bySku.join(" · ")}</small>
       </p>
-      {plan.warnings?.length ? (
+      {warnings.length > 0 && (
         <ul class="notice tone-warn plain warnings" aria-label="Warnings">
-          {plan.warnings.map((warning, index) => (
+          {warnings.map((warning, index) => (
             <li key={index}>{warning}</li>
           ))}
         </ul>
-      ) : null}
-      <div class="row submit">{submit}</div>
-      {points.length > 0 && (
-        <Table
-          label="Planned arms"
-          columns={ARMS}
-          rows={groupBy(points, (point) => `${point.key} ${point.kind} ${point.arm}`)}
-        />
       )}
+      <div class="row submit">{submit}</div>
+      {arms.length > 0 && <Table label="Planned arms" columns={ARM_COLUMNS} rows={arms} />}
     </>
   );
 }

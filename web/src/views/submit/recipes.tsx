@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { useResource } from "../../api/resource";
 import type { List, Recipe } from "../../api/types";
-import { matchesWords, unique } from "../../lib/collections";
-import { count } from "../../lib/format";
+import { matchesWords, toggled, unique } from "../../lib/collections";
+import { count, joinFacts } from "../../lib/format";
 import { withQuery } from "../../lib/route";
 import { Field } from "../../ui/fields";
 import { Empty, Load } from "../../ui/load";
@@ -13,16 +13,47 @@ interface Props {
   onChange: (keys: string[]) => void;
 }
 
+interface ChoiceProps {
+  recipe: Recipe;
+  checked: boolean;
+  onToggle: () => void;
+}
+
+function Choice({ recipe, checked, onToggle }: ChoiceProps) {
+  const { key, model, framework, precision, runner, multinode, served } = recipe;
+  // A link may have chosen a recipe that no pool serves, and it must be possible to untick it.
+  const canToggle = served || checked;
+  const facts = joinFacts([
+    model,
+    framework,
+    precision,
+    runner,
+    multinode && "multi-node",
+    !served && "no pool serves this runner",
+  ]);
+  return (
+    <label class="check">
+      <input type="checkbox" checked={checked} disabled={!canToggle} onChange={onToggle} />
+      <span>
+        {key}
+        <small>{facts}</small>
+      </span>
+    </label>
+  );
+}
+
 function Choices({ recipes, chosen, onChange }: Omit<Props, "revision"> & { recipes: Recipe[] }) {
   const [filter, setFilter] = useState("");
-  const shown = recipes
-    .filter((recipe) =>
-      matchesWords(filter, [recipe.key, recipe.model, recipe.framework, recipe.runner]),
-    )
-    .sort((a, b) => Number(b.served) - Number(a.served));
+  const matchesFilter = ({ key, model, framework, runner }: Recipe) =>
+    matchesWords(filter, [key, model, framework, runner]);
+  const servedFirst = (a: Recipe, b: Recipe) => Number(b.served) - Number(a.served);
+  const shown = recipes.filter(matchesFilter).sort(servedFirst);
   const unknown = chosen.filter((key) => !recipes.some((recipe) => recipe.key === key));
-  const toggle = (key: string) =>
-    onChange(chosen.includes(key) ? chosen.filter((other) => other !== key) : [...chosen, key]);
+  const emptyNote = recipes.length > 0 ? "No recipe matches." : "This revision has no recipes.";
+  const selectShown = () => {
+    const servedKeys = shown.filter((recipe) => recipe.served).map((recipe) => recipe.key);
+    onChange(unique([...chosen, ...servedKeys]));
+  };
   return (
     <>
       <div class="row fields">
@@ -33,17 +64,7 @@ function Choices({ recipes, chosen, onChange }: Omit<Props, "revision"> & { reci
           value={filter}
           onInput={(event) => setFilter(event.currentTarget.value)}
         />
-        <button
-          type="button"
-          onClick={() =>
-            onChange(
-              unique([
-                ...chosen,
-                ...shown.filter((recipe) => recipe.served).map((recipe) => recipe.key),
-              ]),
-            )
-          }
-        >
+        <button type="button" onClick={selectShown}>
           Select shown
         </button>
         <button type="button" onClick={() => onChange([])}>
@@ -59,33 +80,16 @@ function Choices({ recipes, chosen, onChange }: Omit<Props, "revision"> & { reci
         </p>
       )}
       {shown.length === 0 ? (
-        <Empty>{recipes.length > 0 ? "No recipe matches." : "This revision has no recipes."}</Empty>
+        <Empty>{emptyNote}</Empty>
       ) : (
         <div class="card recipes" role="group" aria-label="Recipes to run">
-          {shown.map(({ key, model, framework, precision, runner, multinode, served }) => (
-            <label key={key} class="check">
-              <input
-                type="checkbox"
-                checked={chosen.includes(key)}
-                disabled={!served && !chosen.includes(key)}
-                onChange={() => toggle(key)}
-              />
-              <span>
-                {key}
-                <small>
-                  {[
-                    model,
-                    framework,
-                    precision,
-                    runner,
-                    multinode && "multi-node",
-                    !served && "no pool serves this runner",
-                  ]
-                    .filter(Boolean)
-                    .join(" · ")}
-                </small>
-              </span>
-            </label>
+          {shown.map((recipe) => (
+            <Choice
+              key={recipe.key}
+              recipe={recipe}
+              checked={chosen.includes(recipe.key)}
+              onToggle={() => onChange(toggled(chosen, recipe.key))}
+            />
           ))}
         </div>
       )}
@@ -94,9 +98,6 @@ function Choices({ recipes, chosen, onChange }: Omit<Props, "revision"> & { reci
 }
 
 export function RecipePicker({ revision, ...choice }: Props) {
-  return (
-    <Load from={useResource<List<Recipe>>(withQuery("recipes", { ref: revision }))}>
-      {({ items }) => <Choices recipes={items} {...choice} />}
-    </Load>
-  );
+  const recipes = useResource<List<Recipe>>(withQuery("recipes", { ref: revision }));
+  return <Load from={recipes}>{({ items }) => <Choices recipes={items} {...choice} />}</Load>;
 }

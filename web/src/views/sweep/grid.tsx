@@ -7,22 +7,31 @@ import { describePoint } from "../../ui/links";
 import { Icon, toneOf } from "../../ui/state";
 
 /** With more columns than this, cells have room only for their icon. */
-const MOST_WORDED_COLUMNS = 8;
-/** Many recipes together have over a hundred concurrencies. Beyond this, each arm lists its own in one column. */
-const MOST_COLUMNS = 20;
+const MAX_WORDED_COLUMNS = 8;
+/** Many recipes together have over 100 concurrencies. Beyond this, each arm lists its own. */
+const MAX_COLUMNS = 20;
 
-/** The most telling word for a point: why it failed, or what it is doing. */
+/** Why the point failed, or what it is doing, or else its state. */
 function wordFor(point: Point): string {
   if (point.state === "failed") return point.cause ?? point.state;
   const phase = point.attempts.at(-1)?.phase;
-  return (point.state === "starting" || point.state === "running") && phase && phase !== "queue"
-    ? phase
-    : point.state;
+  const hasJobRunning = point.state === "starting" || point.state === "running";
+  if (!hasJobRunning || !phase || phase === "queue") return point.state;
+  return phase;
 }
 
-function Cell({ point, text, tabStop }: { point: Point; text: string | number; tabStop: boolean }) {
+interface CellProps {
+  point: Point;
+  text: string | number;
+  tabStop: boolean;
+}
+
+function Cell({ point, text, tabStop }: CellProps) {
   const tries = point.attempts.filter((attempt) => attempt.purpose === "measure").length;
-  const label = `${describePoint(point)}: ${unique([point.state, wordFor(point)]).join(", ")}${tries > 1 ? `, ${tries} attempts` : ""}`;
+  const wasRetried = tries > 1;
+  const facts = unique([point.state, wordFor(point)]);
+  if (wasRetried) facts.push(`${tries} attempts`);
+  const label = `${describePoint(point)}: ${facts.join(", ")}`;
   return (
     <a
       class={`cell ${toneOf(point.state)}`}
@@ -34,7 +43,7 @@ function Cell({ point, text, tabStop }: { point: Point; text: string | number; t
     >
       <Icon state={point.state} />
       <span>{text}</span>
-      {tries > 1 && <b>×{tries}</b>}
+      {wasRetried && <b>×{tries}</b>}
     </a>
   );
 }
@@ -47,26 +56,28 @@ interface RowProps {
   tabStop?: number;
 }
 
-const same = <T,>(a: T[], b: T[]) =>
-  a.length === b.length && a.every((item, index) => item === b[index]);
+function sameItems<T>(a: T[], b: T[]): boolean {
+  return a.length === b.length && a.every((item, index) => item === b[index]);
+}
 
 class Row extends Component<RowProps> {
   // In a sweep of thousands of points an event changes one row.
   override shouldComponentUpdate({ points, columns, tabStop }: RowProps) {
-    return (
-      tabStop !== this.props.tabStop ||
-      !same(points, this.props.points) ||
-      !same(columns, this.props.columns)
-    );
+    const isUnchanged =
+      tabStop === this.props.tabStop &&
+      sameItems(points, this.props.points) &&
+      sameItems(columns, this.props.columns);
+    return !isUnchanged;
   }
 
   render({ points, columns, tabStop }: RowProps) {
     const [{ key, topology, sku, kind }] = points;
+    const isPacked = columns.length === 0;
     const cell = (point: Point) => (
       <Cell
         key={point.id}
         point={point}
-        text={columns.length > 0 ? wordFor(point) : point.conc}
+        text={isPacked ? point.conc : wordFor(point)}
         tabStop={point.id === tabStop}
       />
     );
@@ -87,28 +98,30 @@ class Row extends Component<RowProps> {
         {columns.map((conc) => (
           <td key={conc}>{points.filter((point) => point.conc === conc).map(cell)}</td>
         ))}
-        {columns.length === 0 && <td>{points.map(cell)}</td>}
+        {isPacked && <td>{points.map(cell)}</td>}
       </tr>
     );
   }
 }
 
+function nearestInConcurrency(from: Point, arm?: Group<Point>): Point {
+  if (!arm) return from;
+  const distance = (point: Point) => Math.abs(point.conc - from.conc);
+  return arm.reduce((best, point) => (distance(point) < distance(best) ? point : best));
+}
+
 function neighbour(arms: Group<Point>[], from: Point, key: string): Point | undefined {
   const row = arms.findIndex((arm) => arm.includes(from));
   const arm = arms[row] ?? [from];
-  const nearestIn = (other?: Point[]) =>
-    other?.reduce((best, point) =>
-      Math.abs(point.conc - from.conc) < Math.abs(best.conc - from.conc) ? point : best,
-    ) ?? from;
   switch (key) {
     case "ArrowLeft":
       return arm[arm.indexOf(from) - 1] ?? from;
     case "ArrowRight":
       return arm[arm.indexOf(from) + 1] ?? from;
     case "ArrowUp":
-      return nearestIn(arms[row - 1]);
+      return nearestInConcurrency(from, arms[row - 1]);
     case "ArrowDown":
-      return nearestIn(arms[row + 1]);
+      return nearestInConcurrency(from, arms[row + 1]);
     case "Home":
       return arm[0];
     case "End":
@@ -118,40 +131,49 @@ function neighbour(arms: Group<Point>[], from: Point, key: string): Point | unde
   }
 }
 
-export function Grid({ points }: { points: Point[] }) {
-  const [visited, setVisited] = useState<number>();
-  const arms = groupBy(points, (point) => point.key).flatMap((recipe) =>
-    groupBy(recipe, (point) => `${point.kind} ${point.arm}`),
-  );
+/** The arms of a recipe stay together, each by rising concurrency. */
+function armsOf(points: Point[]): Group<Point>[] {
+  const recipes = groupBy(points, (point) => point.key);
+  const arms = recipes.flatMap((recipe) => groupBy(recipe, ({ kind, arm }) => `${kind} ${arm}`));
   for (const arm of arms) arm.sort((a, b) => a.conc - b.conc);
+  return arms;
+}
+
+const keyOf = ([first]: Group<Point>) => `${first.key} ${first.kind} ${first.arm}`;
+
+export function Grid({ points }: { points: Point[] }) {
+  const [visitedId, setVisitedId] = useState<number>();
+  const arms = armsOf(points);
   const concurrencies = unique(points.map((point) => point.conc)).sort((a, b) => a - b);
-  const packed = concurrencies.length > MOST_COLUMNS;
-  const columns = packed ? [] : concurrencies;
-  const current = points.find((point) => point.id === visited) ?? arms[0]?.[0];
+  const isPacked = concurrencies.length > MAX_COLUMNS;
+  const isWorded = concurrencies.length <= MAX_WORDED_COLUMNS;
+  const columns = isPacked ? [] : concurrencies;
+  const current = points.find((point) => point.id === visitedId) ?? arms[0]?.[0];
+  const tabStopIn = (arm: Point[]) => (current && arm.includes(current) ? current.id : undefined);
   const pointAt = (target: EventTarget | null) =>
     points.find(({ id }) => String(id) === (target as HTMLElement).dataset.point);
 
   const move = (event: KeyboardEvent) => {
+    const isBrowserShortcut = event.altKey || event.metaKey;
     const from = pointAt(event.target);
-    const to = from && !event.altKey && !event.metaKey && neighbour(arms, from, event.key);
+    if (!from || isBrowserShortcut) return;
+    const to = neighbour(arms, from, event.key);
     if (!to) return;
     event.preventDefault();
     document.querySelector<HTMLElement>(`[data-point="${to.id}"]`)?.focus();
   };
 
   return (
-    <div
-      class={`card scroll grid ${packed ? "packed" : ""} ${concurrencies.length <= MOST_WORDED_COLUMNS ? "worded" : ""}`}
-    >
+    <div class={`card scroll grid ${isPacked ? "packed" : ""} ${isWorded ? "worded" : ""}`}>
       <table
         aria-label="Points by arm and concurrency"
         onKeyDown={move}
-        onFocusIn={(event) => setVisited(pointAt(event.target)?.id)}
+        onFocusIn={(event) => setVisitedId(pointAt(event.target)?.id)}
       >
         <thead>
           <tr>
-            <th scope="col">Arm {!packed && <span class="axis">Concurrency</span>}</th>
-            {packed && <th scope="col">Concurrencies</th>}
+            <th scope="col">Arm {!isPacked && <span class="axis">Concurrency</span>}</th>
+            {isPacked && <th scope="col">Concurrencies</th>}
             {columns.map((conc) => (
               <th key={conc} scope="col">
                 {conc}
@@ -161,12 +183,7 @@ export function Grid({ points }: { points: Point[] }) {
         </thead>
         <tbody>
           {arms.map((arm) => (
-            <Row
-              key={`${arm[0].key} ${arm[0].kind} ${arm[0].arm}`}
-              points={arm}
-              columns={columns}
-              tabStop={current && arm.includes(current) ? current.id : undefined}
-            />
+            <Row key={keyOf(arm)} points={arm} columns={columns} tabStop={tabStopIn(arm)} />
           ))}
         </tbody>
       </table>

@@ -1,6 +1,6 @@
 import { usePoints } from "../../api/points";
-import { POINT_STATES } from "../../api/states";
-import type { Point, Sweep } from "../../api/types";
+import { isWaiting, POINT_STATES } from "../../api/states";
+import type { Match, Point, Sweep } from "../../api/types";
 import { matchesWords } from "../../lib/collections";
 import { setQuery, useQuery } from "../../lib/route";
 import { QueryField } from "../../ui/fields";
@@ -12,7 +12,7 @@ import { type Column, Table } from "../../ui/table";
 import { Grid } from "./grid";
 import { Failures, Reasons } from "./reasons";
 
-const REUSED: Column<Point>[] = [
+const REUSED_COLUMNS: Column<Point>[] = [
   {
     name: "Recipe",
     cell: (point) => <PointName id={point.id} recipe={point.key} topology={point.topology} />,
@@ -21,8 +21,8 @@ const REUSED: Column<Point>[] = [
   { name: "Source", cell: ({ source }) => source && <Provenance source={source} /> },
 ];
 
-const LEFT_OUT: Column<NonNullable<Sweep["left_out"]>[number]>[] = [
-  { name: "Recipe", cell: (gap) => <PointName recipe={gap.key} topology={gap.topology ?? ""} /> },
+const LEFT_OUT_COLUMNS: Column<Match>[] = [
+  { name: "Recipe", cell: (gap) => <PointName recipe={gap.key} topology={gap.topology} /> },
   { name: "Concurrency", numeric: true, cell: (gap) => gap.conc },
   {
     name: "Why",
@@ -37,12 +37,13 @@ const LEFT_OUT: Column<NonNullable<Sweep["left_out"]>[number]>[] = [
 
 function Body({ sweep, points }: { sweep: Sweep; points: Point[] }) {
   const { state, find = "" } = useQuery();
-  const shown = points.filter(
-    (point) =>
-      (!state || point.state === state) &&
-      matchesWords(find, [point.key, point.topology, point.sku, point.kind]),
-  );
+  const matchesState = (point: Point) => !state || point.state === state;
+  const matchesText = ({ key, topology, sku, kind }: Point) =>
+    matchesWords(find, [key, topology, sku, kind]);
+  const shown = points.filter(matchesState).filter(matchesText);
+  const skipped = shown.filter((point) => point.state === "skipped");
   const reused = shown.filter((point) => point.state === "reused");
+  const emptyNote = points.length > 0 ? "No point matches." : "This sweep has no points.";
   return (
     <>
       <div class="stack">
@@ -64,32 +65,26 @@ function Body({ sweep, points }: { sweep: Sweep; points: Point[] }) {
             />
           </div>
         </div>
-        {shown.length > 0 ? (
-          <Grid points={shown} />
-        ) : (
-          <Empty>{points.length > 0 ? "No point matches." : "This sweep has no points."}</Empty>
-        )}
+        {shown.length > 0 ? <Grid points={shown} /> : <Empty>{emptyNote}</Empty>}
       </div>
       <Failures points={shown} />
-      <Reasons
-        title="Waiting"
-        points={shown.filter((point) => point.state === "queued" || point.state === "submitted")}
-      />
-      <Reasons title="Skipped" points={shown.filter((point) => point.state === "skipped")} />
+      <Reasons title="Waiting" points={shown.filter(isWaiting)} />
+      <Reasons title="Skipped" points={skipped} />
       {reused.length > 0 && (
         <Section title="Reused">
-          <Table label="Reused points" columns={REUSED} rows={reused} />
+          <Table label="Reused points" columns={REUSED_COLUMNS} rows={reused} />
         </Section>
       )}
-      {sweep.left_out?.length ? (
+      {sweep.left_out.length > 0 && (
         <Section title="Left out of this partial reuse">
-          <Table label="Points left out" columns={LEFT_OUT} rows={sweep.left_out} />
+          <Table label="Points left out" columns={LEFT_OUT_COLUMNS} rows={sweep.left_out} />
         </Section>
-      ) : null}
+      )}
     </>
   );
 }
 
 export function Points({ sweep }: { sweep: Sweep }) {
-  return <Load from={usePoints(sweep)}>{(points) => <Body sweep={sweep} points={points} />}</Load>;
+  const resource = usePoints(sweep);
+  return <Load from={resource}>{(points) => <Body sweep={sweep} points={points} />}</Load>;
 }

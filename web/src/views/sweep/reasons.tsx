@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Point } from "../../api/types";
-import { type Group, groupBy, unique } from "../../lib/collections";
+import { type Group, groupBy, largestFirst, unique } from "../../lib/collections";
 import { count, plural } from "../../lib/format";
 import { describePoint } from "../../ui/links";
 import { Section } from "../../ui/page";
@@ -10,15 +10,13 @@ import { Section } from "../../ui/page";
 const FIRST_SHOWN = 4;
 const MORE_SHOWN = 50;
 
-function Few<T>({
-  items,
-  class: className,
-  children,
-}: {
+interface ExpandableListProps<T> {
   items: T[];
   class: string;
   children: (item: T) => ComponentChildren;
-}) {
+}
+
+function ExpandableList<T>({ items, class: className, children }: ExpandableListProps<T>) {
   const [shown, setShown] = useState(FIRST_SHOWN);
   const hidden = items.length - shown;
   return (
@@ -37,23 +35,25 @@ function Few<T>({
   );
 }
 
-const PointLinks = ({ points }: { points: Point[] }) => (
-  <Few class="links" items={points}>
-    {(point) => <a href={`#/points/${point.id}`}>{describePoint(point)}</a>}
-  </Few>
-);
+function PointLinks({ points }: { points: Point[] }) {
+  return (
+    <ExpandableList class="links" items={points}>
+      {(point) => <a href={`#/points/${point.id}`}>{describePoint(point)}</a>}
+    </ExpandableList>
+  );
+}
 
-const largestFirst = <T,>(groups: Group<T>[]) => groups.sort((a, b) => b.length - a.length);
+function decidingLine(point: Point): string {
+  const attempt = point.attempts.at(-1);
+  return attempt?.line ?? attempt?.message ?? point.reason ?? "";
+}
 
-const decidingLine = (point: Point) =>
-  point.attempts.at(-1)?.line ?? point.attempts.at(-1)?.message ?? point.reason ?? "";
+/** Lines that differ only in sizes, ranks and times report the same failure. */
+const lineWithoutNumbers = (point: Point) => decidingLine(point).replace(/[\d.]+/g, "0");
 
 function Cause({ points }: { points: Group<Point> }) {
   const blame = unique(points.flatMap((point) => point.blame ?? []));
-  // Lines that differ only in sizes, ranks and times tell one story.
-  const stories = largestFirst(
-    groupBy(points, (point) => decidingLine(point).replace(/[\d.]+/g, "0")),
-  );
+  const byLine = largestFirst(groupBy(points, lineWithoutNumbers));
   return (
     <article class="card padded stack failure">
       <div class="row">
@@ -63,25 +63,21 @@ function Cause({ points }: { points: Group<Point> }) {
           {blame.length > 0 && ` · blame: ${blame.join(", ")}`}
         </span>
       </div>
-      <Few class="stack" items={stories}>
-        {(story) => (
+      <ExpandableList class="stack" items={byLine}>
+        {(group) => (
           <>
-            <pre>{decidingLine(story[0])}</pre>
-            <PointLinks points={story} />
+            <pre>{decidingLine(group[0])}</pre>
+            <PointLinks points={group} />
           </>
         )}
-      </Few>
+      </ExpandableList>
     </article>
   );
 }
 
 export function Failures({ points }: { points: Point[] }) {
-  const causes = largestFirst(
-    groupBy(
-      points.filter((point) => point.state === "failed"),
-      (point) => point.cause ?? "",
-    ),
-  );
+  const failed = points.filter((point) => point.state === "failed");
+  const causes = largestFirst(groupBy(failed, (point) => point.cause ?? ""));
   if (causes.length === 0) return null;
   return (
     <Section title="Failures">
@@ -94,12 +90,10 @@ export function Failures({ points }: { points: Point[] }) {
 
 export function Reasons({ title, points }: { title: string; points: Point[] }) {
   if (points.length === 0) return null;
+  const byReason = largestFirst(groupBy(points, (point) => point.reason ?? ""));
   return (
     <Section title={title}>
-      <Few
-        class="card padded stack"
-        items={largestFirst(groupBy(points, (point) => point.reason ?? ""))}
-      >
+      <ExpandableList class="card padded stack" items={byReason}>
         {(group) => (
           <>
             <p>
@@ -109,7 +103,7 @@ export function Reasons({ title, points }: { title: string; points: Point[] }) {
             <PointLinks points={group} />
           </>
         )}
-      </Few>
+      </ExpandableList>
     </Section>
   );
 }

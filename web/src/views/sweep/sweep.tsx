@@ -1,11 +1,12 @@
 // A sweep's heading, controls and tabs.
 import { post } from "../../api/client";
 import { inSweep, useResource } from "../../api/resource";
-import { isUnfinished } from "../../api/states";
+import { isUnfinished, STATES_WITHOUT_RESULT } from "../../api/states";
 import type { Sweep } from "../../api/types";
+import { sum } from "../../lib/collections";
 import { gpuHours, plural, shortCommit } from "../../lib/format";
 import { Action } from "../../ui/action";
-import { useMay } from "../../ui/caller";
+import { useHasRole } from "../../ui/caller";
 import { Field } from "../../ui/fields";
 import { SweepLink } from "../../ui/links";
 import { Load } from "../../ui/load";
@@ -19,16 +20,17 @@ import { Points } from "./points";
 
 function Controls({ sweep }: { sweep: Sweep }) {
   const { id, counts } = sweep;
-  const withoutResult = (counts.failed ?? 0) + (counts.skipped ?? 0) + (counts.cancelled ?? 0);
+  const isOperator = useHasRole("operator");
+  const withoutResult = sum(STATES_WITHOUT_RESULT, (state) => counts[state] ?? 0);
+  const setPriority = ({ priority }: { priority?: string }) =>
+    post(`admin/sweeps/${id}/priority`, { priority: Number(priority) });
   return (
     <div class="row tight push">
-      {useMay("operator") && isUnfinished(sweep) && (
+      {isOperator && isUnfinished(sweep) && (
         <Action
           label="Set priority"
           question={`Give all points of sweep ${id} one priority?`}
-          perform={({ priority }) =>
-            post(`admin/sweeps/${id}/priority`, { priority: Number(priority) })
-          }
+          perform={setPriority}
         >
           <Field
             label="Priority; higher runs first"
@@ -63,6 +65,19 @@ function Controls({ sweep }: { sweep: Sweep }) {
       )}
     </div>
   );
+}
+
+function Explanation({ sweep }: { sweep: Sweep }) {
+  if (sweep.superseded_by) {
+    return (
+      <p class="notice tone-warn">
+        Superseded by <SweepLink id={sweep.superseded_by} />.
+      </p>
+    );
+  }
+  const wasCancelled = sweep.state === "cancelled";
+  if (wasCancelled && sweep.reason) return <p class="notice tone-off">{sweep.reason}</p>;
+  return null;
 }
 
 function Overview({ sweep }: { sweep: Sweep }) {
@@ -106,7 +121,7 @@ function Overview({ sweep }: { sweep: Sweep }) {
 
 export function SweepView({ id, tab }: { id: number; tab?: string }) {
   const resource = useResource<Sweep>(`sweeps/${id}`, { on: inSweep(id) });
-  const mayChange = useMay("bot");
+  const mayChange = useHasRole("bot");
   const { data } = resource;
   const tabs = [
     { name: "Points", href: `#/sweeps/${id}`, current: !tab },
@@ -132,14 +147,7 @@ export function SweepView({ id, tab }: { id: number; tab?: string }) {
       <Load from={resource}>
         {(sweep) => (
           <>
-            {sweep.superseded_by && (
-              <p class="notice tone-warn">
-                Superseded by <SweepLink id={sweep.superseded_by} />.
-              </p>
-            )}
-            {!sweep.superseded_by && sweep.state === "cancelled" && sweep.reason && (
-              <p class="notice tone-off">{sweep.reason}</p>
-            )}
+            <Explanation sweep={sweep} />
             <Overview sweep={sweep} />
             <Tabs label="Sweep" tabs={tabs} />
             {!tab && <Points sweep={sweep} />}

@@ -1,6 +1,6 @@
 // What both the list and a sweep's own page say about a sweep.
 import { inSweep, useResource } from "../../api/resource";
-import { isUnfinished, POINT_STATES } from "../../api/states";
+import { isUnfinished, POINT_STATES, STATES_WITHOUT_RESULT } from "../../api/states";
 import type { Estimate, Sweep } from "../../api/types";
 import { sum } from "../../lib/collections";
 import { count, duration, NONE, plural, secondsBetween } from "../../lib/format";
@@ -8,15 +8,15 @@ import { Bar } from "../../ui/page";
 import { toneOf } from "../../ui/state";
 import { Elapsed, Time, useNow } from "../../ui/time";
 
-const NAMED_KEYS = 3;
+const MAX_NAMED_KEYS = 3;
 
 export function subjectOf({ request, reused_run_id }: Sweep): string {
   if (reused_run_id) return `Reuse of sweep ${reused_run_id}`;
-  const keys = request?.keys ?? [];
-  if (keys.length > NAMED_KEYS)
-    return `${keys.slice(0, NAMED_KEYS).join(", ")} and ${keys.length - NAMED_KEYS} more`;
-  if (keys.join() === "*") return "All recipes";
-  return keys.join(", ") || `Changelog since ${request?.base ?? "the base"}`;
+  const keys = request.keys ?? [];
+  const named = keys.slice(0, MAX_NAMED_KEYS).join(", ");
+  if (keys.length > MAX_NAMED_KEYS) return `${named} and ${keys.length - MAX_NAMED_KEYS} more`;
+  if (named === "*") return "All recipes";
+  return named || `Changelog since ${request.base ?? "the base"}`;
 }
 
 export function Progress({ sweep }: { sweep: Sweep }) {
@@ -26,20 +26,24 @@ export function Progress({ sweep }: { sweep: Sweep }) {
     value: sweep.counts[state] ?? 0,
   }));
   const ended = sum(parts, (part) => (isUnfinished(part) ? 0 : part.value));
-  const shortfalls = parts.filter(
-    ({ state, value }) => value > 0 && ["failed", "skipped", "cancelled"].includes(state),
+  const withoutResult = parts.filter(
+    ({ state, value }) => value > 0 && STATES_WITHOUT_RESULT.includes(state),
   );
+  const facts = [
+    `${count(ended)} of ${count(sweep.total)} ended`,
+    ...withoutResult.map(({ state, value }) => `${count(value)} ${state}`),
+  ];
   return (
     <div class="progress">
       <Bar total={sweep.total} parts={parts.filter(({ state }) => state !== "queued")} />
-      <small>
-        {[
-          `${count(ended)} of ${count(sweep.total)} ended`,
-          ...shortfalls.map(({ state, value }) => `${count(value)} ${state}`),
-        ].join(", ")}
-      </small>
+      <small>{facts.join(", ")}</small>
     </div>
   );
+}
+
+function whyUnknown({ points_without_history: points }: Estimate): string {
+  if (points > 0) return `no history for ${plural(points, "point")}`;
+  return "its pool is not active";
 }
 
 function EstimatedFinish({ id }: { id: number }) {
@@ -52,20 +56,16 @@ function EstimatedFinish({ id }: { id: number }) {
   if (data.finish_at === null) {
     return (
       <>
-        unknown
-        <small>
-          {data.points_without_history > 0
-            ? `no history for ${plural(data.points_without_history, "point")}`
-            : "its pool is not active"}
-        </small>
+        unknown<small>{whyUnknown(data)}</small>
       </>
     );
   }
-  const left = secondsBetween(new Date(now).toISOString(), data.finish_at);
+  const secondsLeft = secondsBetween(new Date(now).toISOString(), data.finish_at);
+  const remaining = secondsLeft >= 1 ? `in ${duration(secondsLeft)}` : "any moment";
   return (
     <>
       about <Time at={data.finish_at} />
-      <small>{left >= 1 ? `in ${duration(left)}` : "any moment"}</small>
+      <small>{remaining}</small>
     </>
   );
 }

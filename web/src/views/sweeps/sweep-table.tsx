@@ -1,24 +1,25 @@
 import type { Sweep } from "../../api/types";
-import { gpuHours, shortCommit } from "../../lib/format";
+import { gpuHours, joinFacts, shortCommit } from "../../lib/format";
+import { Empty } from "../../ui/load";
 import { State } from "../../ui/state";
 import { type Column, Table } from "../../ui/table";
 import { Time } from "../../ui/time";
 import { Finish, Progress, subjectOf } from "./summary";
 
 function Name({ sweep }: { sweep: Sweep }) {
-  const notes = [
+  const facts = joinFacts([
     sweep.pr && `PR ${sweep.pr}`,
     sweep.commit && shortCommit(sweep.commit),
     sweep.actor,
     sweep.published_at && "published",
     sweep.simulated && "simulated",
-  ];
+  ]);
   return (
     <div class="name">
       <a href={`#/sweeps/${sweep.id}`}>
         <strong>{sweep.id}</strong> · {subjectOf(sweep)}
       </a>
-      <small>{notes.filter(Boolean).join(" · ")}</small>
+      <small>{facts}</small>
     </div>
   );
 }
@@ -31,6 +32,12 @@ const COLUMNS: Column<Sweep>[] = [
   { name: "Finish", cell: (sweep) => <Finish sweep={sweep} /> },
   { name: "GPU-hours", numeric: true, cell: (sweep) => gpuHours(sweep.gpu_seconds) },
 ];
+
+export const NoSweeps = () => (
+  <Empty>
+    No sweeps yet. <a href="#/new">Start one</a>.
+  </Empty>
+);
 
 export const SweepTable = ({ sweeps }: { sweeps: Sweep[] }) => (
   <div class="sweep-table">

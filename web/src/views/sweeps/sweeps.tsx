@@ -3,21 +3,34 @@ import { SWEEP_STATES } from "../../api/states";
 import type { List, Pool, Sweep } from "../../api/types";
 import { unique } from "../../lib/collections";
 import { hrefWith, setQuery, useQuery, withQuery } from "../../lib/route";
-import { QueryField, Select } from "../../ui/fields";
+import { type Option, QueryField, Select } from "../../ui/fields";
 import { Empty, Load } from "../../ui/load";
 import { Heading } from "../../ui/page";
-import { SweepTable } from "./sweep-table";
+import { NoSweeps, SweepTable } from "./sweep-table";
 
 const PAGE_SWEEPS = 50;
 const FIRST_PAGE = { cursor: null };
 
-const anyOf = (values: readonly string[]) => [
-  ["", "any"] as const,
-  ...values.map((value) => [value, value] as const),
-];
+function optionsWithAny(values: readonly string[]): Option[] {
+  return [["", "any"], ...values.map((value): Option => [value, value])];
+}
 
 /** Plain text matches anywhere in a key; a glob is taken as written. */
-const asGlob = (text: string) => (text === "" || /[*?[]/.test(text) ? text : `*${text}*`);
+function asGlob(text: string): string {
+  const isGlob = /[*?[]/.test(text);
+  if (text === "" || isGlob) return text;
+  return `*${text}*`;
+}
+
+function Listing({ sweeps, isFiltered }: { sweeps: Sweep[]; isFiltered: boolean }) {
+  if (sweeps.length > 0) return <SweepTable sweeps={sweeps} />;
+  if (!isFiltered) return <NoSweeps />;
+  return (
+    <Empty>
+      No sweep matches. <a href="#/sweeps">Clear the filters</a>.
+    </Empty>
+  );
+}
 
 export function Sweeps() {
   const { state = "", key = "", sku = "", pr = "", cause = "", cursor } = useQuery();
@@ -28,12 +41,12 @@ export function Sweeps() {
     pr: pr.trim().replace(/^#/, ""),
     cause: cause.trim(),
   };
-  const filtered = Object.values(filters).some(Boolean);
-  const sweeps = useResource<List<Sweep>>(
-    withQuery("sweeps", { ...filters, cursor, limit: PAGE_SWEEPS }),
-    { on: ({ type }) => type !== "attempt" },
-  );
-  const skus = useResource<List<Pool>>("pools").data?.items.map((pool) => pool.sku) ?? [];
+  const isFiltered = Object.values(filters).some(Boolean);
+  const path = withQuery("sweeps", { ...filters, cursor, limit: PAGE_SWEEPS });
+  const sweeps = useResource<List<Sweep>>(path, { on: ({ type }) => type !== "attempt" });
+  const pools = useResource<List<Pool>>("pools").data?.items ?? [];
+  // The address may name a SKU that no pool has any more.
+  const skus = unique([...pools.map((pool) => pool.sku), sku]).filter(Boolean);
 
   return (
     <>
@@ -49,13 +62,13 @@ export function Sweeps() {
         <Select
           label="State"
           value={state}
-          options={anyOf(SWEEP_STATES)}
+          options={optionsWithAny(SWEEP_STATES)}
           onChange={(value) => setQuery({ state: value, ...FIRST_PAGE })}
         />
         <Select
           label="SKU"
           value={sku}
-          options={anyOf(unique([...skus, sku]).filter(Boolean))}
+          options={optionsWithAny(skus)}
           onChange={(value) => setQuery({ sku: value, ...FIRST_PAGE })}
         />
         <QueryField
@@ -76,20 +89,7 @@ export function Sweeps() {
       <Load from={sweeps}>
         {({ items, next }) => (
           <div class="stack">
-            {items.length > 0 && <SweepTable sweeps={items} />}
-            {items.length === 0 && (
-              <Empty>
-                {filtered ? (
-                  <>
-                    No sweep matches. <a href="#/sweeps">Clear the filters</a>.
-                  </>
-                ) : (
-                  <>
-                    No sweeps yet. <a href="#/new">Start one</a>.
-                  </>
-                )}
-              </Empty>
-            )}
+            <Listing sweeps={items} isFiltered={isFiltered} />
             <div class="row end">
               {cursor && <a href={hrefWith(FIRST_PAGE)}>Newest sweeps</a>}
               {next && <a href={hrefWith({ cursor: next })}>Older sweeps</a>}
