@@ -31,6 +31,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(fmt 9 REQUIRED)
 link_libraries(Threads::Threads nlohmann_json::nlohmann_json)
 
 # Compiles FILE into TARGET as `std::string_view sweepd::embedded::NAME()`.
@@ -56,6 +57,7 @@ function(sweepd_library name)
   add_library(${name} STATIC ${sources})
 endfunction()
 
+add_subdirectory(recipes/base)
 add_subdirectory(cluster)
 if(SWEEPD_AGENT_ONLY)
   return()

@@ -536,7 +536,7 @@ paths:
   /v1/admin/quarantine:
     get: {summary: The nodes in quarantine., x-role: operator, responses: *quarantine}
     post:
-      summary: Keeps jobs off a node, for `duration` or until it is released.
+      summary: Keeps jobs off a node, for `duration` or until it is released. A node that its cluster lacks is refused with 404.
       x-role: operator
       parameters: [*once]
       requestBody: {required: true, content: {application/json: {schema: {type: object, required: [node], properties: {node: *text, pool: *text, reason: *text, duration: *text}}}}}

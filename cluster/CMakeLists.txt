@@ -1,6 +1,8 @@
 # What a node runs: no library beyond the C and C++ runtimes, so that the agent can be static.
-sweepd_library(sweepd_node process/*.cpp protocol/*.cpp diagnose/*.cpp agent/*.cpp site/*.cpp)
+sweepd_library(sweepd_node process/*.cpp protocol/*.cpp diagnose/*.cpp jobs/*.cpp agent/*/*.cpp site/*.cpp
+  transport/requests.cpp)
 sweepd_embed(sweepd_node logPatterns ${CMAKE_CURRENT_SOURCE_DIR}/diagnose/patterns.json)
+target_link_libraries(sweepd_node PUBLIC sweepd_base)
 
 add_executable(sweepd-agent agent_main.cpp)
 target_link_libraries(sweepd-agent PRIVATE sweepd_node)
@@ -9,6 +11,6 @@ if(NOT SWEEPD_SANITIZE)
 endif()
 
 if(NOT SWEEPD_AGENT_ONLY)
-  sweepd_library(sweepd_cluster *.cpp)
+  sweepd_library(sweepd_cluster transport/shell.cpp transport/staging.cpp transport/remote_site.cpp)
   target_link_libraries(sweepd_cluster PUBLIC sweepd_node sweepd_recipes)
 endif()

@@ -1,11 +1,14 @@
-sweepd_library(sweepd_daemon *.cpp policy/*.cpp loop/*.cpp intake/*.cpp)
+sweepd_library(sweepd_daemon config/*.cpp policy/*.cpp state/*.cpp git/*.cpp
+  intake/*.cpp dispatch/*.cpp tracking/*.cpp retention/*.cpp app/*.cpp)
 sweepd_embed(sweepd_daemon presetLaunches ${PROJECT_SOURCE_DIR}/deploy/presets.yaml)
-target_link_libraries(sweepd_daemon PUBLIC sweepd_api sweepd_cluster)
+target_link_libraries(sweepd_daemon PUBLIC sweepd_server sweepd_cluster PRIVATE spdlog::spdlog)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(sweepd main.cpp ${cli_sources})
-set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-sweepd_embed(sweepd demoConfiguration ${PROJECT_SOURCE_DIR}/deploy/demo/sweepd.yaml)
-sweepd_embed(sweepd demoRecipes ${PROJECT_SOURCE_DIR}/deploy/demo/demo-master.yaml)
-target_link_libraries(sweepd PRIVATE sweepd_daemon CLI11::CLI11)
+sweepd_library(sweepd_cli cli/common/*.cpp cli/client/*.cpp cli/remote/*.cpp cli/local/*.cpp)
+sweepd_embed(sweepd_cli demoConfiguration ${PROJECT_SOURCE_DIR}/deploy/demo/sweepd.yaml)
+sweepd_embed(sweepd_cli demoRecipes ${PROJECT_SOURCE_DIR}/deploy/demo/demo-master.yaml)
+target_link_libraries(sweepd_cli PUBLIC sweepd_daemon)
+
+file(GLOB grammar_sources CONFIGURE_DEPENDS cli/grammar/*.cpp)
+add_executable(sweepd main.cpp ${grammar_sources})
+target_link_libraries(sweepd PRIVATE sweepd_cli CLI11::CLI11)
 add_dependencies(sweepd sweepd-agent sweepd-sim)

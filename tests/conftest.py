@@ -1,9 +1,12 @@
+import os
 import shutil
+import socket
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import INFERENCEX, Lab, Site
+from harness import ENVIRONMENT, INFERENCEX, Lab, Site, run, until
 
 
 @pytest.fixture
@@ -43,3 +46,40 @@ def inferencex():
     if not INFERENCEX.is_dir():
         pytest.skip("InferenceX's files are not here; set INFERENCEX_DATA")
     return INFERENCEX
+
+
+@pytest.fixture
+def sshd(tmp_path):
+    started = []
+
+    def start(env):
+        folder = tmp_path / f"sshd{len(started)}"
+        folder.mkdir()
+        for name in ("host", "user"):
+            run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        if os.getuid() == 0:
+            Path("/run/sshd").mkdir(exist_ok=True)
+        variables = " ".join(
+            f"{name}={value}" for name, value in {**env, "HOME": folder, "PATH": ENVIRONMENT["PATH"]}.items()
+        )
+        (folder / "config").write_text(
+            f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\nStrictModes no\nPidFile {folder}/pid\nSetEnv {variables}\n"
+        )
+        started.append(subprocess.Popen(["/usr/sbin/sshd", "-D", "-f", folder / "config", "-E", folder / "log"]))
+        until((folder / "pid").exists)
+        options = [
+            "-F/dev/null",
+            f"-p{port}",
+            f"-i{folder}/user",
+            "-oStrictHostKeyChecking=no",
+            "-oUserKnownHostsFile=/dev/null",
+            "-oLogLevel=ERROR",
+        ]
+        return {"ssh": "127.0.0.1", "ssh-options": options}, started[-1], folder / "log"
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()

@@ -2,13 +2,16 @@
 
 #include <curl/curl.h>
 
-#include <cstdlib>
+#include <algorithm>
 #include <memory>
 
 namespace sweepd::http {
 namespace {
 
 constexpr size_t kMaxReplyBytes = size_t{512} << 20U;
+constexpr long kConnectSeconds = 15;
+
+using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
 struct Transfer {
   const Call& call;
@@ -22,80 +25,106 @@ int statusOf(CURL* curl) {
   return static_cast<int>(status);
 }
 
+/// Taking fewer bytes than it is given ends the transfer.
 size_t takeBody(char* bytes, size_t /*one*/, size_t count, Transfer* transfer) {
-  if (transfer->call.sink && statusOf(transfer->curl) < 300) {
+  Reply& reply = transfer->reply;
+  reply.status = statusOf(transfer->curl);
+  if (transfer->call.sink && reply.ok()) {
     transfer->call.sink({bytes, count});
   } else {
-    transfer->reply.body.append(bytes, count);
+    reply.body.append(bytes, count);
   }
-  return transfer->reply.body.size() > kMaxReplyBytes ? 0 : count;
+  return reply.body.size() > kMaxReplyBytes ? 0 : count;
 }
 
 size_t takeHeader(char* bytes, size_t /*one*/, size_t count, Transfer* transfer) {
   const std::string_view line(bytes, count);
-  if (const size_t colon = line.find(':'); colon != std::string::npos) {
+  const size_t colon = line.find(':');
+  if (colon != std::string::npos) {
     transfer->reply.headers[lowercase(line.substr(0, colon))] = trim(line.substr(colon + 1));
   }
   return count;
 }
 
-int giveUp(Transfer* transfer, curl_off_t /*toGet*/, curl_off_t /*got*/, curl_off_t /*toSend*/,
-           curl_off_t /*sent*/) {
-  return transfer->call.abandoned && transfer->call.abandoned() ? 1 : 0;
+int checkAbandoned(Transfer* transfer, curl_off_t /*toGet*/, curl_off_t /*got*/,
+                   curl_off_t /*toSend*/, curl_off_t /*sent*/) {
+  const auto& isAbandoned = transfer->call.isAbandoned;
+  return isAbandoned && isAbandoned() ? 1 : 0;
+}
+
+bool isLoopbackUrl(const std::string& url) {
+  constexpr std::array kPatterns{"http*://127.*", "http*://localhost[:/]*", "http*://[[]::1]*"};
+  return std::ranges::any_of(kPatterns,
+                             [&](const char* pattern) { return globMatch(pattern, url); });
+}
+
+HeaderList headerListOf(const Call& call) {
+  // An empty `Expect` keeps libcurl from waiting for leave to send a body.
+  HeaderList list(curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
+  for (const auto& header : call.headers) {
+    list.reset(curl_slist_append(list.release(), header.c_str()));
+  }
+  return list;
+}
+
+void describeRequest(CURL* curl, const Call& call) {
+  curl_easy_setopt(curl, CURLOPT_URL, call.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call.method.c_str());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "sweepd/" SWEEPD_VERSION);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  if (call.timeout) {
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(call.timeout->count()));
+  }
+  // Login nodes often have a proxy set, which cannot reach this host's loopback.
+  if (isLoopbackUrl(call.url)) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
+  if (const char* authorities = std::getenv("SSL_CERT_FILE")) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+  }
+  if (call.method == "GET") return;
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.body.size()));
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call.body.data());
+}
+
+void setCallbacks(Transfer& transfer) {
+  CURL* curl = transfer.curl;
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, takeBody);
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, takeHeader);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, checkAbandoned);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  for (const auto option : {CURLOPT_WRITEDATA, CURLOPT_HEADERDATA, CURLOPT_XFERINFODATA}) {
+    curl_easy_setopt(curl, option, &transfer);
+  }
 }
 
 }  // namespace
 
 Reply send(const Call& call) {
   static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owned(
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(
       initialised == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup);
-  CURL* curl = owned.get();
-  if (curl == nullptr) return {.error = "libcurl cannot start"};
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
-  for (const auto& header : call.headers) {
-    headers.reset(curl_slist_append(headers.release(), header.c_str()));
-  }
-  Transfer transfer{call, curl, {}};
-  curl_easy_setopt(curl, CURLOPT_URL, call.url.c_str());
-  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call.method.c_str());
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(curl, CURLOPT_USERAGENT, "sweepd/" SWEEPD_VERSION);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 15L);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(call.timeoutMs));
-  // Login nodes often have a proxy set, which cannot reach this host's loopback.
-  if (globMatch("http*://127.*", call.url) || globMatch("http*://localhost[:/]*", call.url) ||
-      globMatch("http*://[[]::1]*", call.url)) {
-    curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-  }
-  if (const char* authorities = std::getenv("SSL_CERT_FILE")) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
-  }
-  if (call.method != "GET") {
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.body.size()));
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call.body.data());
-  }
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, takeBody);
-  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, takeHeader);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, giveUp);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-  for (const auto option : {CURLOPT_WRITEDATA, CURLOPT_HEADERDATA, CURLOPT_XFERINFODATA}) {
-    curl_easy_setopt(curl, option, &transfer);
-  }
-  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
-    return {.error = curl_easy_strerror(code)};
-  }
-  transfer.reply.status = statusOf(curl);
-  return transfer.reply;
+  if (!handle) return {.error = "libcurl cannot start"};
+
+  const HeaderList headers = headerListOf(call);
+  Transfer transfer{call, handle.get(), {}};
+  describeRequest(handle.get(), call);
+  curl_easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
+  setCallbacks(transfer);
+
+  const CURLcode code = curl_easy_perform(handle.get());
+  if (code != CURLE_OK) return {.error = curl_easy_strerror(code)};
+  transfer.reply.status = statusOf(handle.get());
+  return std::move(transfer.reply);
 }
 
 std::string escape(std::string_view text) {
+  // To libcurl, a length of 0 means that the text ends at a NUL.
+  if (text.empty()) return "";
   const std::unique_ptr<char, decltype(&curl_free)> escaped(
       curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
-  return escaped && !text.empty() ? escaped.get() : "";
+  if (!escaped) throw std::bad_alloc();
+  return escaped.get();
 }
 
 }  // namespace sweepd::http

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "api/http/message.hpp"
 
 namespace sweepd::http {
@@ -9,22 +12,27 @@ struct Call {
   std::string url;
   Strings headers;
   std::string body;
-  int64_t timeoutMs = 30'000;  ///< 0 for none
+  std::optional<Duration> timeout = 30s;
   /// Takes a successful reply's body as it arrives.
   std::function<void(std::string_view)> sink;
-  std::function<bool()> abandoned;
+  std::function<bool()> isAbandoned;
 };
 
 struct Reply {
-  int status = 0;  ///< 0 when no whole reply came
-  Parameters headers;
+  std::optional<int> status;  ///< absent when no whole reply came
+  Parameters headers;         ///< by lower-case name
   std::string body;
   std::string error;
+
+  [[nodiscard]] bool is(Status wanted) const { return status == codeOf(wanted); }
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+  [[nodiscard]] bool isServerError() const { return status >= 500; }
 };
 
-/// Through libcurl. Follows no redirect, so a token reaches only the host that it is meant for.
+/// Through libcurl. It follows no redirect, so a token reaches only the host that it is meant for.
 Reply send(const Call& call);
+
+/// For one segment of a path, or one value of a query.
 std::string escape(std::string_view text);
 
 }  // namespace sweepd::http

@@ -1,32 +1,32 @@
 #pragma once
 
-#include <condition_variable>
-#include <set>
-
-#include "api/routes/route.hpp"
+#include "api/http/rate_limit.hpp"
+#include "api/routes/idempotency.hpp"
 
 namespace sweepd {
 
 const Routes& allRoutes();
 
-/// Finds a request's route, checks its token, rate and Idempotency-Key, and turns errors into
-/// problems.
+/// Finds a request's route, checks its token and rate, and turns errors into problems.
 class Router {
  public:
-  explicit Router(Context& context) : context_(context) {}
+  Router(Context& context, Metrics& metrics) : context_(context), metrics_(metrics) {}
 
   http::Response answer(const http::Request& request);
-  static bool isSlow(const http::Request& request);
+  static http::Workload workloadOf(const http::Request& request);
 
  private:
-  http::Response dispatch(const http::Request& request, std::string& routeName);
-  http::Response once(const Route& route, Exchange& exchange, const std::string& key);
+  struct Lookup;
+
+  static Lookup lookUp(const http::Request& request);
+  http::Response handle(const http::Request& request, Lookup lookup);
+  /// Nothing where no role is needed.
+  std::optional<Token> admit(const http::Request& request, std::optional<Role> needed);
 
   Context& context_;
+  Metrics& metrics_;
   RateLimit rateLimit_;
-  std::mutex mutex_;
-  std::condition_variable keyFreed_;
-  std::set<std::string> keysInFlight_;
+  IdempotentReplies replies_;
 };
 
 }  // namespace sweepd

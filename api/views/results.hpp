@@ -1,17 +1,34 @@
 #pragma once
 
-#include "api/commands.hpp"
+#include <vector>
+
+#include "api/views/common.hpp"
+#include "recipes/results/measurement.hpp"
+#include "store/model/point.hpp"
+#include "store/sqlite/database.hpp"
 
 namespace sweepd::views {
 
+/// One published row, with its point.
+struct PointResult {
+  Point point;
+  Measurement measurement;
+};
+
+/// Of every kind, unless one is named.
+std::vector<PointResult> readResults(Database& db, SweepId sweep,
+                                     std::optional<PointKind> kind = std::nullopt);
+
+/// A figure by which results are charted and compared. More is better.
+struct Measure {
+  std::string name;
+  std::optional<double> value;
+};
+
+std::vector<Measure> measuresOf(const Measurement& measurement);
+
 /// InferenceX's published rows. With `annotate`, each also says under `sweepd` which point and
 /// curve it belongs to.
-Json results(Database& db, int64_t sweepId, const std::string& kind, bool annotate);
-
-inline constexpr double kDefaultThreshold = 0.05;
-
-/// Point by point against the sweep `with`, or for 0 against each recipe's last published results.
-/// A fall of more than `threshold`, a share, is a regression.
-Json compare(Database& db, const Sweep& sweep, int64_t with, double threshold);
+Json results(const std::vector<PointResult>& results, bool annotate);
 
 }  // namespace sweepd::views

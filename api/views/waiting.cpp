@@ -1,117 +1,103 @@
 #include "api/views/waiting.hpp"
 
-#include "api/clock.hpp"
-#include "api/views/records.hpp"
-#include "store/fleet.hpp"
-#include "store/sweeps.hpp"
+#include <algorithm>
+#include <set>
+
+#include "store/queries/attempts.hpp"
+#include "store/queries/queue.hpp"
 
 namespace sweepd::views {
 namespace {
 
-Reason poolReason(const Point& point, const PoolStatus& pool) {
-  const std::string name = "the pool " + pool.name;
-  if (pool.state != "active") return {"paused", name + " is " + pool.state + ": " + pool.reason};
-  if (!pool.clusterError.empty()) {
-    return {"cluster-down",
-            "the cluster " + pool.cluster + " does not answer: " + pool.clusterError};
-  }
-  if (point.nodes > pool.nodes - std::ssize(pool.quarantined)) {
-    return {"quarantine", name + " has too few nodes outside quarantine"};
-  }
-  if (pool.gpusUsed + pool.gpusPending + point.gpus <= pool.gpus) {
-    return {"turn", name +
-                        " has room; it waits for the next pass, a larger point ahead of it, a "
-                        "runner name or `max-loading`"};
-  }
-  return {"pool-full", name + " is full: " + std::to_string(pool.gpusUsed) + " of " +
-                           std::to_string(pool.gpus) + " GPUs in use, " +
-                           std::to_string(pool.gpusPending) + " more asked for"};
+std::string describeWaiting(const Attempt& attempt, const std::string& waiting) {
+  if (waiting.starts_with(kFolderUnreadable)) return waiting;
+  if (attempt.is(AttemptState::Submitting)) return "its job could not be submitted yet: " + waiting;
+  return "its job is pending in Slurm: " + waiting;
 }
 
-bool sharePool(const std::string& a, const std::string& b) {
-  return std::ranges::any_of(split(a, ','),
-                             [&](const auto& pool) { return contains(split(b, ','), pool); });
+int64_t activeGpusOf(const EligiblePools& eligible, const std::vector<PoolStatus>& pools) {
+  int64_t gpus = 0;
+  for (const auto& pool : pools) {
+    if (eligible.has(pool.name) && pool.state == PoolState::Active) gpus += pool.gpus;
+  }
+  return gpus;
+}
+
+int64_t sweepsWaitingFor(const EligiblePools& eligible, SweepId own,
+                         const std::map<QueueLine, int64_t>& lines) {
+  std::set<SweepId> sweeps{own};
+  for (const auto& [line, length] : lines) {
+    if (line.pools.overlaps(eligible)) sweeps.insert(line.sweep);
+  }
+  return std::ssize(sweeps);
 }
 
 }  // namespace
 
-Reason reasonOf(const Point& point, const std::vector<Attempt>& attempts,
-                const std::vector<PoolStatus>& pools) {
-  const Attempt* attempt = attempts.empty() ? nullptr : &attempts.back();
-  if (point.dispatched() && attempt != nullptr && !attempt->waiting.empty()) {
-    return {"slurm", (attempt->state == state::kSubmitting ? "its job could not be submitted yet: "
-                                                           : "its job is pending in Slurm: ") +
-                         attempt->waiting};
+PointReason explainPoint(const Point& point, const std::vector<Attempt>& attempts,
+                         const WaitExplainer& explainWait) {
+  if (point.is(PointState::Queued)) {
+    WaitReason reason = explainWait(point);
+    return {reason.code, std::move(reason.text)};
   }
-  if (point.state == state::kSubmitted) {
-    return {"slurm", "its job is submitted and has not started"};
+  if (point.isDispatched() && !attempts.empty()) {
+    const Attempt& attempt = attempts.back();
+    if (attempt.status.waiting) {
+      return {WaitCode::Scheduler, describeWaiting(attempt, *attempt.status.waiting)};
+    }
   }
-  if (point.state != state::kQueued) return {"", point.reason};
-  if (point.held) return {"canary", point.reason};
-  if (point.chore.starts_with("preflight")) return {"preflight", "waiting for its arm's preflight"};
-  if (!point.chore.empty()) {
-    return {"import", "waiting for the import of the image " + textOf(point.row, "image")};
+  if (point.is(PointState::Submitted)) {
+    return {WaitCode::Scheduler, "its job is submitted and has not started"};
   }
-  if (const int64_t wait = point.notBefore - currentTime(); wait > 0) {
-    return {"back-off", "back-off for another " + describeDuration(wait / 1000 * 1000 + 1000) +
-                            " after " + point.reason};
-  }
-  Reason reason;
-  for (const auto& pool : pools) {
-    if (!contains(split(point.lane, ','), pool.name)) continue;
-    const Reason own = poolReason(point, pool);
-    reason = {reason.code.empty() ? own.code : reason.code,
-              reason.text + (reason.text.empty() ? "" : "; ") + own.text};
-  }
-  return reason.code.empty()
-             ? Reason{"no-pool",
-                      "its pool " + point.lane + " is no longer configured, and no other serves it"}
-             : reason;
+  return {std::nullopt, point.status.reason};
 }
 
-Json why(Database& db, const Point& point, const std::vector<PoolStatus>& pools) {
-  const Reason reason = reasonOf(point, store::attemptsOf(db, point.id), pools);
-  int64_t position = point.state == state::kQueued ? 1 : 0;
-  int64_t length = 0;
-  for (const auto& lane : position > 0 ? store::queuedLanes(db) : std::vector<store::Lane>{}) {
-    if (!sharePool(lane.pools, point.lane)) continue;
-    length += lane.queued;
-    position += store::countAhead(db, lane, point);
+Json why(Database& db, const Point& point, const WaitExplainer& explainWait) {
+  const PointReason reason = explainPoint(point, store::attemptsOf(db, point.id), explainWait);
+  const bool isQueued = point.is(PointState::Queued);
+  int64_t ahead = 0;
+  int64_t queued = 0;
+  for (const auto& [line, length] : store::queueLines(db)) {
+    if (!isQueued || !line.pools.overlaps(point.routing.pools)) continue;
+    queued += length;
+    ahead += store::countAhead(db, line, QueuePosition::of(point));
   }
-  return {{"point_id", point.id},         {"state", point.state},
-          {"code", orNull(reason.code)},  {"reason", orNull(reason.text)},
-          {"position", orNull(position)}, {"queue_length", orNull(length)}};
+  return {{"point_id", point.id},
+          {"state", point.status.state},
+          {"code", orNull(reason.code)},
+          {"reason", textOrNull(reason.text)},
+          {"position", isQueued ? Json(ahead + 1) : Json()},
+          {"queue_length", isQueued ? Json(queued) : Json()}};
 }
 
-Json estimate(Database& db, const Sweep& sweep, const std::vector<PoolStatus>& pools) {
-  const int64_t now = currentTime();
-  int64_t unknown = 0;
-  int64_t longest = 0;
-  bool blocked = false;
+Estimate estimateEnd(Database& db, const Sweep& sweep, const std::vector<PoolStatus>& pools,
+                     Time now) {
+  if (!sweep.isActive()) return {.finishAt = sweep.status.endedAt};
+
+  const auto lines = store::queueLines(db);
+  Estimate estimate;
+  Duration longest{};
+  bool isBlocked = false;
   for (const auto& backlog : store::backlogOf(db, sweep.id, now)) {
-    int64_t gpus = 0;
-    for (const auto& pool : pools) {
-      if (contains(split(backlog.pools, ','), pool.name) && pool.state == "active") {
-        gpus += pool.gpus;
-      }
+    estimate.pointsWithoutHistory += backlog.pointsWithoutHistory;
+    const int64_t gpus = activeGpusOf(backlog.pools, pools);
+    if (gpus == 0) {
+      isBlocked = true;
+      continue;
     }
     // Sweeps that wait for the same pools get a fair share each.
-    std::set<int64_t> sharing{sweep.id};
-    for (const auto& lane : store::queuedLanes(db)) {
-      if (sharePool(lane.pools, backlog.pools)) sharing.insert(lane.sweepId);
-    }
-    blocked = blocked || gpus == 0;
-    unknown += backlog.unknown;
-    if (gpus > 0) {
-      longest = std::max({longest, backlog.longestMs,
-                          static_cast<int64_t>(backlog.gpuMs * static_cast<double>(sharing.size()) /
-                                               static_cast<double>(gpus))});
-    }
+    const Duration atFairShare =
+        backlog.gpuTime * sweepsWaitingFor(backlog.pools, sweep.id, lines) / gpus;
+    longest = std::max({longest, backlog.longest, atFairShare});
   }
-  const int64_t finish = unknown > 0 || blocked ? 0 : now + longest;
+  if (!isBlocked && estimate.pointsWithoutHistory == 0) estimate.finishAt = now + longest;
+  return estimate;
+}
+
+Json estimate(const Sweep& sweep, const Estimate& estimate) {
   return {{"sweep_id", sweep.id},
-          {"finish_at", timestamp(sweep.active() ? finish : sweep.endedAt)},
-          {"points_without_history", unknown}};
+          {"finish_at", timestamp(estimate.finishAt)},
+          {"points_without_history", estimate.pointsWithoutHistory}};
 }
 
 }  // namespace sweepd::views

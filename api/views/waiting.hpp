@@ -1,24 +1,33 @@
 #pragma once
 
-#include "api/commands.hpp"
+#include "api/commands/fleet.hpp"
+#include "api/views/common.hpp"
+#include "store/model/attempt.hpp"
 
 /// Why a point waits, and for how long a sweep still will.
 namespace sweepd::views {
 
-struct Reason {
-  std::string code;  ///< canary, preflight, import, back-off, paused, cluster-down, quarantine,
-                     ///< pool-full, no-pool or slurm
+struct PointReason {
+  std::optional<WaitCode> code;  ///< absent for a point that does not wait
   std::string text;
 };
 
-/// For a point that no longer waits, its stored reason and no code.
-Reason reasonOf(const Point& point, const std::vector<Attempt>& attempts,
-                const std::vector<PoolStatus>& pools);
+/// `attempts` are the point's own, oldest first.
+PointReason explainPoint(const Point& point, const std::vector<Attempt>& attempts,
+                         const WaitExplainer& explainWait);
 
 /// The reason with the point's place in its pools' queue.
-Json why(Database& db, const Point& point, const std::vector<PoolStatus>& pools);
+Json why(Database& db, const Point& point, const WaitExplainer& explainWait);
 
-/// From earlier durations of the same recipes; null where any unfinished point has none.
-Json estimate(Database& db, const Sweep& sweep, const std::vector<PoolStatus>& pools);
+struct Estimate {
+  /// Absent while a point has no history, or no pool that is active.
+  std::optional<Time> finishAt;
+  int64_t pointsWithoutHistory = 0;
+};
+
+/// From earlier durations of the same recipes.
+Estimate estimateEnd(Database& db, const Sweep& sweep, const std::vector<PoolStatus>& pools,
+                     Time now);
+Json estimate(const Sweep& sweep, const Estimate& estimate);
 
 }  // namespace sweepd::views

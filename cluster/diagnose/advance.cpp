@@ -1,9 +1,9 @@
 #include "cluster/diagnose/advance.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <optional>
 #include <utility>
+
+#include "recipes/base/phases.hpp"
 
 namespace sweepd {
 namespace {
@@ -13,54 +13,69 @@ constexpr std::string_view kDigits = "0123456789";
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
-/// `run` holds digits and the punctuation of dates and times.
-bool isTimestamp(std::string_view run, std::string_view before) {
+bool isClockTime(std::string_view run) {
   const size_t colon = run.find(':');
-  if (colon != std::string_view::npos && colon + 2 < run.size() && isDigit(run[colon + 2]) &&
-      std::ranges::count(run, '.') < 3) {
-    return true;
-  }
-  if (std::ranges::count(run, '-') >= 2 || std::ranges::count(run, '/') >= 2) return true;
-  const size_t whole = std::min(run.find_first_not_of(kDigits), run.size());
-  if ((whole == 10 || whole == 13 || whole == 19) &&
-      (run.starts_with("17") || run.starts_with("18") || run.starts_with("19"))) {
-    return true;
-  }
-  // Seconds since the start, as in "[  12.3] ..." or "12.345 ...", and not a leading "10.5%".
-  return whole < run.size() && run[whole] == '.' &&
-         (before == "[" || (before.empty() && run.size() - whole > 3));
+  const bool hasMinutes =
+      colon != std::string_view::npos && colon + 2 < run.size() && isDigit(run[colon + 2]);
+  const bool isAddress = std::ranges::count(run, '.') >= 3;
+  return hasMinutes && !isAddress;
+}
+
+bool isDate(std::string_view run) {
+  return std::ranges::count(run, '-') >= 2 || std::ranges::count(run, '/') >= 2;
+}
+
+size_t leadingDigits(std::string_view run) {
+  return std::min(run.find_first_not_of(kDigits), run.size());
+}
+
+/// Seconds, milliseconds or nanoseconds since 1970, for the years 2023 to 2033.
+bool isEpochStamp(std::string_view run) {
+  const size_t digits = leadingDigits(run);
+  const bool hasLengthOfStamp = digits == 10 || digits == 13 || digits == 19;
+  return hasLengthOfStamp && run[0] == '1' && run[1] >= '7';
+}
+
+/// Seconds since the start, as in "[  12.3] ..." or "12.345 ...", and not a leading "10.5%".
+bool isUptime(std::string_view run, std::string_view textBefore) {
+  const size_t digits = leadingDigits(run);
+  if (digits == run.size() || run[digits] != '.') return false;
+  const bool hasMilliseconds = run.size() - digits > 3;
+  return textBefore == "[" || (textBefore.empty() && hasMilliseconds);
+}
+
+std::optional<int64_t> integerEndingAt(std::string_view line, size_t end) {
+  if (end == 0) return std::nullopt;
+  const size_t start = line.find_last_not_of(kDigits, end - 1) + 1;
+  return parseInteger(line.substr(start, end - start));
 }
 
 /// The `105` and `163` of "64% Completed | 105/163", else the percentage and 100.
-std::optional<std::pair<int64_t, int64_t>> barOf(std::string_view line) {
-  const size_t percent = line.find('%');
-  if (percent == std::string_view::npos) return std::nullopt;
-  const auto before = [&](size_t end) {
-    int64_t value = -1;
-    if (end > 0) {
-      std::from_chars(line.data() + (line.find_last_not_of(kDigits, end - 1) + 1),
-                      line.data() + end, value);
-    }
-    return value;
-  };
-  const size_t slash = line.find('/', percent);
-  int64_t total = 0;
-  if (slash != std::string_view::npos) std::from_chars(line.data() + slash + 1, line.end(), total);
-  if (total > 0 && before(slash) >= 0) return std::pair(before(slash), total);
-  return before(percent) >= 0 ? std::optional(std::pair<int64_t, int64_t>(before(percent), 100))
-                              : std::nullopt;
+std::optional<Bar> barOf(std::string_view line) {
+  const size_t percentSign = line.find('%');
+  if (percentSign == std::string_view::npos) return std::nullopt;
+  const size_t slash = line.find('/', percentSign);
+  if (slash != std::string_view::npos) {
+    const auto done = integerEndingAt(line, slash);
+    const int64_t total = leadingInteger(line.substr(slash + 1));
+    if (done && total > 0) return Bar{*done, total};
+  }
+  const auto percent = integerEndingAt(line, percentSign);
+  return percent ? std::optional(Bar{*percent, 100}) : std::nullopt;
+}
+
+/// tqdm redraws "[00:12<01:40, 1.2it/s]" although nothing has moved.
+std::string_view withoutBarTiming(std::string_view line) {
+  const size_t bracket = line.rfind('[');
+  if (bracket == std::string_view::npos || bracket == 0) return line;
+  const std::string_view ending = line.substr(bracket);
+  return mentions(ending, "<") && mentions(ending, "it") ? line.substr(0, bracket) : line;
 }
 
 }  // namespace
 
 std::string withoutTimes(std::string_view line) {
-  // tqdm redraws "[00:12<01:40, 1.2it/s]" although nothing has moved.
-  const size_t bracket = line.rfind('[');
-  if (bracket != std::string_view::npos && bracket > 0 &&
-      line.find('<', bracket) != std::string_view::npos &&
-      line.find("it", bracket) != std::string_view::npos) {
-    line = line.substr(0, bracket);
-  }
+  line = withoutBarTiming(line);
   std::string kept;
   for (size_t at = 0; at < line.size();) {
     if (!isDigit(line[at])) {
@@ -69,44 +84,46 @@ std::string withoutTimes(std::string_view line) {
       continue;
     }
     const size_t end = std::min(line.find_first_not_of("0123456789:.,-/+T", at), line.size());
-    if (const std::string_view run = line.substr(at, end - at); !isTimestamp(run, kept)) {
-      kept += run;
-    }
+    const std::string_view run = line.substr(at, end - at);
+    const bool isTime = isClockTime(run) || isDate(run) || isEpochStamp(run) || isUptime(run, kept);
+    if (!isTime) kept += run;
     at = end;
   }
   return kept;
 }
 
-void LogAdvance::readBar(std::string_view line) {
-  const auto bar = barOf(line);
-  done_ = bar ? bar->first : done_;
-  total_ = bar ? bar->second : total_;
-}
-
 void LogAdvance::feed(std::string_view line, const LineFacts& facts) {
   if (facts.waiting) return;
-  if (!facts.phase.empty()) {
-    knownEngine_ = knownEngine_ || (facts.phase != "import" && facts.phase != "download");
-    serving_ = facts.phase == "serving" || facts.phase == "ready";
-    if (facts.phase == "weights") {
-      readBar(line);
-    } else {
-      total_ = 0;
-    }
-  }
-  std::string essence = withoutTimes(line);
+  if (facts.phase) followPhase(*facts.phase, line);
+
+  std::string content = withoutTimes(line);
   // A known engine shows its start-up in phases and bars; any other line that only counts up is
   // waiting.
-  if (knownEngine_ && !serving_ && facts.phase.empty() && !barOf(line) &&
-      foldCase(line).find("wait") != std::string::npos) {
-    std::erase_if(essence, isDigit);
-  }
-  const size_t hash = std::hash<std::string>()(essence);
-  const bool isNew = seen_.insert(hash).second && !seenBefore_.contains(hash);
+  const bool isUnexplainedStartup = isKnownEngine_ && !serverIsUp_ && !facts.phase && !barOf(line);
+  if (isUnexplainedStartup && mentions(lowercase(line), "wait")) std::erase_if(content, isDigit);
+
+  const bool isNew = remember(content);
   // A server in a steady state may log the same batch again and again, and each is work done.
-  if (isNew || facts.phase == "serving") ++steps_;
-  if (facts.phase == "serving") ++batches_;
-  if (seen_.size() >= kRememberedLines) seenBefore_ = std::exchange(seen_, {});
+  const bool isBatch = facts.phase == phases::kServing;
+  if (isNew || isBatch) ++steps_;
+  if (isBatch) ++batches_;
+}
+
+void LogAdvance::followPhase(std::string_view phase, std::string_view line) {
+  if (phase != phases::kImport && phase != phases::kDownload) isKnownEngine_ = true;
+  serverIsUp_ = phases::showsServerIsUp(phase);
+  if (phase == phases::kWeights) {
+    weightsBar_ = barOf(line).value_or(weightsBar_);
+  } else {
+    weightsBar_.total = 0;
+  }
+}
+
+bool LogAdvance::remember(const std::string& line) {
+  const size_t hash = std::hash<std::string>()(line);
+  const bool isNew = recentLines_.insert(hash).second && !olderLines_.contains(hash);
+  if (recentLines_.size() >= kRememberedLines) olderLines_ = std::exchange(recentLines_, {});
+  return isNew;
 }
 
 }  // namespace sweepd

@@ -6,6 +6,12 @@
 
 namespace sweepd {
 
+/// A progress bar. Its total is 0 where there is none.
+struct Bar {
+  int64_t done = 0;
+  int64_t total = 0;
+};
+
 /// Tells output from progress. A log that merely grows proves nothing.
 class LogAdvance {
  public:
@@ -15,21 +21,21 @@ class LogAdvance {
   [[nodiscard]] int64_t steps() const { return steps_; }
   /// How many of those showed a server at work.
   [[nodiscard]] int64_t batches() const { return batches_; }
-  /// The weight-loading bar; `total` is 0 in every other phase.
-  [[nodiscard]] int64_t done() const { return done_; }
-  [[nodiscard]] int64_t total() const { return total_; }
+  /// There is none in any other phase than the loading of weights.
+  [[nodiscard]] Bar weightsBar() const { return weightsBar_; }
 
  private:
-  void readBar(std::string_view line);
+  void followPhase(std::string_view phase, std::string_view line);
+  /// True for a line that is not among the recent ones.
+  bool remember(const std::string& line);
 
-  std::unordered_set<size_t> seen_;
-  std::unordered_set<size_t> seenBefore_;
-  bool knownEngine_ = false;
-  bool serving_ = false;
+  std::unordered_set<size_t> recentLines_;
+  std::unordered_set<size_t> olderLines_;
+  bool isKnownEngine_ = false;
+  bool serverIsUp_ = false;
   int64_t steps_ = 0;
   int64_t batches_ = 0;
-  int64_t done_ = 0;
-  int64_t total_ = 0;
+  Bar weightsBar_;
 };
 
 /// The line without dates, clock times, epoch stamps and a progress bar's timing.

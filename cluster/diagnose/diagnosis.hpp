@@ -1,10 +1,11 @@
 #pragma once
 
-#include <deque>
+#include <array>
+#include <functional>
 #include <map>
 
 #include "cluster/diagnose/patterns.hpp"
-#include "cluster/protocol/folder.hpp"
+#include "recipes/base/failure.hpp"
 
 namespace sweepd {
 
@@ -19,16 +20,16 @@ class Diagnosis {
   /// For a caller that knows better than the log does.
   void markReady();
 
-  /// A failure with an empty cause when the log looks healthy.
-  [[nodiscard]] Failure verdict() const;
+  /// Nothing when the log looks healthy.
+  [[nodiscard]] std::optional<Failure> verdict() const;
   /// The log shows something from which the job cannot recover.
-  [[nodiscard]] bool doomed() const;
+  [[nodiscard]] bool showsFatalError() const;
   /// The verdict rests on a line that names its cause, not on a wrapper or a hint.
-  [[nodiscard]] bool specific() const;
-  [[nodiscard]] const std::string& phase() const { return phase_; }
+  [[nodiscard]] bool namesCause() const;
+  [[nodiscard]] const std::optional<std::string>& phase() const { return phase_; }
   /// The server could not bind and has not come up since, so whoever answered the client was
   /// somebody else.
-  [[nodiscard]] const Failure& lostPort() const { return lostPort_; }
+  [[nodiscard]] const std::optional<Failure>& lostPort() const { return lostPort_; }
 
  private:
   struct Finding {
@@ -36,28 +37,37 @@ class Diagnosis {
     int64_t lineNumber = 0;
     std::optional<bool> afterReady;  ///< unknown in a log that begins mid-run
     Failure failure;
+
+    [[nodiscard]] bool outranks(const Finding& other) const;
   };
 
   void followPhase(const LineFacts& facts);
-  void match(size_t index, const std::string& line, Failure failure);
-  bool passesCheck(size_t index, std::string_view line, Failure& failure);
-  std::optional<Finding> forgive(const std::function<bool(int)>& tierIsForgiven);
-  [[nodiscard]] const Finding* best() const;
+  void addContext(const std::string& line);
+  void matchFirstSignature(const LineFacts& facts, const std::string& line, std::string_view lower);
+  /// What a line that matches a signature stands for, unless the signature's check rejects it.
+  std::optional<Failure> applyCheck(size_t index, std::string_view lower);
+  void record(size_t index, const std::string& line, Failure failure);
+  /// Drops the findings that are not fatal in these tiers, and gives the gravest of them.
+  std::optional<Finding> dropSurvived(const std::function<bool(int)>& isSurvivedTier);
+  [[nodiscard]] bool hasFinding(const std::function<bool(const Finding&)>& isWanted) const;
+  [[nodiscard]] const Finding* decidingFinding() const;
 
   const Patterns* patterns_;
-  std::map<size_t, Finding> findings_;
-  std::optional<Finding> forgiven_;
-  Failure lostPort_;
-  std::array<std::string, 2> recent_;
-  std::string phase_;
+  std::map<size_t, Finding> findings_;  ///< by signature
+  std::optional<Finding> droppedAtReady_;
+  std::optional<Failure> lostPort_;
+  std::array<std::string, 2> recentLines_;
+  std::optional<std::string> phase_;
   bool ready_ = false;
-  bool announced_ = false;
-  int64_t lines_ = 0;
-  int64_t resultLine_ = 0;  ///< where the log last showed a valid result, if nothing has voided it
-  double succeeded_ = 0;
+  bool announcedReady_ = false;
+  int64_t lineNumber_ = 0;
+  /// Where the log last showed a valid result, if nothing has voided it.
+  std::optional<int64_t> resultLine_;
+  double succeededRequests_ = 0;
 };
 
-/// The verdict on a whole file, read in pieces.
-Failure explainLog(int fd, const Patterns& patterns);
+/// The verdict on a whole log. `readPiece` gives nothing at its end.
+std::optional<Failure> explainLog(const std::function<std::string()>& readPiece,
+                                  const Patterns& patterns);
 
 }  // namespace sweepd

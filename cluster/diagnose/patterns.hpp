@@ -1,34 +1,73 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <optional>
+
+#include "cluster/diagnose/phrase_finder.hpp"
+#include "recipes/base/causes.hpp"
+#include "recipes/base/json.hpp"
 
 namespace sweepd {
 
+/// How well a line names the cause. Of several findings, the lowest tier wins.
+namespace tier {
+inline constexpr int kScheduler = 1;
+inline constexpr int kNamedCause = 2;
+/// What other processes print once one has died.
+inline constexpr int kSecondary = 4;
+/// What a wrapper prints when its child has failed.
+inline constexpr int kWrapper = 5;
+/// The client's own report shows that the result is bad.
+inline constexpr int kResult = 6;
+}  // namespace tier
+
+/// A condition on a matching line that no pattern can express.
+enum class LineCheck {
+  BeforeReady,
+  ColdImport,
+  FailedShare,
+  FreeShare,
+  OtherProcess,
+  SlowShards,
+  Uncaught,
+  Xid,
+  Zero
+};
+
+constexpr auto namesOf(LineCheck /*tag*/) {
+  using enum LineCheck;
+  return std::to_array<Named<LineCheck>>({
+      {BeforeReady, "before-ready"},
+      {ColdImport, "cold-import"},
+      {FailedShare, "failed-share"},
+      {FreeShare, "free-share"},
+      {OtherProcess, "other-process"},
+      {SlowShards, "slow-shards"},
+      {Uncaught, "uncaught"},
+      {Xid, "xid"},
+      {Zero, "zero"},
+  });
+}
+
+/// One rule of patterns.json.
 struct Signature {
-  std::string cause;
-  std::string blame;
-  std::string blameAfterReady;
-  int tier = 0;  ///< the lowest wins
+  Cause cause = Cause::Unknown;
+  Blame blame = Blame::Transient;
+  std::optional<Blame> blameAfterReady;
+  int tier = tier::kNamedCause;
   bool fatal = false;
-  std::string check;
+  std::optional<LineCheck> check;
 };
 
 /// What the patterns say of one line.
 struct LineFacts {
-  std::string_view phase;
+  std::optional<std::string_view> phase;
   bool waiting = false;
   bool success = false;
-  std::vector<size_t> signatures;  ///< by tier; empty for a harmless line
+  std::vector<size_t> signatures;  ///< by tier; none for a harmless line
 };
 
-/// patterns.json and a site's additions, compiled into one automaton, so that a line is read once
-/// however many patterns there are. A pattern is literal text in any case, where `*` stands for
-/// anything.
+/// patterns.json and a site's additions. A pattern is literal text in any case, where `*` stands
+/// for anything.
 class Patterns {
  public:
   /// `additions` is JSON in the form of patterns.json; its rules come before the built-in ones.
@@ -40,38 +79,20 @@ class Patterns {
 
  private:
   enum class Use { Match, Unless, Harmless, Success, Waiting, Phase };
+
   struct Pattern {
     Use use;
-    size_t owner;
-    std::vector<std::string> pieces;
+    size_t owner;  ///< the index of its signature or phase
+    Strings pieces;
   };
 
-  void add(Use use, size_t owner, const std::string& text);
-  void compile();
+  void addDocument(const Json& document);
+  void addPatterns(const Json& texts, Use use, size_t owner = 0);
 
   std::vector<Signature> signatures_;
-  std::vector<std::string> phases_;
+  Strings phases_;
   std::vector<Pattern> patterns_;
-  // An Aho-Corasick automaton over the longest piece of each pattern.
-  std::array<uint8_t, 256> column_{};
-  size_t columns_ = 1;
-  std::vector<uint16_t> next_;
-  std::vector<std::vector<uint16_t>> ends_;
-  std::vector<uint8_t> hasEnds_;
+  PhraseFinder longestPieces_;
 };
-
-/// Cuts a byte stream into lines at LF and CR, without colour codes and at most 4096 bytes long.
-class LineSplitter {
- public:
-  using Sink = std::function<void(const std::string&)>;
-  void feed(std::string_view bytes, const Sink& sink);
-  void finish(const Sink& sink) { feed("\n", sink); }
-
- private:
-  std::string line_;
-  bool inEscape_ = false;
-};
-
-std::string foldCase(std::string_view text);
 
 }  // namespace sweepd

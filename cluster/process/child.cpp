@@ -11,14 +11,20 @@
 #include <array>
 #include <atomic>
 #include <csignal>
-#include <sstream>
 #include <system_error>
+#include <thread>
+
+#include "cluster/process/clock.hpp"
 
 namespace sweepd {
 namespace {
 
-constexpr size_t kMaxOutput = size_t{1} << 29U;
+constexpr size_t kMaxOutput = 1024 * kMebibyte;
+/// How long a command has to obey each of the two signals.
+constexpr Duration kSignalGrace = 250ms;
+
 std::atomic<bool> commandsAbandoned{false};
+std::atomic<pid_t> latestCommand{0};
 
 std::vector<char*> pointersTo(Strings& texts) {
   std::vector<char*> pointers;
@@ -27,12 +33,122 @@ std::vector<char*> pointersTo(Strings& texts) {
   return pointers;
 }
 
-void feed(Fd& pipe, std::string_view& input) {
-  if (!pipe.valid()) return;
-  const ssize_t written = write(pipe.get(), input.data(), input.size());
-  if (written > 0) input.remove_prefix(written);
-  if (input.empty() || (written < 0 && errno != EAGAIN && errno != EINTR)) pipe.close();
+Strings assignmentsOf(const Environment& environment) {
+  Strings assignments;
+  for (const auto& [name, value] : environment) assignments.push_back(name + "=" + value);
+  return assignments;
 }
+
+void addStreams(posix_spawn_file_actions_t& actions, const StandardStreams& streams) {
+  int target = 0;
+  for (const auto& source : {streams.input, streams.output, streams.errors}) {
+    if (source) {
+      posix_spawn_file_actions_adddup2(&actions, *source, target);
+    } else {
+      posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0);
+    }
+    ++target;
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, target);
+}
+
+void startOwnSessionWithDefaultSignals(posix_spawnattr_t& attributes) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  constexpr int kFlags = POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  posix_spawnattr_setflags(&attributes, kFlags);
+}
+
+/// A child with a pipe on each standard stream.
+class RunningCommand {
+ public:
+  RunningCommand(const Command& command, std::string_view input) : unsent_(input) {
+    Pipe in = Pipe::open();
+    Pipe out = Pipe::open();
+    Pipe err = Pipe::open();
+    pid_ = spawn(command, {in.read.get(), out.write.get(), err.write.get()});
+    latestCommand = pid_;
+    exitNotice_ = Fd(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
+    input_ = std::move(in.write);
+    output_ = std::move(out.read);
+    errors_ = std::move(err.read);
+    for (const Fd* pipe : {&input_, &output_, &errors_}) setNonBlocking(pipe->get());
+  }
+
+  Finished finish(SteadyTime deadline) {
+    // The child's exit ends the wait, not the end of its output: a shared ssh connection keeps the
+    // pipes open.
+    while (!exchangeOnce()) {
+      const bool saysTooMuch = finished_.output.size() + finished_.errors.size() > kMaxOutput;
+      if (steadyClock() > deadline || commandsAbandoned || saysTooMuch) {
+        giveUp();
+        break;
+      }
+    }
+    latestCommand = 0;
+    return std::move(finished_);
+  }
+
+ private:
+  /// True once the child has ended.
+  bool exchangeOnce() {
+    std::array<pollfd, 4> waits{{{input_.get(), POLLOUT, 0},
+                                 {output_.get(), POLLIN, 0},
+                                 {errors_.get(), POLLIN, 0},
+                                 {exitNotice_.get(), POLLIN, 0}}};
+    poll(waits.data(), waits.size(), exitNotice_.valid() ? 200 : 5);
+    send();
+    int status = 0;
+    const bool ended = waitpid(pid_, &status, WNOHANG) != 0;
+    receive(output_, finished_.output);
+    receive(errors_, finished_.errors);
+    if (ended) finished_.code = exitCodeOf(status);
+    return ended;
+  }
+
+  void send() {
+    if (!input_.valid()) return;
+    const ssize_t written = write(input_.get(), unsent_.data(), unsent_.size());
+    if (written > 0) unsent_.remove_prefix(written);
+    const bool isBroken = written < 0 && errno != EAGAIN && errno != EINTR;
+    if (unsent_.empty() || isBroken) input_.close();
+  }
+
+  static void receive(Fd& pipe, std::string& into) {
+    if (pipe.valid() && readAvailable(pipe.get(), into) != Stream::Open) pipe.close();
+  }
+
+  bool endsAfter(int signal) {
+    kill(-pid_, signal);
+    const SteadyTime deadline = steadyClock() + kSignalGrace;
+    while (steadyClock() < deadline) {
+      if (exchangeOnce()) return true;
+    }
+    return false;
+  }
+
+  void giveUp() {
+    finished_.timedOut = true;
+    // SIGTERM comes first, so that the child can end a command of its own.
+    if (endsAfter(SIGTERM)) {
+      kill(-pid_, SIGKILL);
+      return;
+    }
+    if (endsAfter(SIGKILL)) return;
+    std::thread([pid = pid_] { waitpid(pid, nullptr, 0); }).detach();
+  }
+
+  pid_t pid_ = 0;
+  Fd exitNotice_;
+  Fd input_;
+  Fd output_;
+  Fd errors_;
+  std::string_view unsent_;
+  Finished finished_;
+};
 
 }  // namespace
 
@@ -42,41 +158,24 @@ Pipe Pipe::open() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
-pid_t spawn(const Command& command, int input, int output, int errors) {
+pid_t spawn(const Command& command, const StandardStreams& streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  int target = 0;
-  for (const int source : {input, output, errors}) {
-    if (source < 0) {
-      posix_spawn_file_actions_addopen(&actions, target++, "/dev/null", O_RDWR, 0);
-    } else {
-      posix_spawn_file_actions_adddup2(&actions, source, target++);
-    }
-  }
-  posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+  addStreams(actions, streams);
   if (!command.directory.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
   }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  startOwnSessionWithDefaultSignals(attributes);
 
   Strings arguments = command.arguments;
-  Strings variables;
-  for (const auto& [name, value] : command.environment.value_or(Environment{})) {
-    variables.push_back(name + "=" + value);
-  }
-  auto variablePointers = pointersTo(variables);
+  Strings assignments = assignmentsOf(command.environment.value_or(Environment{}));
+  auto variables = pointersTo(assignments);
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments.at(0).c_str(), &actions, &attributes,
-                                 pointersTo(arguments).data(),
-                                 command.environment ? variablePointers.data() : environ);
+  const int error =
+      posix_spawnp(&pid, arguments.at(0).c_str(), &actions, &attributes,
+                   pointersTo(arguments).data(), command.environment ? variables.data() : environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) {
@@ -85,49 +184,25 @@ pid_t spawn(const Command& command, int input, int output, int errors) {
   return pid;
 }
 
-Finished runCommand(const Command& command, int64_t deadlineMs, std::string_view input) {
-  Finished finished;
-  Pipe in = Pipe::open();
-  Pipe out = Pipe::open();
-  Pipe err = Pipe::open();
-  pid_t pid = 0;
+Finished runCommand(const Command& command, Duration deadline, std::string_view input) {
   try {
-    pid = spawn(command, in.read.get(), out.write.get(), err.write.get());
+    return RunningCommand(command, input).finish(steadyClock() + deadline);
   } catch (const std::system_error& error) {
-    return {127, false, "", error.what()};
+    return {.code = kCouldNotStart, .errors = error.what()};
   }
-  for (Fd* childEnd : {&in.read, &out.write, &err.write}) childEnd->close();
-  for (const Fd* ownEnd : {&in.write, &out.read, &err.read}) setNonBlocking(ownEnd->get());
-  // The child's exit ends the wait, not the end of its output: a shared ssh connection keeps the
-  // pipes open.
-  const Fd exited(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
-  const int64_t deadline = steadyClockMs() + deadlineMs;
-  int status = 0;
-  for (bool ended = false; !ended;) {
-    std::array<pollfd, 4> waits{{{in.write.get(), POLLOUT, 0},
-                                 {out.read.get(), POLLIN, 0},
-                                 {err.read.get(), POLLIN, 0},
-                                 {exited.get(), POLLIN, 0}}};
-    poll(waits.data(), waits.size(), exited.valid() ? 200 : 5);
-    feed(in.write, input);
-    if (steadyClockMs() > deadline || commandsAbandoned ||
-        finished.output.size() + finished.errors.size() > kMaxOutput) {
-      finished.timedOut = true;
-      kill(-pid, SIGKILL);
-    }
-    ended = waitpid(pid, &status, finished.timedOut ? 0 : WNOHANG) != 0;
-    if (out.read.valid() && !drain(out.read.get(), finished.output)) out.read.close();
-    if (err.read.valid() && !drain(err.read.get(), finished.errors)) err.read.close();
-  }
-  finished.code = exitCodeOf(status);
-  return finished;
 }
 
 void abandonCommands() { commandsAbandoned = true; }
 
+void killRunningCommand() {
+  const pid_t pid = latestCommand;
+  if (pid > 0) kill(-pid, SIGKILL);
+}
+
 std::string Finished::complaint() const {
   if (timedOut) return "no answer before the deadline";
-  std::string text = errors.substr(0, 2000);
+  constexpr size_t kShownBytes = 2000;
+  std::string text = errors.substr(0, kShownBytes);
   std::erase(text, '\r');
   while (text.ends_with('\n')) text.pop_back();
   std::ranges::replace(text, '\n', ' ');
@@ -135,58 +210,8 @@ std::string Finished::complaint() const {
 }
 
 int exitCodeOf(int waitStatus) {
-  return WIFSIGNALED(waitStatus) ? 128 + WTERMSIG(waitStatus) : WEXITSTATUS(waitStatus);
+  if (WIFSIGNALED(waitStatus)) return kSignalExitBase + WTERMSIG(waitStatus);
+  return WEXITSTATUS(waitStatus);
 }
-
-void setNonBlocking(int fd) { fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK); }
-
-Environment currentEnvironment() {
-  Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (const size_t equals = text.find('='); equals != std::string_view::npos) {
-      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-    }
-  }
-  return environment;
-}
-
-Environment withoutCredentials(Environment environment) {
-  std::erase_if(environment, [](const auto& variable) {
-    const std::string& name = variable.first;
-    const std::array endings{"TOKEN",
-                             "SECRET",
-                             "PASSWORD",
-                             "_KEY",
-                             "_JWT",
-                             "NOTIFY_SOCKET",
-                             "CREDENTIALS_DIRECTORY",
-                             "SSH_AUTH_SOCK",
-                             "SWEEPD_URL"};
-    return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
-  });
-  return environment;
-}
-
-std::string shellQuote(std::string_view text) {
-  const auto safe = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+=:,./@").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, safe)) return std::string(text);
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-  return quoted + "'";
-}
-
-bool isOnPath(const std::string& program) {
-  std::istringstream folders(currentEnvironment()["PATH"]);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access((fs::path(folder) / program).c_str(), X_OK) == 0) return true;
-  }
-  return false;
-}
-
-fs::path ownExecutable() { return fs::read_symlink("/proc/self/exe"); }
 
 }  // namespace sweepd

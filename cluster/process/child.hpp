@@ -2,15 +2,13 @@
 
 #include <sys/types.h>
 
-#include <map>
-#include <vector>
+#include <optional>
 
 #include "cluster/process/files.hpp"
+#include "recipes/base/text.hpp"
+#include "recipes/base/time.hpp"
 
 namespace sweepd {
-
-using Strings = std::vector<std::string>;
-using Environment = std::map<std::string, std::string>;
 
 struct Command {
   Strings arguments;
@@ -21,14 +19,25 @@ struct Command {
 struct Pipe {
   Fd read;
   Fd write;
+
   static Pipe open();
 };
 
-/// Starts a child in a session of its own, with only these three descriptors; -1 means /dev/null.
-pid_t spawn(const Command& command, int input, int output, int errors);
+/// The descriptors that a child gets. One that is absent is /dev/null.
+struct StandardStreams {
+  std::optional<int> input;
+  std::optional<int> output;
+  std::optional<int> errors;
+};
+
+/// Starts a child in a session of its own, with no descriptor but these.
+pid_t spawn(const Command& command, const StandardStreams& streams);
+
+inline constexpr int kCouldNotStart = 127;
+inline constexpr int kSignalExitBase = 128;
 
 struct Finished {
-  int code = -1;  ///< the exit code, 128 + a signal, or 127 when the program could not start
+  int code = -1;  ///< the exit code, kSignalExitBase plus a signal, or kCouldNotStart
   bool timedOut = false;
   std::string output;
   std::string errors;
@@ -38,18 +47,15 @@ struct Finished {
   [[nodiscard]] std::string complaint() const;
 };
 
-/// Runs a command to its end; at the deadline its whole process group is killed.
-Finished runCommand(const Command& command, int64_t deadlineMs, std::string_view input = {});
+/// Runs a command to its end. At the deadline it ends the command's whole process group, and it
+/// returns even if a process is stuck in a file system that no signal interrupts.
+Finished runCommand(const Command& command, Duration deadline, std::string_view input = {});
 /// Makes every `runCommand` give up now, so that a shutdown never waits for a hanging cluster.
 void abandonCommands();
+/// Ends the commands that are running, from a signal handler. Each has a session of its own, which
+/// a signal to this process's group would miss.
+void killRunningCommand();
 
 int exitCodeOf(int waitStatus);
-void setNonBlocking(int fd);
-Environment currentEnvironment();
-/// Drops what looks like a credential: a job gets only the secrets named for its cluster.
-Environment withoutCredentials(Environment environment);
-std::string shellQuote(std::string_view text);
-bool isOnPath(const std::string& program);
-fs::path ownExecutable();
 
 }  // namespace sweepd

@@ -5,56 +5,86 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <sstream>
+#include <thread>
 
 #include "cluster/process/child.hpp"
+#include "cluster/process/clock.hpp"
 
 namespace sweepd {
 namespace {
 
 volatile std::sig_atomic_t stopSignalSeen = 0;
 
-std::optional<ProcessInfo> inspect(const std::string& pid) {
-  const std::string stat = readFile("/proc/" + pid + "/stat").value_or("");
-  const size_t open = stat.find('(');
-  const size_t close = stat.rfind(')');
-  if (open == std::string::npos || close == std::string::npos) return std::nullopt;
-  ProcessInfo info{.pid = std::stoi(stat), .name = stat.substr(open + 1, close - open - 1)};
-  std::istringstream fields(stat.substr(close + 1));
-  fields >> info.state >> info.parent;
-  int64_t value = 0;
-  // Fields 14 to 17 are the user and system time of the process and of the children it has waited
-  // for.
-  for (int number = 5; number <= 20 && fields >> value; ++number) {
-    if (number >= 14 && number <= 17) {
-      info.cpuMs += value * 1000 / sysconf(_SC_CLK_TCK);
-    }
-    // A main thread that has exited shows as a zombie while its other threads run on.
-    if (number == 20 && value > 1 && info.state == 'Z') info.state = 'S';
-  }
-  return info;
+/// Where proc(5) puts each field of /proc/PID/stat, counted from the one after the name.
+constexpr size_t kStateField = 0;
+constexpr size_t kParentField = 1;
+constexpr size_t kFirstCpuField = 11;
+constexpr size_t kLastCpuField = 14;
+constexpr size_t kThreadsField = 17;
+
+fs::path procFolderOf(pid_t pid) { return "/proc/" + std::to_string(pid); }
+
+std::optional<ProcessInfo> inspect(pid_t pid) {
+  const std::string stat = readKernelFile(procFolderOf(pid) / "stat");
+  const size_t nameStart = stat.find('(');
+  const size_t nameEnd = stat.rfind(')');
+  if (nameStart == std::string::npos || nameEnd == std::string::npos) return std::nullopt;
+  const Strings fields = words(stat.substr(nameEnd + 1));
+  if (fields.size() <= kThreadsField) return std::nullopt;
+
+  int64_t ticks = 0;
+  for (size_t i = kFirstCpuField; i <= kLastCpuField; ++i) ticks += leadingInteger(fields[i]);
+  const std::string& state = fields[kStateField];
+  // A main thread that has exited shows as a zombie while its other threads run on.
+  const bool hasOtherThreads = leadingInteger(fields[kThreadsField]) > 1;
+  return ProcessInfo{
+      .pid = pid,
+      .parent = static_cast<pid_t>(leadingInteger(fields[kParentField])),
+      .hasExited = state == "X" || (state == "Z" && !hasOtherThreads),
+      .state = state.at(0),
+      .cpuTime = Duration(ticks * 1000 / sysconf(_SC_CLK_TCK)),
+      .name = stat.substr(nameStart + 1, nameEnd - nameStart - 1),
+  };
 }
 
-Strings entriesOf(const fs::path& folder) {
-  Strings names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    names.push_back(entry->path().filename());
+std::vector<ProcessInfo> inspectAll(const Strings& pids) {
+  std::vector<ProcessInfo> processes;
+  for (const auto& text : pids) {
+    const auto pid = parseInteger(text);
+    auto process = pid ? inspect(static_cast<pid_t>(*pid)) : std::nullopt;
+    if (process) processes.push_back(std::move(*process));
   }
-  return names;
+  return processes;
 }
 
-std::vector<ProcessInfo> childrenOf(pid_t parent) {
-  std::vector<ProcessInfo> children;
-  const fs::path tasks = "/proc/" + std::to_string(parent) + "/task";
-  for (const auto& task : entriesOf(tasks)) {
-    std::istringstream pids(readFile(tasks / task / "children").value_or(""));
-    for (std::string pid; pids >> pid;) {
-      if (auto info = inspect(pid)) children.push_back(std::move(*info));
-    }
+std::vector<ProcessInfo> listedChildrenOf(pid_t parent) {
+  Strings pids;
+  const fs::path tasks = procFolderOf(parent) / "task";
+  for (const auto& task : listKernelFolder(tasks)) {
+    append(pids, words(readKernelFile(tasks / task / "children")));
   }
-  return children;
+  return inspectAll(pids);
+}
+
+template <class ChildrenOf>
+std::vector<ProcessInfo> descendantsBy(ChildrenOf childrenOf) {
+  std::vector<ProcessInfo> found = childrenOf(getpid());
+  for (size_t visited = 0; visited < found.size(); ++visited) {
+    append(found, childrenOf(found[visited].pid));
+  }
+  return found;
+}
+
+bool hasChildren() {
+  siginfo_t ignored{};
+  return waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+void signalDescendants(int signal) {
+  for (const auto& process : descendants()) {
+    kill(process.pid, signal);
+    kill(process.pid, SIGCONT);
+  }
 }
 
 }  // namespace
@@ -62,68 +92,62 @@ std::vector<ProcessInfo> childrenOf(pid_t parent) {
 void adoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
 std::vector<ProcessInfo> descendants() {
-  // Not every kernel lists children; then all of /proc is read, which costs more on a large node.
-  static const bool listed =
+  static const bool kernelListsChildren =
       fs::exists("/proc/self/task/" + std::to_string(getpid()) + "/children");
-  std::multimap<pid_t, ProcessInfo> byParent;
-  for (const auto& name : listed ? Strings{} : entriesOf("/proc")) {
-    if (const auto info = std::isdigit(name[0]) != 0 ? inspect(name) : std::nullopt) {
-      byParent.emplace(info->parent, *info);
-    }
+  if (kernelListsChildren) return descendantsBy(listedChildrenOf);
+
+  // Reading all of /proc costs more on a large node.
+  std::map<pid_t, std::vector<ProcessInfo>> byParent;
+  for (const auto& process : inspectAll(listKernelFolder("/proc"))) {
+    byParent[process.parent].push_back(process);
   }
-  std::vector<ProcessInfo> found;
-  for (size_t visited = 0; visited <= found.size(); ++visited) {
-    const pid_t parent = visited == 0 ? getpid() : found[visited - 1].pid;
-    if (listed) std::ranges::move(childrenOf(parent), std::back_inserter(found));
-    for (auto [child, end] = byParent.equal_range(parent); child != end; ++child) {
-      found.push_back(child->second);
-    }
-  }
-  return found;
+  return descendantsBy([&](pid_t parent) { return byParent[parent]; });
 }
 
 bool isAlive(pid_t pid) {
-  const auto info = inspect(std::to_string(pid));
-  return info && info->state != 'Z' && info->state != 'X';
+  const auto process = inspect(pid);
+  return process && !process->hasExited;
 }
 
 std::map<uint64_t, pid_t> socketsOf(const std::vector<ProcessInfo>& processes) {
+  constexpr std::string_view kPrefix = "socket:[";
   std::map<uint64_t, pid_t> sockets;
   for (const auto& process : processes) {
-    const fs::path folder = "/proc/" + std::to_string(process.pid) + "/fd";
-    for (const auto& name : entriesOf(folder)) {
-      std::error_code ignored;
-      const std::string target = fs::read_symlink(folder / name, ignored);
-      if (target.starts_with("socket:[")) {
-        sockets.emplace(std::stoull(target.substr(8)), process.pid);
-      }
+    const fs::path folder = procFolderOf(process.pid) / "fd";
+    for (const auto& name : listKernelFolder(folder)) {
+      std::error_code closedMeanwhile;
+      const std::string target = fs::read_symlink(folder / name, closedMeanwhile);
+      if (!target.starts_with(kPrefix)) continue;
+      sockets.emplace(leadingInteger(target.substr(kPrefix.size())), process.pid);
     }
   }
   return sockets;
 }
 
 std::map<pid_t, int> reapChildren() {
-  std::map<pid_t, int> ended;
-  int status = 0;
-  for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) ended[pid] = exitCodeOf(status);
-  return ended;
+  std::map<pid_t, int> exitCodes;
+  while (true) {
+    int status = 0;
+    const pid_t pid = waitpid(-1, &status, WNOHANG);
+    if (pid <= 0) return exitCodes;
+    exitCodes[pid] = exitCodeOf(status);
+  }
 }
 
-void endDescendants(int64_t graceMs, const std::function<void()>& whileWaiting) {
+void endDescendants(Duration grace, const std::function<void()>& whileWaiting) {
   // A process stuck in a driver ignores even SIGKILL; Slurm deals with that node.
-  constexpr int64_t kGiveUpMs = 20'000;
-  const int64_t start = steadyClockMs();
-  for (bool first = true; steadyClockMs() - start < graceMs + kGiveUpMs; first = false) {
+  constexpr Duration kGiveUpAfter = 20s;
+  const SteadyTime graceEnds = steadyClock() + grace;
+  for (bool isFirstLook = true; steadyClock() < graceEnds + kGiveUpAfter; isFirstLook = false) {
     reapChildren();
-    siginfo_t ignored{};
-    if (waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) != 0) return;
-    const bool overdue = steadyClockMs() - start >= graceMs;
-    for (const auto& process : first || overdue ? descendants() : std::vector<ProcessInfo>{}) {
-      kill(process.pid, overdue ? SIGKILL : SIGTERM);
-      kill(process.pid, SIGCONT);
+    if (!hasChildren()) return;
+    if (steadyClock() >= graceEnds) {
+      signalDescendants(SIGKILL);
+    } else if (isFirstLook) {
+      signalDescendants(SIGTERM);
     }
     if (whileWaiting) whileWaiting();
-    usleep(first ? 1000 : 10'000);
+    std::this_thread::sleep_for(isFirstLook ? 1ms : 10ms);
   }
 }
 

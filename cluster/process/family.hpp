@@ -2,11 +2,12 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
 #include <vector>
+
+#include "recipes/base/time.hpp"
 
 /// The descendants of this process, from /proc. No cgroup is needed: after `adoptOrphans`, whatever
 /// detaches itself is handed to us instead of to init, and so stays a descendant.
@@ -15,8 +16,9 @@ namespace sweepd {
 struct ProcessInfo {
   pid_t pid = 0;
   pid_t parent = 0;
-  char state = '?';
-  int64_t cpuMs = 0;  ///< with its finished children's
+  bool hasExited = false;
+  char state = '?';    ///< as `ps` shows it
+  Duration cpuTime{};  ///< with that of its finished children
   std::string name;
 };
 
@@ -26,11 +28,11 @@ std::vector<ProcessInfo> descendants();
 bool isAlive(pid_t pid);
 /// Socket inode to the process that holds it.
 std::map<uint64_t, pid_t> socketsOf(const std::vector<ProcessInfo>& processes);
+
 /// Collects ended children, and gives each one's exit code.
 std::map<pid_t, int> reapChildren();
-
-/// SIGTERM, up to `graceMs`, then SIGKILL until none is left. Calls `whileWaiting` between looks.
-void endDescendants(int64_t graceMs, const std::function<void()>& whileWaiting = {});
+/// SIGTERM, up to `grace`, then SIGKILL until none is left. Calls `whileWaiting` between looks.
+void endDescendants(Duration grace, const std::function<void()>& whileWaiting = {});
 
 /// Makes SIGTERM, SIGINT and SIGHUP set the flag that `stopRequested` reads, and ignores SIGPIPE.
 void catchStopSignals();

@@ -7,9 +7,15 @@
 #include <string_view>
 #include <utility>
 
+#include "recipes/base/text.hpp"
+
+/// A file that cannot be read is never taken for one that is absent: the first throws
+/// std::system_error, and the second gives nothing.
 namespace sweepd {
 
 namespace fs = std::filesystem;
+
+inline constexpr size_t kMebibyte = size_t{1} << 20U;
 
 /// Owns a file descriptor.
 class Fd {
@@ -31,23 +37,30 @@ class Fd {
 };
 
 [[noreturn]] void throwErrno(const std::string& what);
+/// Whether an `errno` says that a path leads to nothing.
+bool meansAbsent(int error);
 
-/// Nothing when the file cannot be read.
+/// Reads about `limit` bytes at most.
 std::optional<std::string> readFile(const fs::path& path, size_t limit = SIZE_MAX);
-/// Readers see the old content or the new, never a part.
-void writeAtomically(const fs::path& path, std::string_view content, unsigned mode = 0600);
-bool writeAll(int fd, std::string_view bytes);
-/// Appends what a non-blocking descriptor has ready, up to about `limit` bytes. False at its end.
-bool drain(int fd, std::string& into, size_t limit = size_t{1} << 20U);
+/// For /proc and /sys, whose files vanish or refuse as processes and drivers come and go.
+std::string readKernelFile(const fs::path& path);
+/// The names in a folder of /proc or /sys, as far as it can be read.
+Strings listKernelFolder(const fs::path& folder);
 
 /// Opens a regular file under `folder` without following any link on the way, so a job cannot point
-/// it elsewhere.
-Fd openBeneath(const fs::path& folder, const std::string& relative);
+/// it elsewhere. A link, a folder or a device counts as absent.
+std::optional<Fd> openBeneath(const fs::path& folder, const std::string& relative);
 std::string readRange(int fd, int64_t offset, size_t length);
 int64_t fileSize(int fd);
 
-/// Milliseconds since the epoch, and on a clock that never jumps.
-int64_t wallClockMs();
-int64_t steadyClockMs();
+/// Readers see the old content or the new, never a part.
+void writeAtomically(const fs::path& path, std::string_view content, unsigned mode = 0600);
+bool writeAll(int fd, std::string_view bytes);
+
+enum class Stream { Open, Ended, Failed };
+
+/// Appends what the descriptor has ready, up to about `limit` bytes.
+Stream readAvailable(int fd, std::string& into, size_t limit = kMebibyte);
+void setNonBlocking(int fd);
 
 }  // namespace sweepd

@@ -1,34 +1,40 @@
 #include "cluster/protocol/folder.hpp"
 
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <random>
 
 namespace sweepd {
 
+Failure resultTooLarge(const std::string& name, int64_t bytes) {
+  const auto mebibytes = [](int64_t size) { return (size + kMebibyte - 1) / kMebibyte; };
+  return {Cause::RequestsFailed, Blame::Recipe,
+          fmt::format("the result {} has {} MiB, and the limit is {} MiB", name, mebibytes(bytes),
+                      mebibytes(kMaxResultBytes))};
+}
+
 bool AttemptFolder::claim(const std::string& job) const {
-  std::error_code ignored;
-  if (!fs::is_directory(path_, ignored)) return false;
+  if (!files_->exists(path_)) return false;
   const fs::path offer = path_ / (".claim-" + job + "-" + std::to_string(std::random_device()()));
-  writeAtomically(offer, toWire(Claim{.job = job}));
-  // Over NFS a link can succeed and still report an error; the link count tells the truth.
-  const bool linked = link(offer.c_str(), (path_ / "claim").c_str()) == 0;
-  const bool won = linked || fs::hard_link_count(offer, ignored) == 2;
-  fs::remove(offer, ignored);
+  files_->write(offer, wire::toLine(Claim{.job = job}));
+  const bool won = files_->link(offer, claimFile());
+  try {
+    files_->remove(offer);
+  } catch (const std::system_error&) {
+    // An offer that stays behind does no harm, and a winner that gave up now would.
+  }
   return won;
 }
 
-std::optional<Claim> AttemptFolder::claimant() const { return readWire<Claim>(path_ / "claim"); }
-
 void AttemptFolder::revoke() const {
-  if (!fs::is_directory(path_) || revoked()) return;
-  if (!claim("")) writeAtomically(path_ / "revoked", "");
+  if (isRevoked()) return;
+  // A second name for the spec takes no space, and reads as a claim without a job.
+  const bool tookClaim = files_->link(spec(), claimFile());
+  if (!tookClaim) files_->link(spec(), revokedFile());
 }
 
-bool AttemptFolder::revoked() const {
-  // A folder that is gone revokes too, but one that is merely unreachable does not.
-  return access((path_ / "revoked").c_str(), F_OK) == 0 ||
-         (access(spec().c_str(), F_OK) != 0 && errno == ENOENT);
+bool AttemptFolder::isRevoked() const {
+  return files_->exists(revokedFile()) || !files_->exists(spec());
 }
 
 }  // namespace sweepd

@@ -1,99 +1,90 @@
 #pragma once
 
-#include "cluster/protocol/spec.hpp"
+#include "cluster/process/file_system.hpp"
+#include "cluster/protocol/progress.hpp"
 
-/// What an agent tells the daemon, and the attempt's folder through which both speak.
 namespace sweepd {
 
-struct Failure {
-  std::string cause;  ///< empty for none
-  std::string blame;
-  std::string message;
-  Strings lines;  ///< the deciding log line and those around it
-  std::string line;
-  std::string phase;
-  std::string node;
-  bool advancing = false;  ///< a deadline passed while work still moved
-};
-SWEEPD_WIRE(Failure, cause, blame, message, lines, line, phase, node, advancing)
+/// The most that the result files of one slot may hold together. No result is ever cut.
+inline constexpr int64_t kMaxResultBytes = 256 * kMebibyte;
+Failure resultTooLarge(const std::string& name, int64_t bytes);
 
-struct PhaseStart {
-  std::string name;
-  int64_t at = 0;
-};
-SWEEPD_WIRE(PhaseStart, name, at)
-
-/// progress.json while the agent runs, and outcome.json at its end.
-struct Progress {
-  int format = kFolderFormat;
-  int64_t beat = 0;  ///< rises with every write, so that no two clocks need to agree
-  int64_t startedAt = 0;
-  int64_t endedAt = 0;
-  Strings nodes;
-  int port = 0;
-  std::vector<PhaseStart> phases;
-  bool ready = false;
-  bool measuring = false;
-  bool advancing = true;
-  bool simulated = false;
-  int64_t slotsDone = 0;     ///< slots finish in order
-  bool interrupted = false;  ///< by a signal, whose reason only Slurm knows
-  Failure failure;
-  /// Should a result prove invalid: a fatal line of a server that lives on, or without a cause the
-  /// client's last lines.
-  Failure suspect;
-};
-SWEEPD_WIRE(Progress, format, beat, startedAt, endedAt, nodes, port, phases, ready, measuring,
-            advancing, simulated, slotsDone, interrupted, failure, suspect)
-
+/// Who runs an attempt. The first to make the file `claim` does.
 struct Claim {
   int format = kFolderFormat;
-  std::string job;  ///< empty when the daemon took the claim to revoke it
+  std::optional<std::string> job;  ///< absent when the daemon took the claim to revoke it
+
+  static void fields(auto& self, auto&& field) {
+    field("format", self.format);
+    field("job", self.job);
+  }
 };
-SWEEPD_WIRE(Claim, format, job)
 
 /// What the daemon knows of the jobs that a launcher submitted itself.
 struct LauncherJobs {
   bool waiting = false;
   Strings logs;
-};
-SWEEPD_WIRE(LauncherJobs, waiting, logs)
 
+  static void fields(auto& self, auto&& field) {
+    field("waiting", self.waiting);
+    field("logs", self.logs);
+  }
+};
+
+/// The folder through which the daemon and an agent speak.
 class AttemptFolder {
  public:
-  explicit AttemptFolder(fs::path path) : path_(std::move(path)) {}
+  static constexpr auto kSpec = "spec.json";
+  static constexpr auto kLog = "job.log";
+  static constexpr auto kOutcome = "outcome.json";
+  static constexpr auto kResults = "results";
+  static constexpr auto kArtifacts = "artifacts";
+  static constexpr auto kWorkspace = "workspace";
+
+  explicit AttemptFolder(fs::path path, FileSystem& files = hostFileSystem())
+      : path_(std::move(path)), files_(&files) {}
+
+  static std::string resultsName(int64_t slot) { return kResults + ("/" + std::to_string(slot)); }
 
   [[nodiscard]] const fs::path& path() const { return path_; }
-  [[nodiscard]] fs::path spec() const { return path_ / "spec.json"; }
+  [[nodiscard]] fs::path spec() const { return path_ / kSpec; }
   [[nodiscard]] fs::path secrets() const { return path_ / ".secrets.json"; }
-  [[nodiscard]] fs::path log() const { return path_ / "job.log"; }
+  [[nodiscard]] fs::path log() const { return path_ / kLog; }
   [[nodiscard]] fs::path progress() const { return path_ / "progress.json"; }
-  [[nodiscard]] fs::path outcome() const { return path_ / "outcome.json"; }
+  [[nodiscard]] fs::path outcome() const { return path_ / kOutcome; }
   [[nodiscard]] fs::path launcherJobs() const { return path_ / "jobs.json"; }
-  [[nodiscard]] fs::path workspace() const { return path_ / "workspace"; }
-  [[nodiscard]] fs::path artifacts() const { return path_ / "artifacts"; }
-  [[nodiscard]] fs::path results(int64_t slot) const {
-    return path_ / "results" / std::to_string(slot);
-  }
+  [[nodiscard]] fs::path workspace() const { return path_ / kWorkspace; }
+  [[nodiscard]] fs::path artifacts() const { return path_ / kArtifacts; }
+  [[nodiscard]] fs::path results(int64_t slot) const { return path_ / resultsName(slot); }
   [[nodiscard]] fs::path revision(const std::string& name) const {
     return path_.parent_path().parent_path() / "revisions" / name;
   }
 
+  /// Nothing when the file is absent. Throws when it is unreadable or damaged.
+  template <class Type>
+  [[nodiscard]] std::optional<Type> read(const fs::path& file) const {
+    const auto text = files_->read(file);
+    if (!text) return std::nullopt;
+    auto value = wire::parse<Type>(*text);
+    if (!value) throw std::runtime_error("cannot read " + file.string() + ": it is damaged");
+    return value;
+  }
+
   /// True for the one caller that wins. Never creates the folder.
   [[nodiscard]] bool claim(const std::string& job) const;
-  [[nodiscard]] std::optional<Claim> claimant() const;
-  /// No agent starts here afterwards, and a running one stops.
+  [[nodiscard]] std::optional<Claim> readClaim() const { return read<Claim>(claimFile()); }
+
+  /// No agent starts here afterwards, and a running one stops. It works on a full disk.
   void revoke() const;
-  [[nodiscard]] bool revoked() const;
+  /// A folder that is gone is revoked too. Throws for one that is merely unreachable.
+  [[nodiscard]] bool isRevoked() const;
 
  private:
-  fs::path path_;
-};
+  [[nodiscard]] fs::path claimFile() const { return path_ / "claim"; }
+  [[nodiscard]] fs::path revokedFile() const { return path_ / "revoked"; }
 
-template <class Type>
-std::optional<Type> readWire(const fs::path& path) {
-  const auto text = readFile(path, size_t{16} << 20U);
-  return text ? fromWire<Type>(*text) : std::nullopt;
-}
+  fs::path path_;
+  FileSystem* files_;
+};
 
 }  // namespace sweepd

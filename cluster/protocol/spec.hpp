@@ -1,7 +1,11 @@
 #pragma once
 
-#include "cluster/process/child.hpp"
-#include "cluster/protocol/wire.hpp"
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "recipes/base/text.hpp"
+#include "recipes/base/wire.hpp"
 
 /// What the daemon asks of an agent: spec.json. It holds everything, so the agent needs no
 /// configuration.
@@ -9,16 +13,26 @@ namespace sweepd {
 
 inline constexpr int kFolderFormat = 1;
 
+/// When a server counts as ready, and how long it may take.
 struct ReadySpec {
   bool wanted = false;
   std::string path;
-  std::string completionModel;             ///< empty for no completion probe
-  std::map<std::string, int64_t> workers;  ///< expected, by role
-  int64_t stallMs = 0;
-  int64_t limitMs = 0;
+  std::optional<std::string> completionModel;  ///< asks for a completion probe
+  std::map<std::string, int64_t> workers;      ///< expected, by role
+  Duration stall{};
+  Duration limit{};
   Strings logs;
+
+  static void fields(auto& self, auto&& field) {
+    field("wanted", self.wanted);
+    field("path", self.path);
+    field("completionModel", self.completionModel);
+    field("workers", self.workers);
+    field("stallMs", self.stall);
+    field("limitMs", self.limit);
+    field("logs", self.logs);
+  }
 };
-SWEEPD_WIRE(ReadySpec, wanted, path, completionModel, workers, stallMs, limitMs, logs)
 
 /// One process of a service.
 struct ProcessSpec {
@@ -34,52 +48,111 @@ struct ProcessSpec {
   int64_t worker = 0;
   int64_t rank = 0;
   ReadySpec ready;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("service", self.service);
+    field("role", self.role);
+    field("command", self.command);
+    field("env", self.env);
+    field("ports", self.ports);
+    field("after", self.after);
+    field("node", self.node);
+    field("gpus", self.gpus);
+    field("worker", self.worker);
+    field("rank", self.rank);
+    field("ready", self.ready);
+  }
 };
-SWEEPD_WIRE(ProcessSpec, name, service, role, command, env, ports, after, node, gpus, worker, rank,
-            ready)
 
 /// One run of the client. A slot is the attempt's place for one point, and has a step for each
 /// concurrency.
 struct StepSpec {
   int64_t slot = 0;
-  int64_t conc = 0;  ///< 0 when the one run serves all
+  std::optional<int64_t> conc;  ///< absent when the one run serves all
   bool eval = false;
   std::string command;
-  std::string process;
+  std::string process;  ///< the command that turns the client's output into a result
   Environment env;
+
+  static void fields(auto& self, auto&& field) {
+    field("slot", self.slot);
+    field("conc", self.conc);
+    field("eval", self.eval);
+    field("command", self.command);
+    field("process", self.process);
+    field("env", self.env);
+  }
 };
-SWEEPD_WIRE(StepSpec, slot, conc, eval, command, process, env)
+
+enum class ContainerRuntime { Pyxis, Apptainer };
+
+constexpr auto namesOf(ContainerRuntime /*tag*/) {
+  return std::to_array<Named<ContainerRuntime>>(
+      {{ContainerRuntime::Pyxis, "pyxis"}, {ContainerRuntime::Apptainer, "apptainer"}});
+}
 
 struct ContainerSpec {
-  std::string kind;  ///< pyxis, apptainer or empty
+  std::optional<ContainerRuntime> runtime;
   std::string image;
   Strings mounts;
-  std::string workspace;
+  std::string workspace;  ///< where the container sees the workspace
+
+  static void fields(auto& self, auto&& field) {
+    field("kind", self.runtime);
+    field("image", self.image);
+    field("mounts", self.mounts);
+    field("workspace", self.workspace);
+  }
 };
-SWEEPD_WIRE(ContainerSpec, kind, image, mounts, workspace)
 
 /// What a node must offer before anything expensive starts.
 struct NodeChecks {
   bool idleGpus = false;
-  int64_t gpuWaitMs = 0;
+  Duration gpuWait{};
   int64_t freeDiskBytes = 0;
   Strings paths;
   Strings modelCopies;  ///< the first that exists becomes MODEL_PATH
+
+  static void fields(auto& self, auto&& field) {
+    field("idleGpus", self.idleGpus);
+    field("gpuWaitMs", self.gpuWait);
+    field("freeDiskBytes", self.freeDiskBytes);
+    field("paths", self.paths);
+    field("modelCopies", self.modelCopies);
+  }
 };
-SWEEPD_WIRE(NodeChecks, idleGpus, gpuWaitMs, freeDiskBytes, paths, modelCopies)
+
+/// Names a back end of cluster/jobs. Format 1 stores `slurm` as true and `local` as false.
+struct BackendName {
+  std::string text = "local";
+};
+
+inline void to_json(Json& json, const BackendName& name) {
+  const bool isStoredAsFlag = name.text == "slurm" || name.text == "local";
+  json = isStoredAsFlag ? Json(name.text == "slurm") : Json(name.text);
+}
+
+inline void from_json(const Json& json, BackendName& name) {
+  if (json.is_boolean()) {
+    name.text = json.get<bool>() ? "slurm" : "local";
+  } else {
+    json.get_to(name.text);
+  }
+}
 
 struct Spec {
   int format = kFolderFormat;
   std::string token;
-  std::string revision;  ///< its name under work-dir/revisions; empty for none
-  std::string root;      ///< the project's folder inside it
-  bool underSlurm = false;
+  std::optional<std::string> revision;  ///< its name under work-dir/revisions
+  std::string root;                     ///< the project's folder inside the revision
+  BackendName backend;
   bool submitsJobs = false;
   int64_t nodes = 1;
   int64_t gpusPerNode = 0;
-  Strings devices;  ///< on the local back end, the GPUs to lease from
+  Strings devices;  ///< the GPUs to lease from, where no scheduler assigns them
   std::string devicePool;
-  int64_t timeLimitMs = 0;
+  Duration timeLimit{};
   int firstPort = 0;
   int lastPort = 0;
   Environment env;
@@ -90,9 +163,30 @@ struct Spec {
   ContainerSpec container;
   NodeChecks checks;
   std::string patterns;  ///< the site's additions to the log patterns, as JSON
+
+  static void fields(auto& self, auto&& field) {
+    field("format", self.format);
+    field("token", self.token);
+    field("revision", self.revision);
+    field("root", self.root);
+    field("underSlurm", self.backend);
+    field("submitsJobs", self.submitsJobs);
+    field("nodes", self.nodes);
+    field("gpusPerNode", self.gpusPerNode);
+    field("devices", self.devices);
+    field("devicePool", self.devicePool);
+    field("timeLimitMs", self.timeLimit);
+    field("firstPort", self.firstPort);
+    field("lastPort", self.lastPort);
+    field("env", self.env);
+    field("processes", self.processes);
+    field("steps", self.steps);
+    field("scriptReady", self.scriptReady);
+    field("reset", self.reset);
+    field("container", self.container);
+    field("checks", self.checks);
+    field("patterns", self.patterns);
+  }
 };
-SWEEPD_WIRE(Spec, format, token, revision, root, underSlurm, submitsJobs, nodes, gpusPerNode,
-            devices, devicePool, timeLimitMs, firstPort, lastPort, env, processes, steps,
-            scriptReady, reset, container, checks, patterns)
 
 }  // namespace sweepd

@@ -1,103 +1,124 @@
 #pragma once
 
+#include <set>
+
+#include "cluster/jobs/job.hpp"
 #include "cluster/protocol/folder.hpp"
 
 /// What the daemon asks of a cluster's login node, and the answers. They cross ssh unchanged.
 namespace sweepd {
 
-/// Every job of ours is named by its attempt's token, which starts with this.
-inline constexpr std::string_view kTokenPrefix = "sweepd-";
-
+/// An attempt that a poll asks about.
 struct Watch {
   std::string token;
-  std::string job;
-  bool detached = false;  ///< a process on the login node, not a Slurm job
+  std::optional<std::string> job;
+  bool detached = false;  ///< its job is a process on the login node
   int64_t slotsCollected = 0;
-  std::string runnerName;  ///< leased to a launcher
-  int64_t since = 0;
-};
-SWEEPD_WIRE(Watch, token, job, detached, slotsCollected, runnerName, since)
+  std::optional<std::string> runnerName;  ///< leased to a launcher
+  Time since;
 
-struct Job {
-  std::string id;
-  std::string name;
-  std::string state;
-  std::string reason;
-  Strings nodes;
-  int64_t nodeCount = 0;
-  int64_t submittedAt = 0;
-  int64_t startedAt = 0;
-  std::string log;
-  bool detached = false;
-
-  /// An unknown state counts as active.
-  [[nodiscard]] bool ended() const;
-  [[nodiscard]] bool pending() const { return state == "PENDING"; }
-  /// A launcher's jobs are this user's, bear its runner's name, and came during its lease.
-  [[nodiscard]] bool belongsTo(const std::string& runnerName, int64_t since) const;
+  static void fields(auto& self, auto&& field) {
+    field("token", self.token);
+    field("job", self.job);
+    field("detached", self.detached);
+    field("slotsCollected", self.slotsCollected);
+    field("runnerName", self.runnerName);
+    field("since", self.since);
+  }
 };
-SWEEPD_WIRE(Job, id, name, state, reason, nodes, nodeCount, submittedAt, startedAt, log, detached)
+
+struct PollRequest {
+  std::vector<Watch> watches;
+  Strings runnerNames;
+
+  static void fields(auto& self, auto&& field) {
+    field("watches", self.watches);
+    field("runnerNames", self.runnerNames);
+  }
+};
 
 struct SlotFile {
   int64_t slot = 0;
   int64_t conc = 0;
   std::string name;
-  std::string text;
-};
-SWEEPD_WIRE(SlotFile, slot, conc, name, text)
+  int64_t size = 0;
+  std::string text;  ///< empty when the slot's files pass kMaxResultBytes
 
-/// What one attempt's folder holds.
-struct Sighting {
-  std::string claimant;
+  static void fields(auto& self, auto&& field) {
+    field("slot", self.slot);
+    field("conc", self.conc);
+    field("name", self.name);
+    field("size", self.size);
+    field("text", self.text);
+  }
+};
+
+/// What one attempt's folder held at a poll.
+struct FolderSnapshot {
+  /// Why the folder could not be read. The rest is then empty, and nothing follows from that.
+  std::optional<std::string> readError;
+  std::optional<std::string> claimant;
   bool finished = false;
-  Progress progress;  ///< `beat` is 0 before the first
+  std::optional<Progress> progress;
   std::vector<SlotFile> results;
-};
-SWEEPD_WIRE(Sighting, claimant, finished, progress, results)
+  /// The reply was full, so `progress` counts fewer slots than are done. The next poll has more.
+  bool holdsMoreResults = false;
 
-struct PollRequest {
-  std::vector<Watch> watches;
-  Strings runnerNames;
-};
-SWEEPD_WIRE(PollRequest, watches, runnerNames)
+  [[nodiscard]] bool isComplete() const { return !readError && !holdsMoreResults; }
 
-struct Observation {
-  bool listed = false;  ///< only then does a job's absence mean anything
-  std::string error;
-  int64_t clock = 0;  ///< the cluster's own
+  static void fields(auto& self, auto&& field) {
+    field("readError", self.readError);
+    field("claimant", self.claimant);
+    field("finished", self.finished);
+    field("progress", self.progress);
+    field("results", self.results);
+    field("holdsMoreResults", self.holdsMoreResults);
+  }
+};
+
+struct PollReply {
+  /// Why the jobs could not be listed. A job's absence then means nothing.
+  std::optional<std::string> listError;
+  Time clock;  ///< the cluster's own
   std::vector<Job> jobs;
-  std::map<std::string, Sighting> sightings;  ///< by token
+  std::map<std::string, FolderSnapshot> folders;  ///< by token
+
+  static void fields(auto& self, auto&& field) {
+    field("listError", self.listError);
+    field("clock", self.clock);
+    field("jobs", self.jobs);
+    field("folders", self.folders);
+  }
 };
-SWEEPD_WIRE(Observation, listed, error, clock, jobs, sightings)
 
 struct Submission {
   Spec spec;
   Environment secrets;
-  Strings sbatchArguments;
-  std::string agent;
-};
-SWEEPD_WIRE(Submission, spec, secrets, sbatchArguments, agent)
+  Strings arguments;  ///< for the spec's back end
+  std::string arch;   ///< of the job's nodes; empty for the login node's
+  std::string agent;  ///< its path on the cluster, once it is staged
 
-/// `Unknown`: the job may exist. `Later`: it does not, and may be accepted another time.
-enum class Acceptance { Accepted, Unknown, Later, Rejected };
-
-struct Receipt {
-  Acceptance acceptance = Acceptance::Unknown;
-  std::string job;
-  std::string error;
+  static void fields(auto& self, auto&& field) {
+    field("spec", self.spec);
+    field("secrets", self.secrets);
+    field("arguments", self.arguments);
+    field("agent", self.agent);
+  }
 };
-SWEEPD_WIRE(Receipt, acceptance, job, error)
 
-struct FileEntry {
-  std::string name;
-  int64_t size = 0;
-};
-SWEEPD_WIRE(FileEntry, name, size)
+struct PruneRequest {
+  std::set<std::string> revisionsInUse;
+  /// A live attempt may need any agent, also one that an earlier release staged.
+  bool hasLiveAttempts = false;
+  std::set<std::string> agentsInUse;
+  Duration olderThan{};
 
-struct FilePiece {
-  int64_t size = -1;  ///< of the whole file; -1 when there is none
-  std::string bytes;
+  static void fields(auto& self, auto&& field) {
+    field("revisionsInUse", self.revisionsInUse);
+    field("hasLiveAttempts", self.hasLiveAttempts);
+    field("agentsInUse", self.agentsInUse);
+    field("olderThanMs", self.olderThan);
+  }
 };
-SWEEPD_WIRE(FilePiece, size, bytes)
 
 }  // namespace sweepd

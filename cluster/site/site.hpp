@@ -4,18 +4,30 @@
 
 namespace sweepd {
 
-/// Carries out one request on a cluster's login node: in the daemon for a cluster on this host, and
-/// in `sweepd-agent site` for one behind ssh. A request holds `op`, `workDir`, `slurm` and the
-/// operation's arguments.
-Json serveSite(const Json& request);
+/// One cluster, as the daemon acts on it. A call that fails throws, and each is safe to repeat.
+class Site {
+ public:
+  Site() = default;
+  Site(const Site&) = delete;
+  Site& operator=(const Site&) = delete;
+  virtual ~Site() = default;
 
-/// Marks the start of a reply, after whatever a login script prints.
-inline constexpr std::string_view kReplyMarker = "\nsweepd-site-reply\n";
+  /// Needs no write to succeed, so a cluster with a full disk still answers.
+  virtual PollReply poll(const PollRequest& request) = 0;
+  virtual Receipt submit(const Submission& submission) = 0;
+  virtual void cancel(const Job& job) = 0;
+  virtual void revoke(const std::string& token) = 0;
+  virtual Strings listNodes() = 0;
 
-/// The regular files of an attempt that are worth keeping: its log, spec, outcome, results and
-/// artifacts.
-std::vector<FileEntry> listAttemptFiles(const fs::path& folder);
-FilePiece readAttemptFile(const fs::path& folder, const std::string& name, int64_t offset,
-                          size_t length);
+  /// What the attempt's log says of a failure. `patterns` are the site's additions.
+  virtual std::optional<Failure> explain(const std::string& token, const std::string& patterns) = 0;
+  virtual std::vector<FileEntry> listFiles(const std::string& token) = 0;
+  virtual std::optional<FilePiece> readFile(const std::string& token, const std::string& name,
+                                            ByteRange range) = 0;
+
+  virtual void discard(const std::string& token) = 0;
+  /// Discards the revisions and agents that nothing uses any more.
+  virtual void prune(const PruneRequest& request) = 0;
+};
 
 }  // namespace sweepd

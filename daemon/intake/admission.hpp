@@ -1,8 +1,11 @@
 #pragma once
 
-#include "daemon/config.hpp"
+#include <map>
+#include <vector>
+
+#include "daemon/config/config.hpp"
 #include "daemon/intake/request.hpp"
-#include "store/records.hpp"
+#include "store/model/point.hpp"
 
 /// Turns planned rows into points that this fleet can run. Pure.
 namespace sweepd {
@@ -13,6 +16,7 @@ inline constexpr auto kRevisionLaunches = "sweepd/launches.yaml";
 struct Draft {
   Sweep sweep;
   std::vector<Point> points;
+  /// Launches, identities and manifests, by digest.
   std::map<std::string, Json> blobs;
   Strings warnings;
 };
@@ -23,8 +27,5 @@ std::vector<Launch> launchesFor(const Config& config, const Catalog& catalog, Pr
 /// Throws InputError with every cause when any point could never run.
 Draft admit(const Config& config, const Catalog& catalog, const Plan& plan,
             const SweepRequest& request);
-
-/// Names the pools that can run the point. Throws InputError when there is none.
-void assignLane(const Config& config, const Launch& launch, Point& point);
 
 }  // namespace sweepd

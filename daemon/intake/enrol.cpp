@@ -1,194 +1,175 @@
 #include "daemon/intake/enrol.hpp"
 
-#include "recipes/identity/identity.hpp"
-#include "store/fleet.hpp"
-#include "store/sweeps.hpp"
+#include "daemon/policy/coverage.hpp"
+#include "recipes/base/format.hpp"
+#include "recipes/results/eval.hpp"
+#include "store/queries/attempts.hpp"
+#include "store/queries/sweeps.hpp"
 
 namespace sweepd {
 namespace {
 
 constexpr int64_t kSweepsToCarryFrom = 10;
+constexpr size_t kMaxChangedInputsBytes = 300;
+
+bool mayTakeOverJob(Transaction& transaction, const Point& planned, const Point& source) {
+  const auto attempt = transaction.db().find(source.status.attempt);
+  if (!attempt || attempt->status.stopReason) return false;
+  return planned.spec.plan.thresholds == source.spec.plan.thresholds &&
+         hardwareDifferences(transaction.config(), planned, *attempt).empty();
+}
+
+void takeOverJob(PointStatus& planned, const PointStatus& source) {
+  planned.state = source.state;
+  planned.attempt = source.attempt;
+  planned.slot = source.slot;
+  planned.wasReady = source.wasReady;
+  planned.history = source.history;
+}
 
 /// Hands each unserved point an identical result or running job of the earlier sweep.
-void carryOver(Ledger& ledger, Draft& draft, const Sweep& earlier, bool withJobs) {
+void carryOver(Transaction& transaction, Draft& draft, const Sweep& earlier, bool takesJobs) {
   std::map<std::string, Point> offered;
-  for (auto& point : store::listPoints(ledger.db, {.sweepId = earlier.id})) {
-    if (point.hasResult() || (withJobs && point.dispatched())) {
-      offered.emplace(measuredDigest(point), std::move(point));
-    }
+  for (auto& point : store::listPoints(transaction.db(), {.sweep = earlier.id})) {
+    const bool hasSomething = point.hasResult() || (takesJobs && point.isDispatched());
+    if (!hasSomething || !point.damaged.empty()) continue;
+    const std::string digest = point.measuredDigest();
+    offered.emplace(digest, std::move(point));
   }
+
   for (auto& point : draft.points) {
-    const auto match = offered.find(point.digest);
-    if (point.attemptId > 0 || match == offered.end()) continue;
+    const auto match = offered.find(point.spec.digest);
+    if (point.status.attempt || match == offered.end()) continue;
     const Point& source = match->second;
-    const auto attempt = ledger.db.get<Attempt>(source.attemptId);
-    if (!hardwareDifferences(ledger.config, point, attempt).empty()) continue;
-    if (source.hasResult()) {
-      if (meetsThresholds(ledger.db, point, source)) {
-        reuseResult(point, source, earlier, draft.sweep.actor, {});
-      }
-    } else if (attempt.ending.empty() &&
-               field(point.plan, "thresholds") == field(source.plan, "thresholds")) {
-      std::tie(point.state, point.attemptId, point.slot, point.wasReady, point.history) =
-          std::tie(source.state, source.attemptId, source.slot, source.wasReady, source.history);
+    if (!source.hasResult()) {
+      if (mayTakeOverJob(transaction, point, source)) takeOverJob(point.status, source.status);
+    } else if (objectionsToResult(transaction.db(), transaction.config(), point, source).empty()) {
+      reuseResult(point, source, earlier, draft.sweep.spec.actor, {});
     }
   }
 }
 
 /// What is left of an arm runs where its carried points ran.
-void bindArms(Ledger& ledger, Draft& draft) {
-  std::map<std::string, std::string> pools;
+void bindCarriedArms(Transaction& transaction, Draft& draft) {
+  std::map<Arm, const Pool*> pools;
   for (const auto& point : draft.points) {
-    if (point.attemptId > 0 && !pools.contains(point.arm)) {
-      pools[point.arm] = ledger.db.get<Attempt>(point.attemptId).pool;
-    }
+    if (!point.status.attempt || pools.contains(point.spec.arm)) continue;
+    pools[point.spec.arm] =
+        transaction.config().pool(transaction.db().get(*point.status.attempt).spec.pool);
   }
   for (auto& point : draft.points) {
-    if (!pools.contains(point.arm) || !contains(split(point.lane, ','), pools[point.arm])) continue;
-    point.lane = pools[point.arm];
-    point.sku = ledger.config.pool(point.lane)->sku;
+    const Pool* pool = pools[point.spec.arm];
+    if (pool == nullptr || !point.routing.pools.has(pool->name)) continue;
+    point.routing.pools = EligiblePools::only(pool->name);
+    point.routing.sku = pool->sku;
   }
+}
+
+GpuTime countSavedTime(Transaction& transaction, const std::vector<Point>& points) {
+  GpuTime total{};
+  for (const auto& point : points) {
+    if (!point.status.source) continue;
+    const Attempt attempt = transaction.db().get(point.status.source->attempt);
+    const GpuTime saved = attempt.status.gpuTime / std::max<int64_t>(1, attempt.spec.slots);
+    transaction.fleet().countGpuTime(attempt.spec.pool, GpuUse::Saved, saved);
+    total += saved;
+  }
+  return total;
 }
 
 }  // namespace
 
-std::string measuredIdentity(const Point& point) {
-  return point.source.is_null() ? point.identity : textOf(point.source, "identity");
-}
-std::string measuredDigest(const Point& point) {
-  return point.source.is_null() ? point.digest : textOf(point.source, "digest");
-}
-
-Strings hardwareDifferences(const Config& config, const Point& planned, const Attempt& attempt) {
-  std::optional<Strings> fewest;
-  for (const auto& name : split(planned.lane, ',')) {
-    const Pool* pool = config.pool(name);
-    Strings differences =
-        differingPaths({{"hardware", pool == nullptr ? Json() : pool->hardware()}},
-                       {{"hardware", attempt.hardware}});
-    if (!fewest || differences.size() < fewest->size()) fewest = std::move(differences);
+Strings objectionsToResult(Database& db, const Config& config, const Point& planned,
+                           const Point& source) {
+  try {
+    Strings objections =
+        hardwareDifferences(config, planned, db.get(source.status.attempt.value_or(AttemptId())));
+    const Measurements measurements = store::resultOf(db, source);
+    const auto& thresholds = planned.spec.plan.thresholds;
+    if (thresholds && !reachThresholds(measurements, *thresholds)) {
+      objections.emplace_back("eval threshold");
+    }
+    return objections;
+  } catch (const MissingRecord&) {
+    return {"stored result"};
   }
-  return fewest.value_or(Strings{"hardware"});
 }
 
-bool meetsThresholds(Database& db, const Point& planned, const Point& source) {
-  const Json rows =
-      planned.kind == "eval" ? store::resultOf(db, source.attemptId, source.slot) : Json::array();
-  return std::all_of(rows.begin(), rows.end(), [&](const Json& row) {
-    return row["score"] >=
-           field(planned.plan, "thresholds").value(textOf(row, "task"), row["threshold"]);
-  });
-}
+void reuseResult(Point& planned, const Point& source, const Sweep& sourceSweep,
+                 const std::string& actor, const Strings& changedInputs) {
+  // A result that was reused before keeps naming the point that measured it.
+  ResultSource origin = source.status.source.value_or(
+      ResultSource{.sweep = sourceSweep.id,
+                   .point = source.id,
+                   .attempt = source.status.attempt.value_or(AttemptId()),
+                   .commit = sourceSweep.spec.commit,
+                   .identity = source.spec.identity,
+                   .digest = source.spec.digest});
+  origin.actor = actor;
+  origin.match = changedInputs.empty() ? MatchKind::Identical : MatchKind::InputsChanged;
+  origin.changedInputs = changedInputs;
 
-void reuseResult(Point& planned, const Point& source, const Sweep& from, const std::string& actor,
-                 const Strings& changedInputs) {
-  planned.source = source.source;
-  if (planned.source.is_null()) {
-    planned.source = {
-        {"sweep_id", from.id},   {"point_id", source.id},       {"attempt_id", source.attemptId},
-        {"commit", from.commit}, {"identity", source.identity}, {"digest", source.digest}};
+  PointStatus& status = planned.status;
+  status.attempt = source.status.attempt;
+  status.slot = source.status.slot;
+  status.reason = fmt::format("measured in sweep {}", origin.sweep);
+  if (!changedInputs.empty()) {
+    status.reason += fmt::format("; inputs_changed: {}",
+                                 truncateUtf8(join(changedInputs, ", "), kMaxChangedInputsBytes));
   }
-  planned.source.update({{"actor", actor},
-                         {"match", changedInputs.empty() ? "identical" : "inputs_changed"},
-                         {"changed_inputs", changedInputs}});
-  planned.sourceSweep = planned.source["sweep_id"];
-  planned.attemptId = source.attemptId;
-  planned.slot = source.slot;
-  planned.reason =
-      "measured in sweep " + std::to_string(planned.sourceSweep) +
-      (changedInputs.empty()
-           ? ""
-           : "; inputs_changed: " + std::string(truncateUtf8(join(changedInputs, ", "), 300)));
+  status.sourceSweep = origin.sweep;
+  status.source = std::move(origin);
 }
 
-Sweep enrol(Ledger& ledger, Draft& draft, const Succession& succession) {
-  Database& db = ledger.db;
+Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession) {
+  Database& db = transaction.db();
   Sweep& sweep = draft.sweep;
+  const auto pr = sweep.spec.pr;
+  if (pr && succession.carriesOver) {
+    for (const auto& earlier :
+         store::listSweeps(db, {.pr = pr, .page = {.limit = kSweepsToCarryFrom}})) {
+      carryOver(transaction, draft, earlier, !succession.newer.contains(earlier.id));
+    }
+  }
+  bindCarriedArms(transaction, draft);
   std::vector<Sweep> superseded;
-  for (const auto& earlier :
-       sweep.pr > 0 ? store::listSweeps(db, {.pr = sweep.pr, .limit = kSweepsToCarryFrom})
-                    : std::vector<Sweep>{}) {
-    if (succession.carries) {
-      carryOver(ledger, draft, earlier, !succession.newer.contains(earlier.id));
-    }
-  }
-  for (auto& running : store::activeSweeps(db, sweep.pr)) {
-    if (!succession.newer.contains(running.id)) superseded.push_back(std::move(running));
-  }
-  bindArms(ledger, draft);
-  for (const auto& point : draft.points) {
-    if (point.sourceSweep == 0) continue;
-    const auto attempt = db.get<Attempt>(point.attemptId);
-    const int64_t saved = attempt.gpuMs / attempt.slots;
-    sweep.savedGpuMs += saved;
-    store::addToTotal(
-        db, {"gpu_seconds", attempt.pool, "saved", "", static_cast<double>(saved) / 1000});
-  }
-  sweep.createdAt = ledger.now;
-  db.save(sweep);
-  for (const auto& [digest, value] : draft.blobs) store::saveBlob(db, sweep.id, digest, value);
+  if (pr) superseded = store::activeSweepsOf(db, *pr);
+  std::erase_if(superseded,
+                [&](const Sweep& running) { return succession.newer.contains(running.id); });
+
+  sweep.status.savedGpuTime = countSavedTime(transaction, draft.points);
+  transaction.addSweep(sweep, draft.blobs);
   for (auto& point : draft.points) {
-    point.sweepId = sweep.id;
-    point.queuedAt = ledger.now;
-    if (sweep.awaitsCanary && point.state == state::kQueued && point.sourceSweep == 0) {
-      point.held = true;
-    }
-    if (point.sourceSweep > 0) {
-      ledger.succeed(point, point.attemptId, point.slot);
-    } else {
-      ledger.save(point);
-    }
-    if (point.attemptId > 0) store::linkAttempt(db, point.attemptId, point.id, point.slot);
+    point.sweep = sweep.id;
+    point.status.heldForCanary = sweep.status.awaitsCanary && !point.status.attempt;
+    transaction.addPoint(point);
   }
-  for (auto& old : superseded) {
-    old.supersededBy = sweep.id;
-    ledger.cancelSweep(old, "superseded by sweep " + std::to_string(sweep.id));
-  }
-  ledger.note("sweep accepted with " + std::to_string(draft.points.size()) + " points",
-              {{"sweep", sweep.id}, {"actor", sweep.actor}});
-  ledger.settle();
-  return db.get<Sweep>(sweep.id);
+  for (auto& earlier : superseded) transaction.supersedeSweep(earlier, sweep.id);
+  transaction.log(LogLevel::Info, fmt::format("sweep accepted with {} points", draft.points.size()),
+                  {{"sweep", sweep.id}, {"actor", sweep.spec.actor}});
+
+  // A sweep whose every result is reused has ended already, and its caller should see that.
+  transaction.settle();
+  return db.get(sweep.id);
 }
 
-void relane(Ledger& ledger) {
-  for (const auto& lane : store::queuedLanes(ledger.db)) {
-    if (std::ranges::any_of(split(lane.pools, ','), [&](const auto& name) {
-          return ledger.config.pool(name) != nullptr;
-        })) {
-      continue;
-    }
-    for (auto& point :
-         store::listPoints(ledger.db, {.sweepId = lane.sweepId, .state = state::kQueued})) {
-      if (point.lane != lane.pools) continue;
-      Problems unserved;
-      if (collectProblems(unserved, [&] {
-            assignLane(ledger.config, thawLaunch(store::blob(ledger.db, point.launch)), point);
-          })) {
-        ledger.save(point);
-      }
-    }
-  }
-}
-
-int64_t reopen(Ledger& ledger, Sweep sweep, int64_t pointId) {
-  auto points = pointId > 0 ? std::vector{ledger.db.get<Point>(pointId)}
-                            : store::listPoints(ledger.db, {.sweepId = sweep.id});
-  std::erase_if(points, [](const Point& point) { return point.live() || point.hasResult(); });
+int64_t reopen(Transaction& transaction, Sweep sweep, std::vector<Point> points, RetryScope scope) {
+  std::erase_if(points,
+                [](const Point& point) { return point.isUnfinished() || point.hasResult(); });
   if (points.empty()) return 0;
-  if (!sweep.active()) sweep.state = state::kQueued;
-  sweep.reason.clear();
-  sweep.endedAt = 0;
-  ledger.db.save(sweep);
+
+  transaction.reopenSweep(sweep);
   for (auto& point : points) {
-    if (const auto [attempt, slot] = store::findResult(ledger.db, point.id); attempt > 0) {
-      ledger.succeed(point, attempt, slot);
+    if (const auto late = store::findResult(transaction.db(), point.id)) {
+      transaction.succeedPoint(point, *late);
       continue;
     }
-    point.history = Json::array();
-    point.wasReady = false;
-    point.queuedAt = ledger.now;
-    point.plan["insisted"] = pointId > 0;
-    ledger.requeue(point, "", 0);
+    PointStatus& status = point.status;
+    status.history.clear();
+    status.wasReady = false;
+    status.queuedAt = transaction.now();
+    status.isInsistedOn = scope == RetryScope::OnePoint;
+    transaction.requeuePoint(point, "");
   }
   return std::ssize(points);
 }

@@ -1,42 +1,35 @@
 #pragma once
 
+#include <set>
+
 #include "daemon/intake/admission.hpp"
-#include "daemon/loop/ledger.hpp"
+#include "daemon/state/transaction.hpp"
 
 /// Stores new sweeps, and reopens old ones.
 namespace sweepd {
 
+/// How a new sweep follows the earlier ones of its pull request.
 struct Succession {
-  /// Whether identical results and running jobs of the pull request's earlier sweeps are taken
-  /// over.
-  bool carries = true;
-  /// Running sweeps of the pull request at a later commit, which a late request must leave alone.
-  std::set<int64_t> newer;
+  /// It takes over their identical results and running jobs.
+  bool carriesOver = true;
+  /// Running sweeps at a later commit, which a late request must leave alone.
+  std::set<SweepId> newer;
 };
 
-/// Stores the draft, and supersedes its pull request's running sweep. Points marked by
-/// `reuseResult` get their result.
-Sweep enrol(Ledger& ledger, Draft& draft, const Succession& succession);
+/// Stores the draft, and supersedes its pull request's running sweep.
+Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession);
 
-/// Marks a planned point as served by the result that `source`, a point of the sweep `from`, has.
-void reuseResult(Point& planned, const Point& source, const Sweep& from, const std::string& actor,
-                 const Strings& changedInputs);
+/// Marks a planned point as served by the result of `source`, which is a point of `sourceSweep`.
+void reuseResult(Point& planned, const Point& source, const Sweep& sourceSweep,
+                 const std::string& actor, const Strings& changedInputs);
 
-/// The identity and digest of the point that measured this one's result, which differ from its own
-/// after reuse.
-std::string measuredIdentity(const Point& point);
-std::string measuredDigest(const Point& point);
-/// The ways in which the attempt's hardware differs from that of the nearest pool which could run
-/// the point.
-Strings hardwareDifferences(const Config& config, const Point& planned, const Attempt& attempt);
-/// An eval's stored scores reach the thresholds of the planned point's revision.
-bool meetsThresholds(Database& db, const Point& planned, const Point& source);
+/// What keeps the result of `source` from standing for a planned point of the same identity.
+Strings objectionsToResult(Database& db, const Config& config, const Point& planned,
+                           const Point& source);
 
-/// Gives queued points whose pools are all gone to those that serve them now.
-void relane(Ledger& ledger);
+enum class RetryScope { WholeSweep, OnePoint };
 
-/// Queues again what has no valid result: one point, or with a `pointId` of 0 all of the sweep's.
-/// Gives how many.
-int64_t reopen(Ledger& ledger, Sweep sweep, int64_t pointId);
+/// Queues again those of the sweep's `points` that ended without a result. Gives how many.
+int64_t reopen(Transaction& transaction, Sweep sweep, std::vector<Point> points, RetryScope scope);
 
 }  // namespace sweepd

@@ -1,24 +1,39 @@
 #pragma once
 
+#include <mutex>
+
+#include "api/commands/sweeps.hpp"
+#include "daemon/intake/enrol.hpp"
 #include "daemon/intake/planner.hpp"
-#include "daemon/loop/engine.hpp"
+#include "daemon/state/daemon_state.hpp"
 
 namespace sweepd {
 
-/// The door through which sweeps come in.
-struct Intake {
-  explicit Intake(Engine& owner) : engine(owner) {}
+/// Takes sweeps in: new ones, reused ones and retried ones. Its calls throw Refusal or InputError.
+class Intake {
+ public:
+  explicit Intake(DaemonState& state) : state_(state), planner_(state.log()) {}
 
-  Commands::Submitted submit(const Json& body, const Caller& caller);
-  void retry(int64_t sweepId, int64_t pointId, const Caller& caller);
-  /// Freezes the revision and stores the sweep. The caller holds `mutex`.
-  Sweep take(Planned& planned, const Caller& caller, bool carries);
+  Submitted submit(const Json& body, const Caller& caller);
+  Sweep reuse(const Json& body, const Caller& caller);
+  /// All that has no result, unless a point is named.
+  void retry(SweepId sweep, std::optional<PointId> point, const Caller& caller);
 
-  Engine& engine;
-  Planner planner;
-  /// Held from looking at earlier sweeps until the new one is stored, and by retention while it
-  /// deletes.
-  std::mutex mutex;
+  /// For retention, which must not delete what a sweep that is being taken in relies on.
+  void runExclusively(const std::function<void()>& action);
+
+  SweepPlanner& planner() { return planner_; }
+
+ private:
+  std::optional<Sweep> findRepeated(const Caller& caller);
+  /// Freezes the revision and stores the sweep. Needs `mutex_`.
+  Sweep take(PlannedSweep& planned, const Caller& caller, bool carriesOver);
+  void countReuse(ReuseOutcome outcome);
+
+  DaemonState& state_;
+  SweepPlanner planner_;
+  /// Held from looking at earlier sweeps until the new one is stored.
+  std::mutex mutex_;
 };
 
 }  // namespace sweepd

@@ -1,115 +1,106 @@
 #include "daemon/intake/planner.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "api/log.hpp"
-#include "daemon/loop/engine.hpp"
+#include <algorithm>
 
 namespace sweepd {
 namespace {
 
 constexpr size_t kRememberedRevisions = 4;
 
+/// An unknown key is reported together with all that keeps the others from running.
+ChangelogEntry entryOfKeys(const Catalog& catalog, const Strings& keys, Problems& problems) {
+  ChangelogEntry entry;
+  for (const auto& key : keys) {
+    const bool isKnown = collectProblems(problems, [&] { std::ignore = catalog.resolve({key}); });
+    if (isKnown) entry.keys.push_back(key);
+  }
+  if (entry.keys.empty()) problems.throwIfErrors();
+  return entry;
+}
+
+std::string findBaseCommit(const Repository& repository, const std::string& base,
+                           const std::optional<std::string>& head) {
+  if (!head) {
+    throw InputError(
+        "`base` needs a git repository, and this one is a plain folder; name recipes with `keys`");
+  }
+  const auto shared = repository.mergeBase(repository.resolve(base).value_or(""), *head);
+  if (!shared) throw InputError("`" + base + "` shares no history with the revision");
+  return *shared;
+}
+
 }  // namespace
 
 Repository repositoryOf(const Config& config) {
-  std::vector<fs::path> ours{config.stateDir, config.file};
+  std::vector<std::filesystem::path> own{config.stateDir, config.file};
+  append(own, config.secretFiles);
   for (const auto& cluster : config.clusters) {
-    ours.emplace_back(cluster.workDir);
-    for (const auto& [name, file] : cluster.secrets) ours.push_back(file);
+    own.emplace_back(cluster.workDir);
+    for (const auto& [variable, file] : cluster.secrets) own.push_back(file);
   }
-  ours.insert(ours.end(), config.secretFiles.begin(), config.secretFiles.end());
-  return Repository(config.repository, ours);
+  return Repository(config.repository, std::move(own));
 }
 
-Planner::Parsed Planner::parse(const Config& config, const std::string& commit) {
+ParsedRevision SweepPlanner::parse(const Config& config, const std::optional<std::string>& commit) {
   const std::scoped_lock lock(mutex_);
-  Parsed parsed;
+  const Repository repository = repositoryOf(config);
+  ParsedRevision parsed;
   // A folder must be read to learn whether it changed.
-  if (commit.empty()) parsed.revision = repositoryOf(config).open("");
-  const std::string key = dump({config.repository.string(), config.extraFields, config.nodeSizes(),
-                                commit.empty() ? parsed.revision->id() : commit});
-  if (const auto known = std::ranges::find(recent_, key, &std::pair<std::string, Parsed>::first);
+  if (!commit) parsed.revision = repository.open(std::nullopt);
+  const std::string name = commit ? *commit : parsed.revision->name();
+  const std::string key =
+      dump({config.repository.string(), config.extraFields, config.nodeSizes(), name});
+  if (const auto known = std::ranges::find(recent_, key, &Remembered::key);
       known != recent_.end()) {
     recent_.splice(recent_.begin(), recent_, known);
-    return known->second;
+    return known->parsed;
   }
-  if (!parsed.revision) parsed.revision = repositoryOf(config).open(commit);
+
+  if (commit) parsed.revision = repository.open(commit);
   parsed.catalog =
       Catalog::load(parsed.revision, config.extraFields, parsed.problems, config.nodeSizes());
-  log::debug("revision parsed", {{"revision", parsed.revision->id()}});
-  recent_.emplace_front(key, parsed);
+  logger_.debug("revision parsed", {{"revision", name}});
+  recent_.push_front({key, parsed});
   if (recent_.size() > kRememberedRevisions) recent_.pop_back();
   return parsed;
 }
 
-Planned Planner::plan(const Config& config, const Json& body) {
-  SweepRequest request = parseSweepRequest(body);
+PlannedSweep SweepPlanner::plan(const Config& config, SweepRequest request) {
   const Repository repository = repositoryOf(config);
-  const std::string commit = repository.resolve(request.ref);
-  const Parsed head = parse(config, commit);
+  const auto commit = repository.resolve(request.ref);
+  const ParsedRevision head = parse(config, commit);
   head.problems.throwIfErrors();
-  request.options.rules = config.rules.value_or(head.catalog->defaultRules());
+  const Catalog& catalog = *head.catalog;
+  request.options.rules = config.rules.value_or(catalog.defaultRules());
 
-  std::string base;
-  std::vector<ChangelogEntry> entries;
   Problems problems;
-  if (request.base.empty()) {
-    // An unknown key is reported together with all that keeps the others from running.
-    std::erase_if(request.keys, [&](const auto& key) {
-      return !collectProblems(problems, [&] { std::ignore = head.catalog->resolve({key}); });
-    });
-    if (request.keys.empty()) problems.throwIfErrors();
-    entries.push_back({.keys = request.keys});
+  std::optional<std::string> baseCommit;
+  std::vector<ChangelogEntry> entries;
+  if (request.base) {
+    baseCommit = findBaseCommit(repository, *request.base, commit);
+    const auto pr = request.pr ? std::optional(request.pr->number()) : std::nullopt;
+    entries = changelogEntries(*repository.open(baseCommit), *head.revision, std::nullopt, pr);
   } else {
-    if (!repository.isGit()) {
-      throw InputError(
-          "`base` needs a git repository, and this one is a plain folder; name recipes with "
-          "`keys`");
-    }
-    base = repository.mergeBase(repository.resolve(request.base), commit);
-    if (base.empty()) {
-      throw InputError("`" + request.base + "` shares no history with the revision");
-    }
-    entries = changelogEntries(*repository.open(base), *head.revision, "", request.pr);
+    entries.push_back(entryOfKeys(catalog, request.keys, problems));
   }
-  const auto before = [&] {
-    const Parsed parsed = parse(config, base);
-    parsed.problems.throwIfErrors();
-    return parsed.catalog;
+
+  const auto baseCatalog = [&] {
+    const ParsedRevision base = parse(config, baseCommit);
+    base.problems.throwIfErrors();
+    return base.catalog;
   };
-  Planned planned{{}, head.revision};
+  PlannedSweep planned{.revision = head.revision};
   collectProblems(problems, [&] {
-    planned.draft = admit(config, *head.catalog,
-                          planEntries(*head.catalog, before, entries, request.options), request);
+    planned.draft = admit(config, catalog,
+                          planEntries(catalog, baseCatalog, entries, request.options), request);
   });
   problems.throwIfErrors();
-  Sweep& sweep = planned.draft.sweep;
-  sweep.commit = commit;
-  sweep.baseCommit = base;
-  sweep.revision = head.revision->id();
-  sweep.request = body;
-  return planned;
-}
 
-void freeze(const Config& config, const Revision& revision) {
-  const fs::path frozen = revisionsFolder(config) / revision.id();
-  if (fs::is_directory(frozen)) return;
-  const fs::path partial = frozen.string() + ".part";
-  fs::remove_all(partial);
-  fs::create_directories(partial);
-  try {
-    revision.copyTo(partial);
-    // The sweep that names the copy is durable, so the copy must be too.
-    const Fd folder(open(partial.c_str(), O_RDONLY | O_CLOEXEC));
-    if (syncfs(folder.get()) != 0) throwErrno("cannot write " + partial.string());
-    fs::rename(partial, frozen);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(partial, ignored);
-    throw;
-  }
+  SweepSpec& spec = planned.draft.sweep.spec;
+  spec.commit = commit;
+  spec.baseCommit = baseCommit;
+  spec.revision = head.revision->name();
+  return planned;
 }
 
 }  // namespace sweepd

@@ -1,41 +1,48 @@
 #pragma once
 
 #include <list>
+#include <memory>
 #include <mutex>
 
-#include "cluster/repository.hpp"
+#include "daemon/git/repository.hpp"
 #include "daemon/intake/admission.hpp"
 
 namespace sweepd {
 
-struct Planned {
+/// Without sweepd's own state and secrets, which may lie inside a plain folder.
+Repository repositoryOf(const Config& config);
+
+struct ParsedRevision {
+  std::shared_ptr<const Revision> revision;
+  std::shared_ptr<const Catalog> catalog;
+  Problems problems;
+};
+
+struct PlannedSweep {
   Draft draft;
   std::shared_ptr<const Revision> revision;
 };
 
 /// Plans requests against the repository. Each revision is parsed once, and the last few are
 /// remembered.
-class Planner {
+class SweepPlanner {
  public:
-  struct Parsed {
-    std::shared_ptr<const Revision> revision;
-    std::shared_ptr<const Catalog> catalog;
-    Problems problems;
-  };
+  explicit SweepPlanner(Logger& logger) : logger_(logger) {}
 
-  /// `commit` is empty for a plain folder.
-  Parsed parse(const Config& config, const std::string& commit);
-  /// Throws InputError, or a Refusal for a malformed body.
-  Planned plan(const Config& config, const Json& body);
+  /// A plain folder has no commit.
+  ParsedRevision parse(const Config& config, const std::optional<std::string>& commit);
+  /// Throws InputError.
+  PlannedSweep plan(const Config& config, SweepRequest request);
 
  private:
+  struct Remembered {
+    std::string key;
+    ParsedRevision parsed;
+  };
+
+  Logger& logger_;
   std::mutex mutex_;
-  std::list<std::pair<std::string, Parsed>> recent_;
+  std::list<Remembered> recent_;
 };
-
-Repository repositoryOf(const Config& config);
-
-/// Copies the revision to state-dir, unless it is there.
-void freeze(const Config& config, const Revision& revision);
 
 }  // namespace sweepd

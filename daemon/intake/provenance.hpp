@@ -1,37 +1,46 @@
 #pragma once
 
-#include "cluster/repository.hpp"
-#include "recipes/base/text.hpp"
+#include <map>
+#include <optional>
+
+#include "daemon/git/repository.hpp"
 
 namespace sweepd {
 
 /// Tells the changes that merging the base branch brought from those that a pull request made
-/// itself.
+/// itself. In a plain folder, which has no commits, nothing came from the base.
 class Provenance {
  public:
-  /// `bases` are refs that may name the base branch; those that do not resolve are ignored.
-  Provenance(const Repository& repository, std::string head, const Strings& bases);
+  using Commit = std::optional<std::string>;
 
-  /// The newest commit of the base branch that the head contains; empty when that cannot be told.
-  [[nodiscard]] const std::string& base() const { return base_; }
+  /// `baseRefs` may name the base branch. Those that do not resolve are ignored.
+  Provenance(const Repository& repository, Commit head, const Strings& baseRefs);
+
+  /// The newest commit of the base branch that the head contains, if that can be told.
+  [[nodiscard]] const Commit& base() const { return base_; }
+
   /// The head's file is exactly what merging the base into `measured` gives, with no conflict.
-  bool cameFromBase(const std::string& measured, const std::string& path);
+  bool cameFromBase(const Commit& measured, const std::string& path);
   /// Some files that the glob matches differ since `measured`, and each of them came from the base.
-  bool allCameFromBase(const std::string& measured, const std::string& glob);
+  bool allCameFromBase(const Commit& measured, const std::string& glob);
 
  private:
+  using Files = std::map<std::string, std::string>;
+
+  /// The base, merged into the measured commit.
   struct Merge {
-    std::map<std::string, std::string> measured;
-    std::optional<std::map<std::string, std::string>> expected;
+    Files before;
+    Files after;
     Strings conflicts;
   };
-  const Merge& mergeInto(const std::string& measured);
+
+  const std::optional<Merge>& mergeInto(const Commit& measured);
 
   const Repository& repository_;
-  std::string head_;
-  std::string base_;
-  std::map<std::string, std::string> files_;
-  std::map<std::string, Merge> merges_;
+  Commit head_;
+  Commit base_;
+  Files headFiles_;
+  std::map<Commit, std::optional<Merge>> merges_;
 };
 
 }  // namespace sweepd

@@ -1,46 +1,68 @@
 #include "daemon/intake/request.hpp"
 
-#include "api/body.hpp"
+#include "api/commands/body.hpp"
 
 namespace sweepd {
+namespace {
 
-std::string SweepRequest::extent() const {
-  if (options.evalsOnly) return "evals-only";
-  if (scope.fast) return "agentx-fast";
-  if (options.trim) return "trimmed";
-  return options.conc.empty() ? "full" : "filtered";
+enum class EvalChoice { Default, None, Only, All };
+
+constexpr auto namesOf(EvalChoice /*tag*/) {
+  using enum EvalChoice;
+  return std::to_array<Named<EvalChoice>>(
+      {{Default, "default"}, {None, "none"}, {Only, "only"}, {All, "all"}});
+}
+
+PlanOptions readPlanOptions(Fields& fields, const LabelScope& labels) {
+  const auto evals = fields.choice<EvalChoice>("evals");
+  PlanOptions options{.trim = labels.trim,
+                      .allEvals = labels.allEvals || evals == EvalChoice::All,
+                      .evalsOnly = labels.evalsOnly || evals == EvalChoice::Only,
+                      .noEvals = evals == EvalChoice::None,
+                      .conc = fields.integers("conc")};
+  if (options.noEvals && (labels.allEvals || labels.evalsOnly)) {
+    fields.error("evals", "`none` contradicts the labels all-evals and evals-only");
+  }
+  return options;
+}
+
+CanaryMode canaryByLabels(const LabelScope& labels) {
+  if (!labels.primary) return CanaryMode::Ready;
+  return labels.canary ? CanaryMode::Passed : CanaryMode::None;
+}
+
+}  // namespace
+
+SweepScope SweepRequest::scope() const {
+  if (options.evalsOnly) return SweepScope::EvalsOnly;
+  if (isFast) return SweepScope::AgentxFast;
+  if (options.trim) return SweepScope::Trimmed;
+  return options.conc.empty() ? SweepScope::Full : SweepScope::Filtered;
 }
 
 SweepRequest parseSweepRequest(const Json& body) {
-  SweepRequest request;
+  SweepRequest request{.body = StoredRequest(body)};
   readBody(body, [&](Fields& fields) {
-    request = {.keys = fields.texts("keys"),
-               .base = fields.text("base"),
-               .ref = fields.text("ref"),
-               .pr = fields.integer("pr", 0),
-               .labels = fields.texts("labels")};
-    if (request.keys.empty() == request.base.empty()) {
+    request.keys = fields.texts("keys");
+    request.base = unlessEmpty(fields.text("base"));
+    request.ref = unlessEmpty(fields.text("ref"));
+    request.pr = fields.id<PullNumber>("pr");
+    request.labels = fields.texts("labels");
+    const bool hasKeys = !request.keys.empty();
+    if (hasKeys == request.base.has_value()) {
       fields.error("",
                    "give either `keys`, to name recipes, or `base`, to plan from the changelog");
     }
-    collectProblems(fields.problems(), [&] { request.scope = labelScope(request.labels); });
-    const LabelScope& scope = request.scope;
-    const std::string evals = fields.choice("evals", {"default", "none", "only", "all"}, "default");
-    request.options = {.trim = scope.trim,
-                       .allEvals = scope.allEvals || evals == "all",
-                       .evalsOnly = scope.evalsOnly || evals == "only",
-                       .noEvals = evals == "none",
-                       .conc = fields.integers("conc")};
-    if (request.options.noEvals && (scope.allEvals || scope.evalsOnly)) {
-      fields.error("evals", "`none` contradicts the labels all-evals and evals-only");
-    }
-    const std::string byLabel = scope.canary ? "passed" : "none";
-    request.canary = fields.choice("canary", {"ready", "passed", "none"},
-                                   scope.primary.empty() ? "ready" : byLabel);
-    request.failFast = fields.flag("fail_fast", scope.failFast);
+
+    LabelScope labels;
+    collectProblems(fields.problems(), [&] { labels = labelScope(request.labels); });
+    request.isFast = labels.fast;
+    request.options = readPlanOptions(fields, labels);
+    request.canary = fields.choice<CanaryMode>("canary").value_or(canaryByLabels(labels));
+    request.failFast = fields.flag("fail_fast", labels.failFast);
     request.fresh = fields.flag("fresh");
     if (fields.has("priority")) request.priority = readPriority(fields);
-    request.dryRun = fields.flag("dry_run");
+    request.isDryRun = fields.flag("dry_run");
   });
   return request;
 }
@@ -49,18 +71,28 @@ ReuseRequest parseReuseRequest(const Json& body) {
   ReuseRequest request;
   readBody(body, [&](Fields& fields) {
     fields.require({"pr", "ref"});
-    request = {fields.integer("pr", 0),
-               fields.text("ref"),
-               fields.integer("run_id", 0, 1, INT64_MAX),
-               fields.text("actor"),
-               fields.flag("fill"),
-               fields.flag("partial"),
-               fields.flag("accept_changed")};
+    request.pr = fields.id<PullNumber>("pr").value_or(PullNumber());
+    request.ref = fields.text("ref");
+    request.source = fields.id<SweepId>("run_id", INT64_MAX);
+    request.actor = fields.text("actor");
+    request.fill = fields.flag("fill");
+    request.partial = fields.flag("partial");
+    request.acceptChanged = fields.flag("accept_changed");
     if (request.fill && request.partial) {
       fields.error("partial", "cannot stand beside `fill`: gaps are either run or left out");
     }
   });
   return request;
+}
+
+SweepRequest repeatRequest(const StoredRequest& earlier, PullNumber pr, const std::string& ref,
+                           const std::optional<std::string>& base) {
+  Json body = earlier.json();
+  if (!body.is_object()) throw InputError("the stored request of the sweep is damaged");
+  for (const auto* key : {"conc", "fresh", "priority"}) body.erase(key);
+  body.update({{"pr", pr}, {"ref", ref}});
+  if (earlier.isOfChangelog() && base) body.update({{"base", *base}});
+  return parseSweepRequest(body);
 }
 
 }  // namespace sweepd

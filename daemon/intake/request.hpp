@@ -4,40 +4,35 @@
 
 #include "recipes/changelog/labels.hpp"
 #include "recipes/changelog/plan.hpp"
+#include "store/model/sweep.hpp"
 
 namespace sweepd {
 
 /// The body of `POST /v1/sweeps`, with what its labels imply filled in.
 struct SweepRequest {
   Strings keys;
-  std::string base;
-  std::string ref;
-  int64_t pr = 0;
+  std::optional<std::string> base;  ///< plan from the changelog, in place of `keys`
+  std::optional<std::string> ref;
+  std::optional<PullNumber> pr;
   Strings labels;
-  LabelScope scope;
+  bool isFast = false;
   PlanOptions options;
-  std::string canary;
+  CanaryMode canary = CanaryMode::Ready;
   bool failFast = false;
   bool fresh = false;
   std::optional<double> priority;
-  bool dryRun = false;
+  bool isDryRun = false;
+  StoredRequest body;
 
-  /// How much of its recipes the sweep measures, which decides whether it may be reused.
-  [[nodiscard]] std::string extent() const;
-};
-
-struct ReuseRequest {
-  int64_t pr = 0;
-  std::string ref;
-  int64_t runId = 0;
-  std::string actor;
-  bool fill = false;
-  bool partial = false;
-  bool acceptChanged = false;
+  [[nodiscard]] SweepScope scope() const;
 };
 
 /// Both throw a Refusal that names every problem.
 SweepRequest parseSweepRequest(const Json& body);
 ReuseRequest parseReuseRequest(const Json& body);
+
+/// The request of an earlier sweep, for all its concurrencies at another revision.
+SweepRequest repeatRequest(const StoredRequest& earlier, PullNumber pr, const std::string& ref,
+                           const std::optional<std::string>& base);
 
 }  // namespace sweepd

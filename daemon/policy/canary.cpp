@@ -1,101 +1,126 @@
 #include "daemon/policy/canary.hpp"
 
+#include <algorithm>
+
+#include "recipes/base/format.hpp"
+
 namespace sweepd {
 namespace {
 
-bool isOutOfMemory(const Point& point) {
-  return point.cause == "gpu-oom" || point.cause == "kv-budget";
-}
+/// What an arm's points have shown so far.
+struct ArmRecord {
+  std::vector<const Point*> recipeFailures;
+  bool hasSuccess = false;
+  bool serverCameUp = false;
+  int64_t storageFailures = 0;
 
-std::string failureOf(const Point& point) {
-  return "point " + std::to_string(point.id) + " failed with " + point.cause + " at concurrency " +
-         std::to_string(point.conc);
-}
-
-/// Why `point` cannot succeed either, or nothing.
-std::string doomOf(const Point& point, const std::vector<const Point*>& failures, bool armProven,
-                   bool armSucceeded) {
-  static const Strings ofTheWholeArm{"bad-config", "model-missing", "hub-access", "image-import",
-                                     "host-oom"};
-  for (const Point* failed : failures) {
-    if (isOutOfMemory(*failed)) {
-      if (point.conc >= failed->conc) {
-        return failureOf(*failed) + ", and this one needs at least as much memory";
-      }
-      continue;
-    }
-    const bool nothingWorks =
-        failed->cause == "requests-failed" && !armSucceeded && point.conc >= failed->conc;
-    const auto alike = std::ranges::count(failures, failed->cause, &Point::cause);
-    // Failures under load say nothing of lighter loads.
-    const bool crashesAlike =
-        failed->cause == "engine-crash" && alike >= 2 && point.conc >= failed->conc;
-    if (contains(ofTheWholeArm, failed->cause) || nothingWorks || crashesAlike) {
-      return failureOf(*failed) + ", which its siblings would repeat";
+  explicit ArmRecord(const std::vector<Point>& arm) {
+    for (const auto& point : arm) {
+      if (point.failedByRecipe()) recipeFailures.push_back(&point);
+      if (point.is(PointState::Succeeded)) hasSuccess = true;
+      if (point.is(PointState::Succeeded) || point.status.wasReady) serverCameUp = true;
+      if (point.status.cause == Cause::SharedStorage) ++storageFailures;
     }
   }
-  return !armProven && failures.size() >= 2
-             ? failureOf(*failures.front()) + ", and so did the arm's other canary"
-             : "";
+
+  [[nodiscard]] int64_t recipeFailuresOf(Cause cause) const {
+    return std::ranges::count_if(
+        recipeFailures, [&](const Point* failed) { return failed->status.cause == cause; });
+  }
+};
+
+Cause causeOf(const Point& failed) { return failed.status.cause.value_or(Cause::Unknown); }
+
+std::string describeFailed(const Point& failed) {
+  return fmt::format("point {} failed with {} at concurrency {}", failed.id, causeOf(failed),
+                     failed.spec.conc);
+}
+
+bool wouldRepeat(const Point& point, const Point& failed, const ArmRecord& record) {
+  // Failures under load say nothing of lighter loads.
+  const bool isAsHeavy = point.spec.conc >= failed.spec.conc;
+  switch (traitsOf(causeOf(failed)).armEffect) {
+    case ArmEffect::None:
+      return false;
+    case ArmEffect::SkipsAll:
+      return true;
+    case ArmEffect::SkipsHeavier:
+      return isAsHeavy;
+    case ArmEffect::SkipsHeavierUntilSuccess:
+      return isAsHeavy && !record.hasSuccess;
+    case ArmEffect::SkipsHeavierIfRepeated:
+      return isAsHeavy && record.recipeFailuresOf(causeOf(failed)) >= 2;
+  }
+  return false;
+}
+
+std::optional<std::string> reasonToSkip(const Point& point, const ArmRecord& record,
+                                        bool hasCanary) {
+  if (!point.isSkippable()) return std::nullopt;
+  if (!record.serverCameUp && record.storageFailures >= 2) {
+    return "two of its arm failed with shared-storage, and it would load the same weights";
+  }
+  for (const Point* failed : record.recipeFailures) {
+    if (!wouldRepeat(point, *failed, record)) continue;
+    const bool isOfMemory = traitsOf(causeOf(*failed)).armEffect == ArmEffect::SkipsHeavier;
+    return describeFailed(*failed) + (isOfMemory ? ", and this one needs at least as much memory"
+                                                 : ", which its siblings would repeat");
+  }
+  // Without canaries, two failures of other kinds prove nothing about the rest.
+  if (hasCanary && !record.serverCameUp && record.recipeFailures.size() >= 2) {
+    return describeFailed(*record.recipeFailures.front()) + ", and so did the arm's other canary";
+  }
+  return std::nullopt;
+}
+
+/// `candidates` are in ascending concurrency. The highest finds out about memory. After a failure,
+/// the lowest finds out whether anything works.
+const Point* chooseCanary(const std::vector<const Point*>& candidates, const ArmRecord& record) {
+  if (candidates.empty()) return nullptr;
+  const auto dispatched = std::ranges::find_if(candidates, &Point::isDispatched);
+  if (dispatched != candidates.end()) return *dispatched;
+  return record.recipeFailures.empty() ? candidates.back() : candidates.front();
+}
+
+std::optional<std::string> reasonToHold(const Point& point, const Point* armCanary,
+                                        const ArmRules& rules) {
+  if (!point.is(PointState::Queued) || point.id == rules.sweepCanary) return std::nullopt;
+  if (rules.sweepCanary) return "waiting for the sweep's canary to pass";
+  if (armCanary == nullptr || armCanary == &point) return std::nullopt;
+  return fmt::format("waiting for the arm's canary, point {} at concurrency {}", armCanary->id,
+                     armCanary->spec.conc);
 }
 
 }  // namespace
 
-bool failedByRecipe(const Point& point) {
-  return point.state == state::kFailed && point.blame == "recipe";
-}
-
-bool isSkippable(const Point& point) {
-  return point.state == state::kQueued || point.state == state::kSubmitted;
-}
-
-std::vector<Gate> gateArm(const std::vector<Point>& arm, bool withCanary) {
-  std::vector<const Point*> failures;
-  bool succeeded = false;
-  bool proven = false;
+std::vector<Gate> gateArm(const std::vector<Point>& arm, const ArmRules& rules) {
+  const ArmRecord record(arm);
+  std::vector<std::optional<std::string>> reasonsToSkip;
+  std::vector<const Point*> candidates;
   for (const auto& point : arm) {
-    if (failedByRecipe(point)) failures.push_back(&point);
-    succeeded = succeeded || point.state == state::kSucceeded;
-    proven = proven || succeeded || point.wasReady;
+    reasonsToSkip.push_back(reasonToSkip(point, record, rules.hasCanary));
+    if (point.isUnfinished() && !reasonsToSkip.back()) candidates.push_back(&point);
   }
-  const bool cannotLoad = !proven && std::ranges::count(arm, "shared-storage", &Point::cause) >= 2;
+  const bool needsCanary = rules.hasCanary && !record.serverCameUp;
+  const Point* canary = needsCanary ? chooseCanary(candidates, record) : nullptr;
+
   std::vector<Gate> gates(arm.size());
-  const Point* canary = nullptr;
   for (size_t i = 0; i < arm.size(); ++i) {
-    // Without canaries, two failures of other kinds prove nothing about the rest.
-    if (isSkippable(arm[i])) {
-      gates[i].reason = doomOf(arm[i], failures, proven || !withCanary, succeeded);
+    if (arm[i].status.isInsistedOn) continue;
+    if (const auto& toSkip = reasonsToSkip[i]) {
+      gates[i] = {Gate::Action::Skip, *toSkip};
+    } else if (const auto toHold = reasonToHold(arm[i], canary, rules)) {
+      gates[i] = {Gate::Action::Hold, *toHold};
     }
-    if (isSkippable(arm[i]) && cannotLoad) {
-      gates[i].reason =
-          "two of its arm failed with shared-storage, and it would load the same weights";
-    }
-    if (!gates[i].reason.empty()) gates[i].action = Gate::Action::Skip;
-    if (!arm[i].live() || gates[i].action == Gate::Action::Skip ||
-        (canary != nullptr && canary->dispatched())) {
-      continue;
-    }
-    // The highest concurrency finds out about memory; after a failure the lowest finds out whether
-    // anything works.
-    if (canary == nullptr || failures.empty() || arm[i].dispatched()) canary = &arm[i];
-  }
-  for (size_t i = 0; withCanary && !proven && i < arm.size(); ++i) {
-    if (arm[i].state != state::kQueued || gates[i].action == Gate::Action::Skip ||
-        &arm[i] == canary) {
-      continue;
-    }
-    gates[i] = {Gate::Action::Hold, "waiting for the arm's canary, point " +
-                                        std::to_string(canary->id) + " at concurrency " +
-                                        std::to_string(canary->conc)};
   }
   return gates;
 }
 
 SweepCanary judgeSweepCanary(const std::vector<Point>& candidatesByRank) {
   for (const auto& point : candidatesByRank) {
-    if (point.live()) return {SweepCanary::Verdict::Waiting, point.id};
-    if (failedByRecipe(point)) return {SweepCanary::Verdict::Doomed, point.id};
-    if (point.state == state::kSucceeded) break;
+    if (point.isUnfinished()) return {SweepCanary::Verdict::Waiting, point.id};
+    if (point.failedByRecipe()) return {SweepCanary::Verdict::Failed, point.id};
+    if (point.is(PointState::Succeeded)) break;
   }
   return {};
 }

@@ -5,18 +5,20 @@
 
 namespace sweepd {
 
-size_t nextInLine(const std::vector<Contender>& contenders, int64_t now, const Policy& policy) {
+size_t chooseContender(const std::vector<Contender>& contenders, Time now, const Policy& policy) {
+  SWEEPD_CHECK(!contenders.empty());
   const auto rank = [&](const Contender& contender) {
-    const int64_t aged = std::max<int64_t>(0, now - contender.waitingSince) / policy.ageingMs;
-    return std::tuple(-(contender.priority + static_cast<double>(aged)), contender.gpusHeld,
-                      contender.waitingSince, contender.pointId);
+    const auto gained = static_cast<double>(elapsed(contender.waitingSince, now) / policy.ageing);
+    return std::tuple(-(contender.priority + gained), contender.gpusHeld, contender.waitingSince,
+                      contender.point);
   };
   return std::ranges::min_element(contenders, {}, rank) - contenders.begin();
 }
 
-bool hasRoom(const PoolLoad& load, int64_t gpus, bool queueing) {
-  return load.pending + gpus <= load.capacity &&
-         load.running + load.pending + gpus <= (queueing ? 2 : 1) * load.capacity;
+bool hasRoom(const PoolLoad& load, int64_t gpus, Room room) {
+  const int64_t pending = load.pending + gpus;
+  if (room == Room::FreeGpus) return load.running + pending <= load.capacity;
+  return pending <= load.capacity && load.running + pending <= 2 * load.capacity;
 }
 
 }  // namespace sweepd

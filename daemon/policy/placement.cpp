@@ -1,45 +1,56 @@
 #include "daemon/policy/placement.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "daemon/policy/quarantine.hpp"
-#include "daemon/policy/retry.hpp"
 
 namespace sweepd {
+namespace {
 
-int64_t usableNodes(int64_t poolNodes, const std::vector<Quarantine>& quarantined, int64_t now) {
-  return poolNodes - std::ranges::count_if(quarantined, [&](const Quarantine& quarantine) {
-           return !isOnProbation(quarantine, now);
-         });
+/// The latest first.
+Strings nodesToAvoidFor(const Point& point) {
+  Strings nodes;
+  if (point.status.mayRunAnywhere) return nodes;
+  for (const auto& failure : point.status.history) {
+    const bool mayBeTheNode = failure.blame == Blame::Node ||
+                              isStrike(failure.cause, failure.blame) ||
+                              failure.cause == Cause::ModelMissing;
+    if (mayBeTheNode && failure.node) nodes.insert(nodes.begin(), *failure.node);
+  }
+  return nodes;
 }
 
-NodeChoice chooseNodes(const Point& point, int64_t spareNodes,
-                       const std::vector<Quarantine>& quarantined, const Strings& onTrial,
-                       int64_t now) {
-  Strings failedOn;
-  const std::vector<Setback> history = point.history;
-  for (const auto& setback : history) {
-    const bool suspect = setback.blame == "node" || isStrike(setback.cause, setback.blame) ||
-                         setback.cause == "model-missing";
-    if (suspect && !setback.node.empty() && !isTrue(point.plan, "anywhere")) {
-      failedOn.insert(failedOn.begin(), setback.node);
-    }
-  }
+}  // namespace
+
+int64_t usableNodes(int64_t poolNodes, const std::vector<Quarantine>& quarantines, Time now) {
+  const auto isOutOfService = [&](const Quarantine& quarantine) {
+    return !quarantine.isOnProbation(now);
+  };
+  return poolNodes - std::ranges::count_if(quarantines, isOutOfService);
+}
+
+NodeChoice chooseNodes(const Point& point, const PoolNodes& nodes, Time now) {
+  const Strings failedOn = nodesToAvoidFor(point);
   NodeChoice choice;
   Strings avoided;
-  for (const auto& quarantine : quarantined) {
-    if (!isOnProbation(quarantine, now)) {
-      choice.exclude.push_back(quarantine.node);
-    } else if (choice.probation.empty() && !contains(onTrial, quarantine.node) &&
-               !contains(failedOn, quarantine.node)) {
-      choice.probation = quarantine.node;
+  for (const auto& quarantine : nodes.quarantines) {
+    const std::string& node = quarantine.node;
+    const bool mayTryIt =
+        !choice.probationNode && !contains(nodes.onTrial, node) && !contains(failedOn, node);
+    if (!quarantine.isOnProbation(now)) {
+      choice.excluded.push_back(node);
+    } else if (mayTryIt) {
+      choice.probationNode = node;
     } else {
-      avoided.push_back(quarantine.node);
+      avoided.push_back(node);
     }
   }
-  avoided.insert(avoided.end(), failedOn.begin(), failedOn.end());
+
+  append(avoided, failedOn);
   for (const auto& node : avoided) {
-    if (std::ssize(choice.exclude) < spareNodes && !contains(choice.exclude, node)) {
-      choice.exclude.push_back(node);
-    }
+    if (std::ssize(choice.excluded) >= nodes.spare) break;
+    if (!contains(choice.excluded, node)) choice.excluded.push_back(node);
   }
   return choice;
 }

@@ -1,25 +1,28 @@
 #pragma once
 
-#include "store/records.hpp"
+#include <optional>
+#include <vector>
+
+#include "store/model/fleet.hpp"
+#include "store/model/point.hpp"
 
 namespace sweepd {
 
-/// A quarantine without an end is an operator's.
-inline bool isOnProbation(const Quarantine& quarantine, int64_t now) {
-  return quarantine.until > 0 && quarantine.until <= now;
-}
-
-int64_t usableNodes(int64_t poolNodes, const std::vector<Quarantine>& quarantined, int64_t now);
+int64_t usableNodes(int64_t poolNodes, const std::vector<Quarantine>& quarantines, Time now);
 
 struct NodeChoice {
-  Strings exclude;
-  std::string probation;  ///< the node that this job must use, to try it
+  Strings excluded;
+  std::optional<std::string> probationNode;  ///< the one that this job must use, to try it
 };
 
-/// Keeps a job off quarantined nodes and, while `spareNodes` allow, off those that are on trial
-/// with another job or that it has failed on.
-NodeChoice chooseNodes(const Point& point, int64_t spareNodes,
-                       const std::vector<Quarantine>& quarantined, const Strings& onTrial,
-                       int64_t now);
+struct PoolNodes {
+  int64_t spare = 0;  ///< beyond those that the job needs
+  std::vector<Quarantine> quarantines;
+  Strings onTrial;  ///< on probation with another job
+};
+
+/// Keeps a job off quarantined nodes and, while there are spare ones, off those that are on trial
+/// or that it has failed on.
+NodeChoice chooseNodes(const Point& point, const PoolNodes& nodes, Time now);
 
 }  // namespace sweepd

@@ -1,62 +1,95 @@
 #include "daemon/policy/quarantine.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace sweepd {
 namespace {
 
-/// `provenOnly` leaves out failures that a recipe could have caused as well.
-bool isCondemned(const std::vector<Strike>& strikes, const std::string& node, bool provenOnly) {
-  static const Strings atOnce{"disk-full", "gpu-fault", "image-import"};
+constexpr Duration kLongestQuarantine = 24h;
+constexpr int64_t kMaxDoublings = 10;
+/// So many different recipes are unlikely to be broken at once.
+constexpr size_t kManyRecipes = 3;
+
+/// No recipe could have caused it.
+bool provesNodeBad(const Strike& strike) {
+  return strike.blame == Blame::Node &&
+         traitsOf(strike.cause).nodeEvidence != NodeEvidence::Indirect;
+}
+
+bool isProvenBad(const std::vector<Strike>& strikes, const std::string& node) {
   std::set<std::string> recipes;
-  std::set<std::string> provenRecipes;
-  int proven = 0;
+  int64_t proofs = 0;
   for (const auto& strike : strikes) {
-    if (strike.node != node) continue;
-    recipes.insert(strike.key);
-    // The node that reports a collective error is often its victim.
-    if (strike.blame != "node" || strike.cause == "collective-error") continue;
-    if (contains(atOnce, strike.cause)) return true;
-    provenRecipes.insert(strike.key);
-    ++proven;
+    if (strike.node != node || !provesNodeBad(strike)) continue;
+    if (traitsOf(strike.cause).nodeEvidence == NodeEvidence::Conclusive) return true;
+    recipes.insert(strike.recipe);
+    ++proofs;
   }
-  return provenRecipes.size() >= 2 || proven >= 3 || (!provenOnly && recipes.size() >= 3);
+  return recipes.size() >= 2 || proofs >= 3;
+}
+
+bool failsManyRecipes(const std::vector<Strike>& strikes, const std::string& node) {
+  std::set<std::string> recipes;
+  for (const auto& strike : strikes) {
+    if (strike.node == node) recipes.insert(strike.recipe);
+  }
+  return recipes.size() >= kManyRecipes;
 }
 
 }  // namespace
 
-bool isStrike(const std::string& cause, const std::string& blame) {
-  // Slurm takes a failed node out of service by itself.
-  if (cause == "slurm-abort") return false;
-  return blame == "node" || cause == "engine-crash" || cause == "collective-error" ||
-         cause == "unknown";
+bool isStrike(Cause cause, Blame blame) {
+  switch (traitsOf(cause).nodeEvidence) {
+    case NodeEvidence::None:
+      return false;
+    case NodeEvidence::Always:
+    case NodeEvidence::Indirect:
+      return true;
+    case NodeEvidence::IfBlamed:
+    case NodeEvidence::Conclusive:
+      return blame == Blame::Node;
+  }
+  return false;
 }
 
 NodeVerdict judgeNode(const std::vector<Strike>& strikes,
-                      const std::vector<Quarantine>& quarantined, int64_t poolNodes,
+                      const std::vector<Quarantine>& quarantines, int64_t poolNodes,
                       const Policy& policy) {
+  SWEEPD_CHECK(!strikes.empty());
   const std::string& node = strikes.back().node;
   std::set<std::string> struck;
-  std::set<std::string> bad;
-  for (const auto& strike : strikes) {
-    if (struck.insert(strike.node).second && isCondemned(strikes, strike.node, true)) {
-      bad.insert(strike.node);
-    }
-  }
+  for (const auto& strike : strikes) struck.insert(strike.node);
+
+  const auto badNodes =
+      std::ranges::count_if(struck, [&](const auto& name) { return isProvenBad(strikes, name); });
   // One failure may be chance, even where one node is all there is.
-  if (std::ssize(bad) >= poolNodes && strikes.size() > 1) return NodeVerdict::PausePool;
-  if (std::ranges::count(quarantined, node, &Quarantine::node) > 0) return NodeVerdict::Quarantine;
-  // When every node has such failures, they single out none.
-  if (!isCondemned(strikes, node, std::ssize(struck) >= poolNodes)) return NodeVerdict::Keep;
+  if (badNodes >= poolNodes && strikes.size() > 1) return NodeVerdict::PausePool;
+
+  const bool wasQuarantined = std::ranges::count(quarantines, node, &Quarantine::node) > 0;
+  if (wasQuarantined) return NodeVerdict::Quarantine;
+
+  // Failures that every node has single out none.
+  const bool standsOut = std::ssize(struck) < poolNodes && failsManyRecipes(strikes, node);
+  if (!standsOut && !isProvenBad(strikes, node)) return NodeVerdict::Keep;
+
   const auto allowed =
       static_cast<int64_t>(static_cast<double>(poolNodes) * policy.quarantineShare);
-  return std::ssize(quarantined) < allowed ? NodeVerdict::Quarantine : NodeVerdict::Spare;
+  return std::ssize(quarantines) < allowed ? NodeVerdict::Quarantine : NodeVerdict::KeepThoughBad;
 }
 
-int64_t quarantineMs(int64_t level, const Policy& policy) {
-  return std::max(
-      policy.quarantineMs,
-      std::min<int64_t>(policy.quarantineMs << std::min<int64_t>(level, 10), 86'400'000));
+bool isOutage(const std::vector<Strike>& strikes, Cause cause) {
+  std::set<std::string> recipes;
+  for (const auto& strike : strikes) {
+    if (strike.cause == cause) recipes.insert(strike.recipe);
+  }
+  return recipes.size() >= kManyRecipes;
+}
+
+Duration quarantineLength(int64_t timesImposed, const Policy& policy) {
+  const Duration doubled =
+      policy.quarantine * (int64_t{1} << std::clamp<int64_t>(timesImposed, 0, kMaxDoublings));
+  return std::max(policy.quarantine, std::min(doubled, kLongestQuarantine));
 }
 
 }  // namespace sweepd

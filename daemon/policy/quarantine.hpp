@@ -1,28 +1,36 @@
 #pragma once
 
-#include "daemon/policy/settings.hpp"
-#include "store/records.hpp"
+#include <vector>
+
+#include "daemon/config/policy.hpp"
+#include "store/model/fleet.hpp"
 
 namespace sweepd {
 
-/// Whether a failure says anything about its node.
-bool isStrike(const std::string& cause, const std::string& blame);
+/// How long a strike counts.
+inline constexpr Duration kStrikeMemory = 6h;
+
+/// Whether a failure counts against its node.
+bool isStrike(Cause cause, Blame blame);
 
 enum class NodeVerdict {
   Keep,
   Quarantine,
-  /// Bad, but the pool's share of quarantined nodes is used up.
-  Spare,
-  /// Every node fails, so the fault lies in something they share.
-  PausePool
+  /// It is bad, but the pool's share of quarantined nodes is used up.
+  KeepThoughBad,
+  /// Every node fails, so the fault lies in something that they share.
+  PausePool,
 };
 
-/// `strikes` are the pool's recent ones, the newest last; that one's node is judged.
+/// `strikes` are the pool's recent ones, the newest last. That one's node is judged.
 NodeVerdict judgeNode(const std::vector<Strike>& strikes,
-                      const std::vector<Quarantine>& quarantined, int64_t poolNodes,
+                      const std::vector<Quarantine>& quarantines, int64_t poolNodes,
                       const Policy& policy);
 
+/// Unrelated recipes fail of the same cause.
+bool isOutage(const std::vector<Strike>& strikes, Cause cause);
+
 /// Doubles with each failed probation, up to a day or the configured time.
-int64_t quarantineMs(int64_t level, const Policy& policy);
+Duration quarantineLength(int64_t timesImposed, const Policy& policy);
 
 }  // namespace sweepd

@@ -1,6 +1,9 @@
 #include "daemon/policy/retry.hpp"
 
-#include "recipes/base/text.hpp"
+#include <algorithm>
+
+#include "daemon/policy/failures.hpp"
+#include "recipes/base/format.hpp"
 
 namespace sweepd {
 namespace {
@@ -8,77 +11,120 @@ namespace {
 /// Retries that cost a point nothing still end, or a fault on every node would keep it in the queue
 /// for ever.
 constexpr int64_t kFreeRetries = 6;
+constexpr size_t kSignatureLetters = 200;
+constexpr int64_t kBackoffGrowth = 3;
+constexpr int64_t kMaxBackoffSteps = 4;
 
 std::string signatureOf(const Failure& failure) {
   std::string signature = failure.line;
   std::erase_if(signature, [](unsigned char c) { return std::isalpha(c) == 0; });
-  return signature.substr(0, 200);
+  return signature.substr(0, kSignatureLetters);
 }
 
-int64_t backoffFor(const std::string& cause, int64_t earlier, const Policy& policy) {
-  // The hub's quota is per five minutes; a slow file system needs its readers to finish.
-  int64_t delay =
-      policy.backoffMs * (cause == "hub-access" ? 60 : (cause == "shared-storage" ? 24 : 1));
-  for (int64_t i = 0; i < std::min<int64_t>(earlier, 4); ++i) delay *= 3;
+Duration backoffFor(Cause cause, int64_t earlierRetries, const Policy& policy) {
+  Duration delay = policy.backoff * traitsOf(cause).backoffFactor;
+  for (int64_t step = 0; step < std::min(earlierRetries, kMaxBackoffSteps); ++step) {
+    delay *= kBackoffGrowth;
+  }
   return delay;
 }
 
-std::string finalBlame(const Failure& failure, const Setback& now,
-                       const Circumstances& circumstances) {
-  static const Strings ambiguous{"engine-crash", "collective-error", "requests-failed", "unknown"};
-  if (!contains(ambiguous, failure.cause)) return failure.blame;
-  if (circumstances.nodeCondemned) return "node";
-  const bool followedIt = std::ranges::any_of(circumstances.history, [&](const Setback& earlier) {
-    return earlier.cause == now.cause && earlier.signature == now.signature &&
-           !now.signature.empty() && earlier.node != now.node;
+Blame finalBlame(const PastFailure& failure, const Circumstances& circumstances) {
+  if (!traitsOf(failure.cause).blameIsUncertain) return failure.blame;
+  if (circumstances.nodeIsBad) return Blame::Node;
+
+  const auto isSameOnOtherNode = [&](const PastFailure& earlier) {
+    return earlier.cause == failure.cause && earlier.signature == failure.signature &&
+           earlier.node != failure.node;
+  };
+  const bool followedThePoint =
+      !failure.signature.empty() && std::ranges::any_of(circumstances.history, isSameOnOtherNode);
+  return followedThePoint && !circumstances.isOutage ? Blame::Recipe : failure.blame;
+}
+
+bool happenedBefore(Cause cause, const Circumstances& circumstances) {
+  return std::ranges::count(circumstances.history, cause, &PastFailure::cause) > 0;
+}
+
+RetryDecision afterNodeFault(PastFailure entry, const Circumstances& circumstances,
+                             const Policy& policy) {
+  const int64_t earlier =
+      std::ranges::count(circumstances.history, Blame::Node, &PastFailure::blame);
+  // Nothing proves such a fault to be the node's, and a second one makes it unlikely.
+  const bool isIndirect = traitsOf(entry.cause).nodeEvidence == NodeEvidence::Indirect;
+  const bool isRepeatedHint = isIndirect && happenedBefore(entry.cause, circumstances);
+  return {.retries = earlier < kFreeRetries && !isRepeatedHint,
+          .reason = "the node's fault, so it costs nothing",
+          .delay = circumstances.hasOtherNodes ? Duration::zero()
+                                               : backoffFor(entry.cause, earlier, policy),
+          .entry = std::move(entry)};
+}
+
+RetryDecision afterRecipeFault(PastFailure entry, bool wasAdvancing,
+                               const Circumstances& circumstances) {
+  entry.charged = true;
+  const bool isFirst =
+      std::ranges::count(circumstances.history, Blame::Recipe, &PastFailure::blame) == 0;
+  if (!isFirst) return {.entry = std::move(entry)};
+
+  if (wasAdvancing) {
+    entry.extended = true;
+    return {.retries = true,
+            .reason = "it was still advancing, so it gets twice the time",
+            .entry = std::move(entry)};
+  }
+  if (entry.cause == Cause::ModelMissing && circumstances.nodesHoldModels) {
+    return {.retries = circumstances.hasOtherNodes,
+            .reason = "another node may have the weights",
+            .entry = std::move(entry)};
+  }
+  return {.retries = circumstances.passedBefore && traitsOf(entry.cause).mayBeFlaky,
+          .reason = "it passed before with the same inputs",
+          .entry = std::move(entry)};
+}
+
+/// Whoever cancels a point's job a second time means it.
+bool wasCancelledAgain(const PastFailure& failure, const Circumstances& circumstances) {
+  if (failure.cause != Cause::SlurmAbort || !mentions(failure.signature, "CANCELLED")) return false;
+  return std::ranges::any_of(circumstances.history, [&](const PastFailure& earlier) {
+    return earlier.charged && earlier.signature == failure.signature;
   });
-  return followedIt && !circumstances.outage ? "recipe" : failure.blame;
+}
+
+RetryDecision afterTransientFault(PastFailure entry, const Circumstances& circumstances,
+                                  const Policy& policy) {
+  entry.charged = true;
+  const CauseTraits& traits = traitsOf(entry.cause);
+  const int64_t spent = std::ranges::count(circumstances.history, true, &PastFailure::charged);
+  const bool hadItsOneRetry = traits.retriedOnlyOnce && happenedBefore(entry.cause, circumstances);
+  return {.retries =
+              spent < policy.retries && !hadItsOneRetry && !wasCancelledAgain(entry, circumstances),
+          .reason = fmt::format("retry {} of {}", spent + 1, policy.retries),
+          .delay = backoffFor(entry.cause, spent, policy),
+          .delaysSiblings = traits.delaysSiblings,
+          .entry = std::move(entry)};
 }
 
 }  // namespace
 
-Reaction reactTo(const Failure& failure, const Circumstances& circumstances, const Policy& policy) {
-  const auto& history = circumstances.history;
-  Reaction reaction{.setback = {failure.cause, "", failure.node, signatureOf(failure)}};
-  Setback& setback = reaction.setback;
-  setback.blame = finalBlame(failure, setback, circumstances);
-  const auto retry = [&](bool allowed, const std::string& reason) {
-    reaction.retry = allowed;
-    reaction.reason = reason;
-    return reaction;
-  };
-  if (circumstances.preempted) return retry(true, "preemption costs nothing");
-  const int64_t alike = std::ranges::count(history, failure.cause, &Setback::cause);
-  if (setback.blame == "node") {
-    const int64_t earlier = std::ranges::count(history, "node", &Setback::blame);
-    reaction.delayMs = circumstances.otherNodes ? 0 : backoffFor(failure.cause, earlier, policy);
-    return retry(earlier < kFreeRetries && (failure.cause != "collective-error" || alike == 0),
-                 "the node's fault, so it costs nothing");
+RetryDecision decideRetry(const Failure& failure, const Circumstances& circumstances,
+                          const Policy& policy) {
+  PastFailure entry{.cause = failure.cause,
+                    .blame = failure.blame,
+                    .node = failure.node,
+                    .signature = signatureOf(failure)};
+  entry.blame = finalBlame(entry, circumstances);
+  if (wasPreempted(failure)) {
+    return {.retries = true,
+            .reason = "preemption costs nothing",
+            .entry = entry,
+            .isRemembered = false};
   }
-  setback.charged = true;
-  if (setback.blame == "recipe") {
-    const bool first = std::ranges::count(history, "recipe", &Setback::blame) == 0;
-    setback.extended = first && failure.advancing;
-    if (setback.extended) return retry(true, "it was still advancing, so it gets twice the time");
-    if (failure.cause == "model-missing" && circumstances.stagedModels) {
-      return retry(first && circumstances.otherNodes, "another node may have the weights");
-    }
-    return retry(first && circumstances.passedBefore && failure.cause != "eval-failed",
-                 "it passed before with the same inputs");
+  if (entry.blame == Blame::Node) return afterNodeFault(entry, circumstances, policy);
+  if (entry.blame == Blame::Recipe) {
+    return afterRecipeFault(entry, failure.advancing, circumstances);
   }
-  static const Strings onlyOnce{"unknown", "engine-crash", "collective-error", "requests-failed",
-                                "shared-storage"};
-  const int64_t spent = std::ranges::count(history, true, &Setback::charged);
-  reaction.delayMs = backoffFor(failure.cause, spent, policy);
-  reaction.siblingsWait = failure.cause == "hub-access" || failure.cause == "shared-storage";
-  const bool cancelledAgain =
-      failure.cause == "slurm-abort" && std::ranges::any_of(history, [&](const Setback& earlier) {
-        return earlier.charged && earlier.signature == setback.signature &&
-               setback.signature.find("CANCELLED") != std::string::npos;
-      });
-  return retry(spent < policy.retries && !(contains(onlyOnce, failure.cause) && alike > 0) &&
-                   !cancelledAgain,
-               "retry " + std::to_string(spent + 1) + " of " + std::to_string(policy.retries));
+  return afterTransientFault(entry, circumstances, policy);
 }
 
 }  // namespace sweepd

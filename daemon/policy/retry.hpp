@@ -1,39 +1,35 @@
 #pragma once
 
-#include "cluster/protocol/folder.hpp"
-#include "daemon/policy/settings.hpp"
+#include <string>
+#include <vector>
+
+#include "daemon/config/policy.hpp"
+#include "recipes/base/failure.hpp"
+#include "store/model/point.hpp"
 
 namespace sweepd {
 
-/// One failure in a point's history, with what was decided about it.
-struct Setback {
-  std::string cause;
-  std::string blame;
-  std::string node;
-  std::string signature;  ///< the deciding line without its numbers
-  bool charged = false;
-  bool extended = false;  ///< the next attempt gets twice the time
-};
-SWEEPD_WIRE(Setback, cause, blame, node, signature, charged, extended)
-
+/// What is known of a failure beside its own evidence.
 struct Circumstances {
-  std::vector<Setback> history;
-  bool preempted = false;
+  std::vector<PastFailure> history;
   bool passedBefore = false;  ///< with identical inputs
-  bool outage = false;        ///< unrelated recipes fail in the same way
-  bool nodeCondemned = false;
-  bool stagedModels = false;
-  bool otherNodes = false;
+  bool isOutage = false;      ///< unrelated recipes fail in the same way
+  bool nodeIsBad = false;
+  bool nodesHoldModels = false;
+  bool hasOtherNodes = false;
 };
 
-struct Reaction {
-  bool retry = false;
-  int64_t delayMs = 0;
-  bool siblingsWait = false;
-  Setback setback;  ///< its blame may differ from the first verdict
-  std::string reason;
+struct RetryDecision {
+  bool retries = false;
+  std::string reason;  ///< for the retry
+  Duration delay{};
+  bool delaysSiblings = false;
+  /// The entry for the point's history. Its blame may differ from the first verdict.
+  PastFailure entry;
+  bool isRemembered = true;
 };
 
-Reaction reactTo(const Failure& failure, const Circumstances& circumstances, const Policy& policy);
+RetryDecision decideRetry(const Failure& failure, const Circumstances& circumstances,
+                          const Policy& policy);
 
 }  // namespace sweepd

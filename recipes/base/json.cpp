@@ -4,6 +4,7 @@
 #include <set>
 
 #include "recipes/base/problems.hpp"
+#include "recipes/base/text.hpp"
 
 namespace sweepd {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -34,6 +35,10 @@ inline std::string textOf(const Json& value, std::string_view key) {
   return textOf(field(value, key));
 }
 inline bool isTrue(const Json& value, std::string_view key) { return field(value, key) == true; }
+inline std::optional<double> numberOf(const Json& value, std::string_view key) {
+  const Json& found = field(value, key);
+  return found.is_number() ? std::optional(found.get<double>()) : std::nullopt;
+}
 inline int64_t integerOf(const Json& value, std::string_view key, int64_t fallback = 0) {
   const Json& found = field(value, key);
   return found.is_number() ? found.get<int64_t>() : fallback;

@@ -32,7 +32,8 @@ std::string Problem::text() const {
 void Problems::add(Problem problem) {
   if (problem.fatal) ++errors_;
   // Warnings never crowd out errors.
-  if (problems_.size() >= (problem.fatal ? 2 * kMaxProblems : kMaxProblems)) return;
+  const size_t limit = problem.fatal ? 2 * kMaxProblems : kMaxProblems;
+  if (problems_.size() >= limit) return;
   if (seen_.insert(problem.text()).second) problems_.push_back(std::move(problem));
 }
 

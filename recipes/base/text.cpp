@@ -1,12 +1,11 @@
 #include "recipes/base/text.hpp"
 
 #include <fnmatch.h>
-#include <openssl/sha.h>
 
 #include <algorithm>
-#include <array>
+
 #include <charconv>
-#include <map>
+
 #include <numeric>
 #include <sstream>
 #include <utility>
@@ -61,7 +60,8 @@ std::string_view trim(std::string_view text) {
 
 std::string lowercase(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  // By hand, since every byte of every log passes here, and tolower consults the locale.
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c;
   return lower;
 }
 
@@ -105,8 +105,8 @@ std::string suggestion(std::string_view wrong, const Strings& candidates) {
   size_t best = std::max<size_t>(2, wrong.size() / 3) + 1;
   std::string nearest;
   for (const auto& candidate : candidates) {
-    if (const size_t distance = editDistance(lowercase(wrong), lowercase(candidate));
-        distance < best) {
+    const size_t distance = editDistance(lowercase(wrong), lowercase(candidate));
+    if (distance < best) {
       best = distance;
       nearest = candidate;
     }
@@ -114,46 +114,27 @@ std::string suggestion(std::string_view wrong, const Strings& candidates) {
   return nearest.empty() ? "" : "; did you mean `" + nearest + "`?";
 }
 
-std::optional<int64_t> parseDuration(std::string_view text) {
-  static const std::map<std::string_view, double> units{
-      {"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"h", 36e5}, {"d", 864e5}};
-  if (text.empty()) return std::nullopt;
-  double total = 0;
-  while (!text.empty()) {
-    double count = 0;
-    const auto [end, error] =
-        std::from_chars(text.begin(), text.end(), count, std::chars_format::fixed);
-    if (error != std::errc() || !(count >= 0)) return std::nullopt;
-    text.remove_prefix(end - text.begin());
-    const auto unit = units.find(text.substr(0, text.find_first_of("0123456789")));
-    if (unit == units.end()) return std::nullopt;
-    total += count * unit->second;
-    text.remove_prefix(unit->first.size());
+int64_t leadingInteger(std::string_view text) {
+  return std::strtoll(std::string(text).c_str(), nullptr, 10);
+}
+
+std::string replaceUnless(std::string text, std::string_view punctuation, char replacement) {
+  for (char& c : text) {
+    const bool isKept =
+        std::isalnum(static_cast<unsigned char>(c)) != 0 || contains(punctuation, c);
+    if (!isKept) c = replacement;
   }
-  if (total > 1e13) return std::nullopt;
-  return static_cast<int64_t>(total);
-}
-
-std::string describeDuration(int64_t milliseconds) {
-  const int64_t seconds = milliseconds / 1000;
-  if (seconds < 1) return std::to_string(milliseconds) + "ms";
-  if (seconds < 120) return std::to_string(seconds) + "s";
-  if (seconds < 7200) return std::to_string(seconds / 60) + "m";
-  return std::to_string(seconds / 3600) + "h" +
-         (seconds % 3600 >= 60 ? std::to_string(seconds % 3600 / 60) + "m" : "");
-}
-
-std::string hex(std::string_view bytes) {
-  static constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (const unsigned char byte : bytes) text += {digits[byte >> 4U], digits[byte & 15U]};
   return text;
 }
 
-std::string sha256(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  return hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
+std::string variableName(std::string_view name) {
+  std::string variable = replaceUnless(std::string(name), "", '_');
+  for (char& c : variable) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return variable;
+}
+
+bool isPlainName(const std::string& text) {
+  return !text.empty() && replaceUnless(text, "-.", '_') == text;
 }
 
 }  // namespace sweepd

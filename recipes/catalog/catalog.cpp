@@ -2,8 +2,15 @@
 
 #include <future>
 
+#include "recipes/base/format.hpp"
+#include "recipes/catalog/master.hpp"
+
 namespace sweepd {
 namespace {
+
+constexpr size_t kMostReadingThreads = 8;
+/// A suggestion compares with every key, which is slow.
+constexpr size_t kMostSuggestions = 10;
 
 Strings masterFiles(const Tree& tree, const std::string& root) {
   const std::string folder = root + "configs/";
@@ -24,30 +31,34 @@ Catalog::Catalog(std::shared_ptr<const Tree> tree, std::string root,
                  const std::vector<SourceFile>& masters, const std::optional<SourceFile>& runners,
                  const Strings& extraFields, Problems& problems)
     : tree_(std::move(tree)), root_(std::move(root)), extraFields_(extraFields) {
-  // The files are read side by side.
+  // The first file is read on this thread, and the next few each on their own.
   std::vector<Problems> found(masters.size());
   std::vector<std::future<std::vector<Recipe>>> parsed;
   for (size_t i = 0; i < masters.size(); ++i) {
-    const auto policy = i == 0 || i > 8 ? std::launch::deferred : std::launch::async;
-    parsed.push_back(std::async(policy, [&, i] {
+    const bool hasOwnThread = i > 0 && i <= kMostReadingThreads;
+    const auto parse = [&, i] {
       return parseMaster(masters[i].text, masters[i].name, extraFields, found[i]);
-    }));
+    };
+    parsed.push_back(std::async(hasOwnThread ? std::launch::async : std::launch::deferred, parse));
   }
   if (runners) runners_ = parseRunners(runners->text, runners->name, problems);
+
   for (size_t i = 0; i < masters.size(); ++i) {
     auto recipes = parsed[i].get();
     for (const auto& problem : found[i].all()) problems.add(problem);
-    for (auto& recipe : recipes) {
-      if (const Recipe* first = find(recipe.key)) {
-        problems.error(recipe.where, recipe.key,
-                       "duplicate key, first at " + *first->where.file + ":" +
-                           std::to_string(first->where.line) + "; rename one");
-        continue;
-      }
-      index_[recipe.key] = recipes_.size();
-      recipes_.push_back(std::move(recipe));
-    }
+    for (auto& recipe : recipes) add(std::move(recipe), problems);
   }
+}
+
+void Catalog::add(Recipe recipe, Problems& problems) {
+  if (const Recipe* first = find(recipe.key)) {
+    problems.error(recipe.where, recipe.key,
+                   fmt::format("duplicate key, first at {}:{}; rename one", *first->where.file,
+                               first->where.line));
+    return;
+  }
+  index_[recipe.key] = recipes_.size();
+  recipes_.push_back(std::move(recipe));
 }
 
 std::string Catalog::findRoot(const Tree& tree) {
@@ -85,16 +96,17 @@ std::vector<const Recipe*> Catalog::resolve(const Strings& patterns) const {
   std::vector<const Recipe*> named;
   std::set<const Recipe*> seen;
   for (const auto& pattern : patterns) {
-    const bool glob = pattern.find_first_of("*?") != std::string::npos;
+    const bool isGlob = pattern.find_first_of("*?") != std::string::npos;
     bool matched = false;
     for (const auto& recipe : recipes_) {
-      if (glob ? !globMatch(pattern, recipe.key) : pattern != recipe.key) continue;
+      const bool matches = isGlob ? globMatch(pattern, recipe.key) : pattern == recipe.key;
+      if (!matches) continue;
       matched = true;
       if (seen.insert(&recipe).second) named.push_back(&recipe);
     }
     if (matched) continue;
     Strings keys;
-    if (problems.errors() < 10) {
+    if (problems.errors() < kMostSuggestions) {
       for (const auto& recipe : recipes_) keys.push_back(recipe.key);
     }
     problems.error("unknown key: no recipe matches `" + pattern + "`" + suggestion(pattern, keys));

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "recipes/catalog/master.hpp"
+#include "recipes/catalog/recipe.hpp"
 #include "recipes/catalog/runners.hpp"
 #include "recipes/catalog/tree.hpp"
 
@@ -52,6 +52,8 @@ class Catalog {
     std::shared_ptr<const Json> value;
     Problems problems;
   };
+
+  void add(Recipe recipe, Problems& problems);
 
   std::shared_ptr<const Tree> tree_;
   std::string root_;

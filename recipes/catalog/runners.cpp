@@ -1,30 +1,49 @@
 #include "recipes/catalog/runners.hpp"
 
-#include <algorithm>
+#include "recipes/yaml/fields.hpp"
 
 namespace sweepd {
+namespace {
 
-std::string hardwareFamily(std::string label) {
-  if (label.starts_with("cluster:")) label.erase(0, 8);
-  return label.substr(0, label.find('-'));
+constexpr std::string_view kClusterPrefix = "cluster:";
+
+NodeShape readNodeShape(Fields& record) {
+  record.require({"gpus-per-node"});
+  return {.gpus = record.integer("gpus-per-node", 1, 1, 4096),
+          .dramMib = record.positive("available-cpu-dram-mib")};
 }
 
-int64_t Runners::gpusPerNode(const std::string& label) const {
+}  // namespace
+
+std::string hardwareFamily(std::string_view label) {
+  if (label.starts_with(kClusterPrefix)) label.remove_prefix(kClusterPrefix.size());
+  return std::string(label.substr(0, label.find('-')));
+}
+
+std::optional<int64_t> Runners::gpusPerNode(const std::string& label) const {
   if (const auto exact = shapes.find(label); exact != shapes.end()) return exact->second.gpus;
-  std::set<int64_t> counts;
+
+  std::set<int64_t> inFamily;
   for (const auto& [other, shape] : shapes) {
-    if (hardwareFamily(other) == hardwareFamily(label)) counts.insert(shape.gpus);
+    if (hardwareFamily(other) == hardwareFamily(label)) inFamily.insert(shape.gpus);
   }
-  if (counts.size() == 1) return *counts.begin();
-  const auto guess =
-      std::ranges::find_if(assumed, [&](const auto& size) { return globMatch(size.first, label); });
-  return guess == assumed.end() ? 0 : guess->second;
+  if (inFamily.size() == 1) return *inFamily.begin();
+
+  for (const auto& [pattern, gpus] : assumed) {
+    if (globMatch(pattern, label)) return gpus;
+  }
+  return std::nullopt;
+}
+
+std::string Runners::describeUnknownLabel(const std::string& label) const {
+  return "runners.yaml has no label `" + label + "`" + suggestion(label, keysOf(labels));
 }
 
 Runners parseRunners(std::string_view text, const std::string& file, Problems& problems) {
   Runners runners;
   const auto root = yaml::parse(text, file, problems);
   if (!root) return runners;
+
   Fields top(root, "", problems);
   top.require({"labels"});
   for (const auto& [label, names] : top.members("labels")) {
@@ -34,23 +53,20 @@ Runners parseRunners(std::string_view text, const std::string& file, Problems& p
       problems.error(label->where, "labels." + label->text, "needs a list of runner names");
     }
   }
+
+  for (const auto& [name, value] : top.members("hardware")) {
+    Fields record = top.nested(value, "hardware." + name->text);
+    runners.shapes[name->text] = readNodeShape(record);
+    record.rejectUnknown();
+  }
+
   runners.laterFormat = top.has("clusters");
-  for (const std::string section : {"hardware", "clusters"}) {
-    for (const auto& [name, value] : top.members(section)) {
-      Fields record = top.nested(value, section + "." + name->text);
-      record.require({"gpus-per-node"});
-      NodeShape shape{record.integer("gpus-per-node", 1, 1, 4096),
-                      record.integer("available-cpu-dram-mib", 0),
-                      {}};
-      // The rest of a cluster's record belongs to InferenceX's launcher, and changes too often to
-      // police.
-      if (section == "hardware") {
-        record.rejectUnknown();
-      } else {
-        shape.record = yaml::toJson(*value);
-      }
-      runners.shapes[(section == "clusters" ? "cluster:" : "") + name->text] = shape;
-    }
+  for (const auto& [name, value] : top.members("clusters")) {
+    Fields record = top.nested(value, "clusters." + name->text);
+    NodeShape shape = readNodeShape(record);
+    // The rest of the record belongs to InferenceX's launcher, and changes too often to check.
+    shape.record = yaml::toJson(*value);
+    runners.shapes[std::string(kClusterPrefix) + name->text] = shape;
   }
   top.rejectUnknown();
   return runners;

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "recipes/yaml/fields.hpp"
+#include "recipes/base/json.hpp"
+#include "recipes/base/problems.hpp"
 
 namespace sweepd {
 
 struct NodeShape {
-  int64_t gpus = 0;
-  int64_t dramMib = 0;
+  int64_t gpus = 1;
+  std::optional<int64_t> dramMib;
   Json record;  ///< the whole `clusters:` record, where the file has one
 };
 
@@ -21,13 +22,14 @@ struct Runners {
   NodeSizes assumed;
   bool laterFormat = false;
 
-  /// From the label's own record, else from its family's when they all agree, else as assumed; else
-  /// 0.
-  [[nodiscard]] int64_t gpusPerNode(const std::string& label) const;
+  /// From the label's own record, else from its family's when they all agree, else as assumed.
+  [[nodiscard]] std::optional<int64_t> gpusPerNode(const std::string& label) const;
+  [[nodiscard]] std::string describeUnknownLabel(const std::string& label) const;
 };
 
 /// `h200` for `cluster:h200-dgxc`.
-std::string hardwareFamily(std::string label);
+std::string hardwareFamily(std::string_view label);
+
 Runners parseRunners(std::string_view text, const std::string& file, Problems& problems);
 
 }  // namespace sweepd

@@ -18,8 +18,10 @@ class Tree {
   /// entry.
   [[nodiscard]] virtual const std::map<std::string, std::string>& files() const = 0;
   [[nodiscard]] virtual std::optional<std::string> read(const std::string& path) const = 0;
-  /// What the symbolic link at one of `files()` says; empty for any other file.
-  [[nodiscard]] virtual std::string linkTarget(const std::string& /*path*/) const { return ""; }
+  /// What the symbolic link at one of `files()` says; nothing for any other file.
+  [[nodiscard]] virtual std::optional<std::string> linkTarget(const std::string& /*path*/) const {
+    return std::nullopt;
+  }
 };
 
 }  // namespace sweepd

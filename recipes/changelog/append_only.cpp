@@ -1,37 +1,70 @@
 #include "recipes/changelog/append_only.hpp"
 
+#include "recipes/base/format.hpp"
+
 namespace sweepd {
 namespace {
 
-std::string curveOf(const Json& row) { return canonical(row, {"conc", "exp-name"}); }
+/// Curves, each with a concurrency.
+using CurvePoints = std::set<std::pair<std::string, int64_t>>;
 
-/// Rows that the published chart draws as one line.
-std::string seriesOf(const Json& row) {
-  Json key = Json::array({isTrue(row, "disagg"), field(row, "kv-offloading") == "dram",
-                          isAgentic(row) ? Json() : row["spec-decoding"],
-                          dig(row, {"prefill", "hardware"}), dig(row, {"decode", "hardware"})});
+std::string curveOf(const Row& row) { return canonical(row.json(), {"conc", "exp-name"}); }
+
+CurvePoints curvePointsOf(const Matrix& matrix) {
+  CurvePoints points;
+  for (const auto& entry : matrix) {
+    const std::string curve = curveOf(entry.row);
+    for (const int64_t conc : entry.row.concurrencies()) points.emplace(curve, conc);
+  }
+  return points;
+}
+
+/// Equal for rows that the published chart draws as one line.
+std::string seriesOf(const Row& row) {
+  Json key = Json::array({row.isDisaggregated(), row.offloadsKvToDram()});
+  if (!row.isAgentic()) key.push_back(row.specDecoding());
+  for (const WorkerRole role : kPrefillAndDecode) key.push_back(field(row.block(role), "hardware"));
   for (const auto* name :
        {"model", "model-prefix", "precision", "framework", "runner", "isl", "osl"}) {
-    key.push_back(field(row, name));
+    key.push_back(row.text(name));
   }
   return dump(key);
 }
 
-void checkRecipeScope(const Recipe& before, const Recipe& after,
-                      const std::set<std::string>& scenarios, Problems& problems) {
-  const Json was = yaml::toJson(*before.source);
-  const Json is = yaml::toJson(*after.source);
-  const bool sameEntry = canonical(was, {"scenarios"}) == canonical(is, {"scenarios"});
-  for (const std::string name : {"fixed-seq-len", "agentic-coding", "video-generation"}) {
-    const Json& old = dig(was, {"scenarios", name});
-    const Json& now = dig(is, {"scenarios", name});
-    if (old.is_null() != now.is_null()) {
+void checkRecipeScope(const Recipe& before, const Recipe& after, const ScenariosByKey& selected,
+                      Problems& problems) {
+  const Json oldEntry = yaml::toJson(*before.source);
+  const Json newEntry = yaml::toJson(*after.source);
+  const bool sharedKeysChanged =
+      canonical(oldEntry, {"scenarios"}) != canonical(newEntry, {"scenarios"});
+  const auto scenarios = selected.find(after.key);
+  for (const Scenario scenario : allValues<Scenario>()) {
+    const Json& oldBlocks = dig(oldEntry, {"scenarios", nameOf(scenario)});
+    const Json& newBlocks = dig(newEntry, {"scenarios", nameOf(scenario)});
+    if (oldBlocks.is_null() != newBlocks.is_null()) {
       problems.error(after.where, after.key,
-                     "append-only cannot add or remove the scenario `" + name + "`");
-    } else if (!old.is_null() && !scenarios.contains(name) &&
-               (!sameEntry || canonical(old) != canonical(now))) {
-      problems.error(after.where, after.key,
-                     "append-only changes `" + name + "` of this key, which no entry selects");
+                     fmt::format("append-only cannot add or remove the scenario `{}`", scenario));
+      continue;
+    }
+    const bool isSelected = scenarios != selected.end() && scenarios->second.contains(scenario);
+    if (oldBlocks.is_null() || isSelected) continue;
+    if (sharedKeysChanged || canonical(oldBlocks) != canonical(newBlocks)) {
+      problems.error(
+          after.where, after.key,
+          fmt::format("append-only changes `{}` of this key, which no entry selects", scenario));
+    }
+  }
+}
+
+void checkNothingRemoved(const Matrix& before, const Matrix& after, Problems& problems) {
+  const CurvePoints kept = curvePointsOf(after);
+  for (const auto& entry : before) {
+    for (const int64_t conc : entry.row.concurrencies()) {
+      if (kept.contains({curveOf(entry.row), conc})) continue;
+      problems.error({}, entry.recipe->key,
+                     fmt::format("append-only cannot remove or alter a point (its image included), "
+                                 "but {} at concurrency {} is gone",
+                                 entry.row.describeTopology(), conc));
     }
   }
 }
@@ -39,7 +72,7 @@ void checkRecipeScope(const Recipe& before, const Recipe& after,
 }  // namespace
 
 void checkAppendOnlyScope(const Catalog& base, const Catalog& head,
-                          const std::map<std::string, std::set<std::string>>& selected) {
+                          const ScenariosByKey& selected) {
   Problems problems;
   for (const auto& recipe : base.recipes()) {
     if (head.find(recipe.key) == nullptr) {
@@ -47,51 +80,37 @@ void checkAppendOnlyScope(const Catalog& base, const Catalog& head,
     }
   }
   for (const auto& recipe : head.recipes()) {
-    const Recipe* before = base.find(recipe.key);
-    const auto scenarios = selected.find(recipe.key);
-    if (before == nullptr) {
+    if (const Recipe* before = base.find(recipe.key)) {
+      checkRecipeScope(*before, recipe, selected, problems);
+    } else {
       problems.error(recipe.where, recipe.key,
                      "append-only cannot add a key; use an ordinary entry");
-    } else {
-      checkRecipeScope(*before, recipe,
-                       scenarios == selected.end() ? std::set<std::string>{} : scenarios->second,
-                       problems);
     }
   }
   problems.throwIfErrors();
 }
 
-Rows addedPoints(const Rows& before, Rows after) {
-  std::set<std::pair<std::string, int64_t>> known;
-  std::set<std::pair<std::string, int64_t>> kept;
-  std::map<std::string, std::set<std::string>> images;
-  for (const auto& row : after) {
-    for (const int64_t conc : concurrencies(row.fields)) kept.emplace(curveOf(row.fields), conc);
-  }
+Matrix addedPoints(const Matrix& before, Matrix after) {
   Problems problems;
-  for (const auto& row : before) {
-    images[seriesOf(row.fields)].insert(row.recipe->image);
-    for (const int64_t conc : concurrencies(row.fields)) {
-      if (kept.contains(*known.emplace(curveOf(row.fields), conc).first)) continue;
-      problems.error({}, row.recipe->key,
-                     "append-only cannot remove or alter a point (its image included), but " +
-                         describeTopology(row.fields) + " at concurrency " + std::to_string(conc) +
-                         " is gone");
-    }
-  }
-  Rows added;
-  for (auto& row : after) {
-    auto concs = concurrencies(row.fields);
-    const std::string curve = curveOf(row.fields);
-    std::erase_if(concs, [&](int64_t conc) { return !known.emplace(curve, conc).second; });
-    if (concs.empty()) continue;
-    if (images[seriesOf(row.fields)] != std::set{row.recipe->image}) {
-      problems.error(row.deployment->where, row.recipe->key,
+  checkNothingRemoved(before, after, problems);
+  std::map<std::string, std::set<std::string>> imagesOfSeries;
+  for (const auto& entry : before) imagesOfSeries[seriesOf(entry.row)].insert(entry.recipe->image);
+
+  CurvePoints known = curvePointsOf(before);
+  Matrix added;
+  for (auto& entry : after) {
+    const std::string curve = curveOf(entry.row);
+    auto concurrencies = entry.row.concurrencies();
+    std::erase_if(concurrencies, [&](int64_t conc) { return !known.emplace(curve, conc).second; });
+    if (concurrencies.empty()) continue;
+    if (imagesOfSeries[seriesOf(entry.row)] != std::set{entry.recipe->image}) {
+      problems.error(entry.deployment->where, entry.recipe->key,
                      "append-only points must extend an existing curve with its one image");
     }
-    if (row.recipe->multinode) row.fields["conc"] = concs;
-    added.push_back(std::move(row));
+    if (entry.row.isMultinode()) entry.row.set("conc", concurrencies);
+    added.push_back(std::move(entry));
   }
+
   if (added.empty() && problems.errors() == 0) {
     problems.error("the append-only entry adds no point");
   }

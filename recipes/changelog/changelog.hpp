@@ -1,6 +1,8 @@
 #pragma once
 
-#include "recipes/yaml/fields.hpp"
+#include "recipes/base/problems.hpp"
+#include "recipes/base/text.hpp"
+#include "recipes/row/scenario.hpp"
 
 namespace sweepd {
 
@@ -14,14 +16,14 @@ struct ChangelogEntry {
   bool noEvals = false;
   bool appendOnly = false;
   bool retired = false;
-  int64_t evalMinPrefillEp = 0;
-  Strings scenarios;  ///< empty means all
+  std::optional<int64_t> evalMinPrefillEp;
+  std::vector<Scenario> scenarios;  ///< empty means all
 };
 
 /// The entries that `head` appends to `base`, after the gate: history kept byte for byte, clean
-/// additions and a valid `pr-link` (for `pullRequest`, when it is above 0). Throws InputError with
-/// every problem.
+/// additions, and a `pr-link` that fits `pullRequest`. Throws InputError with every problem.
 std::vector<ChangelogEntry> appendedEntries(const std::string& base, const std::string& head,
-                                            const std::string& file, int64_t pullRequest);
+                                            const std::string& file,
+                                            std::optional<int64_t> pullRequest);
 
 }  // namespace sweepd

@@ -2,8 +2,9 @@
 
 #include <functional>
 
+#include "recipes/catalog/catalog.hpp"
+#include "recipes/catalog/matrix_row.hpp"
 #include "recipes/changelog/changelog.hpp"
-#include "recipes/matrix/matrix.hpp"
 
 namespace sweepd {
 
@@ -18,14 +19,15 @@ struct PlanOptions {
 
 /// The jobs of one pull request, as InferenceX's changelog planner gives them.
 struct Plan {
-  Rows throughput;  ///< with fingerprints
-  Rows evals;
+  Matrix throughput;  ///< with fingerprints
+  Matrix evals;
 };
 
-/// The entries that `head` appends, after the gate. An empty `file` means each revision's
+/// The entries that `head` appends, after the gate. Without a `file`, it reads each revision's
 /// perf-changelog.yaml.
 std::vector<ChangelogEntry> changelogEntries(const Tree& base, const Tree& head,
-                                             const std::string& file, int64_t pullRequest);
+                                             const std::optional<std::string>& file,
+                                             std::optional<int64_t> pullRequest);
 
 /// `base` gives the catalog before the change, and is asked only for `append-only` entries.
 Plan planEntries(const Catalog& head, const std::function<std::shared_ptr<const Catalog>()>& base,
@@ -33,10 +35,6 @@ Plan planEntries(const Catalog& head, const std::function<std::shared_ptr<const 
 
 /// The job family that a row belongs to, such as `single_node/8k1k` or `agentic_evals`. Fail-fast
 /// acts within one.
-std::string planBucket(const Json& row);
-
-/// The planner's JSON, with its schema's defaults filled in.
-Json printPlan(const Plan& plan, const std::vector<ChangelogEntry>& entries,
-               const std::string& baseRef, const std::string& headRef, Rules rules);
+std::string planBucket(const Row& row);
 
 }  // namespace sweepd

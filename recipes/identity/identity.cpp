@@ -1,8 +1,11 @@
 #include "recipes/identity/identity.hpp"
 
 #include <filesystem>
+#include <set>
 
-#include "recipes/srt/srt.hpp"
+#include "recipes/base/wire.hpp"
+#include "recipes/hash/sha256.hpp"
+#include "recipes/srt/reference.hpp"
 
 namespace sweepd {
 namespace {
@@ -12,66 +15,78 @@ bool isInputByDefault(const std::string& path) {
          !globMatch("*perf-changelog/*", path) && !lowercase(path).ends_with(".md");
 }
 
-bool isInput(const Strings& patterns, const std::string& path) {
-  return std::ranges::any_of(patterns, [&](std::string pattern) {
-    if (pattern.starts_with("./")) pattern.erase(0, 2);
-    if (pattern.ends_with('/')) pattern.pop_back();
-    // A pattern may name a folder, or reach into a submodule, which is a single entry.
-    return globMatch(pattern, path) || globMatch(replaceAll(pattern, "**/", ""), path) ||
-           globMatch(pattern + "/*", path) || pattern.starts_with(path + "/");
+bool patternNames(std::string pattern, const std::string& path) {
+  if (pattern.starts_with("./")) pattern.erase(0, 2);
+  if (pattern.ends_with('/')) pattern.pop_back();
+  if (globMatch(pattern, path) || globMatch(replaceAll(pattern, "**/", ""), path)) return true;
+  const bool namesItsFolder = globMatch(pattern + "/*", path);
+  // A submodule is a single entry.
+  const bool reachesIntoIt = pattern.starts_with(path + "/");
+  return namesItsFolder || reachesIntoIt;
+}
+
+/// A pattern may start at the top of the tree or at the project's root.
+bool isInput(const Catalog& catalog, const Strings& patterns, const std::string& path) {
+  const std::string& root = catalog.root();
+  const bool isUnderRoot = !root.empty() && path.starts_with(root);
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return patternNames(pattern, path) ||
+           (isUnderRoot && patternNames(pattern, path.substr(root.size())));
   });
 }
 
-bool isInput(const Catalog& catalog, const Strings& patterns, const std::string& path) {
-  const std::string& root = catalog.root();
-  return isInput(patterns, path) ||
-         (!root.empty() && path.starts_with(root) && isInput(patterns, path.substr(root.size())));
+/// The file at `path` or those under it, and any folder on the way that is a link.
+Strings filesAt(const Manifest& files, const std::string& path) {
+  Strings found;
+  for (size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    if (files.contains(path.substr(0, end))) found.push_back(path.substr(0, end));
+  }
+  const std::string folder = path == "." ? "" : path + "/";
+  for (auto file = files.lower_bound(folder); file != files.end(); ++file) {
+    if (!file->first.starts_with(folder)) break;
+    found.push_back(file->first);
+  }
+  return found;
+}
+
+std::string resolveLink(const std::string& link, const std::string& target) {
+  std::string path = (std::filesystem::path(link).parent_path() / target).lexically_normal();
+  if (path.ends_with('/')) path.pop_back();
+  return path;
 }
 
 /// Adds the file or folder at `path`, and whatever it reaches through symbolic links.
 void addReached(const Tree& tree, const std::string& path, Manifest& manifest) {
-  const Manifest& files = tree.files();
-  for (Strings pending{path}; !pending.empty();) {
-    const std::string next = std::move(pending.back());
+  Strings pending{path};
+  while (!pending.empty()) {
+    const Strings files = filesAt(tree.files(), pending.back());
     pending.pop_back();
-    const auto add = [&](const Manifest::value_type& file) {
-      const std::string link = manifest.insert(file).second ? tree.linkTarget(file.first) : "";
-      if (link.empty()) return;
-      std::string target =
-          (std::filesystem::path(file.first).parent_path() / link).lexically_normal();
-      if (target.ends_with('/')) target.pop_back();
-      pending.push_back(std::move(target));
-    };
-    // A folder on the way may be a link too.
-    for (size_t end = 0; end != std::string::npos;) {
-      end = next.find('/', end + 1);
-      if (const auto file = files.find(next.substr(0, end)); file != files.end()) add(*file);
-    }
-    const std::string folder = next == "." ? "" : next + "/";
-    for (auto file = files.lower_bound(folder);
-         file != files.end() && file->first.starts_with(folder); ++file) {
-      add(*file);
+    for (const auto& file : files) {
+      const bool isNew = manifest.emplace(file, tree.files().at(file)).second;
+      if (!isNew) continue;
+      if (const auto target = tree.linkTarget(file)) pending.push_back(resolveLink(file, *target));
     }
   }
 }
 
 /// Deadlines, ports, order and checks cannot change a measurement, so they are left out.
-Json measuringParts(const Launch& launch, bool eval) {
+Json measuringParts(const Launch& launch, PointKind kind) {
   Json services = Json::object();
   for (const auto& service : launch.services) {
     services[service.name] = {{"command", service.command},
-                              {"role", service.role},
-                              {"node", service.node},
+                              {"role", wire::encode(service.role)},
+                              {"node", wire::encode(service.node)},
                               {"env", service.env}};
   }
-  Json parts{{"services", services},
-             {"run", eval && !launch.eval.empty() ? launch.eval : launch.run},
-             {"process", launch.process},
-             {"env", launch.env},
-             {"reset", launch.shareServer ? launch.reset : ""},
-             {"speculation", field(launch.definition, "speculation")}};
-  parts["env"].erase("VLLM_ENGINE_READY_TIMEOUT_S");
-  return parts;
+  Environment env = launch.env;
+  env.erase("VLLM_ENGINE_READY_TIMEOUT_S");
+  return {{"services", services},
+          {"run", launch.commandFor(kind)},
+          {"process", launch.process},
+          {"env", env},
+          {"reset", launch.shareServer ? launch.reset : ""},
+          {"speculation", field(launch.definition, "speculation")}};
 }
 
 void findDifferences(const Json& a, const Json& b, const std::string& path, Strings& found) {
@@ -80,9 +95,8 @@ void findDifferences(const Json& a, const Json& b, const std::string& path, Stri
     return;
   }
   std::set<std::string> keys;
-  for (const Json* side : {&a, &b}) {
-    for (const auto& [key, value] : side->items()) keys.insert(key);
-  }
+  for (const auto& [key, value] : a.items()) keys.insert(key);
+  for (const auto& [key, value] : b.items()) keys.insert(key);
   for (const auto& key : keys) {
     findDifferences(field(a, key), field(b, key), path.empty() ? key : path + "." + key, found);
   }
@@ -90,42 +104,40 @@ void findDifferences(const Json& a, const Json& b, const std::string& path, Stri
 
 }  // namespace
 
+std::string Identity::digestWith(const Row& row) const {
+  Row measured = row;
+  measured.erase("run-eval");
+  measured.erase("recipe-fingerprint");
+  Json whole = *this;
+  whole["row"] = measured.json();
+  return sha256(canonical(whole));
+}
+
+Identity identityOf(const Catalog& catalog, const MatrixRow& entry, const Launch& launch) {
+  Identity identity{.kind = entry.row.kind(),
+                    .launch = measuringParts(launch, entry.row.kind()),
+                    .shareServer = launch.shareServer};
+  for (const auto& path : recipeFiles(entry)) {
+    addReached(catalog.tree(), catalog.root() + path, identity.recipeFiles);
+  }
+  return identity;
+}
+
 Manifest launchInputs(const Catalog& catalog, const Launch& launch) {
   Manifest manifest;
   for (const auto& [path, hash] : catalog.tree().files()) {
-    if (launch.inputs ? isInput(catalog, *launch.inputs, path) : isInputByDefault(path)) {
-      addReached(catalog.tree(), path, manifest);
-    }
+    const bool counts =
+        launch.inputs ? isInput(catalog, *launch.inputs, path) : isInputByDefault(path);
+    if (counts) addReached(catalog.tree(), path, manifest);
   }
   return manifest;
 }
 
 bool namesAnyFile(const Catalog& catalog, const std::string& pattern) {
-  return std::ranges::any_of(catalog.tree().files(),
-                             [&, patterns = Strings{pattern}](const auto& file) {
-                               return isInput(catalog, patterns, file.first);
-                             });
-}
-
-Json pointIdentity(const Catalog& catalog, const Row& row, const Launch& launch,
-                   const std::string& inputs, double acceptance, const Environment& flags) {
-  Json fields = row.fields;
-  fields.erase("run-eval");
-  fields.erase("recipe-fingerprint");
-  Manifest recipes;
-  for (const auto& path : recipeFiles(row)) {
-    addReached(catalog.tree(), catalog.root() + path, recipes);
-  }
-  const bool eval = isEval(row.fields);
-  return {{"version", kIdentityVersion},
-          {"kind", eval ? "eval" : "throughput"},
-          {"row", fields},
-          {"launch", measuringParts(launch, eval)},
-          {"flags", flags},
-          {"acceptance", acceptance},
-          {"share-server", launch.shareServer},
-          {"inputs", inputs},
-          {"recipe-files", recipes}};
+  const Strings patterns{pattern};
+  return std::ranges::any_of(catalog.tree().files(), [&](const auto& file) {
+    return isInput(catalog, patterns, file.first);
+  });
 }
 
 Strings differingPaths(const Json& a, const Json& b) {
@@ -142,6 +154,13 @@ Strings differingFiles(const Manifest& a, const Manifest& b) {
     if (paths.empty() || paths.back() != path) paths.push_back(path);
   }
   return paths;
+}
+
+Strings differingSettings(Identity a, Identity b) {
+  a.inputs = b.inputs;
+  a.recipeFiles.clear();
+  b.recipeFiles.clear();
+  return differingPaths(a, b);
 }
 
 }  // namespace sweepd

@@ -1,42 +1,44 @@
 #pragma once
 
-#include "recipes/yaml/fields.hpp"
+#include "recipes/base/problems.hpp"
+#include "recipes/base/time.hpp"
+#include "recipes/row/row.hpp"
 
 namespace sweepd {
 
 struct Readiness {
-  static constexpr int64_t kStallMs = int64_t{15} * 60'000;
-  static constexpr int64_t kLimitMs = int64_t{3} * 3'600'000;
+  static constexpr Duration kStall = 15min;
+  static constexpr Duration kLimit = 3h;
 
   std::string path;  ///< empty: a listener of ours is enough
   bool completion = false;
-  std::string model;  ///< the served name, where it is not $MODEL
+  std::optional<std::string> model;  ///< the served name, where it is not $MODEL
   bool countWorkers = true;
-  int64_t stallMs = 0;
-  int64_t limitMs = 0;
+  Duration stall = kStall;
+  Duration limit = kLimit;
   Strings logs;  ///< globs of the log files that a script writes in its workspace
 };
 
 struct Service {
   std::string name;
   std::string command;
-  std::string role;  ///< prefill, decode, worker, or empty for one instance
+  std::optional<WorkerRole> role;  ///< without one, it has one instance and no GPUs
   Strings ports;
   Strings after;
-  std::string node;  ///< services that name a node have it to themselves
+  std::optional<std::string> node;  ///< services that name a node have it to themselves
   Environment env;
   std::optional<Readiness> ready;
 };
 
 struct Speculation {
   std::string method;
-  int64_t draftLength = 0;
+  int64_t draftLength = 1;
   std::string mode;
-  std::string curve;
+  std::optional<std::string> curve;
   Json config;  ///< further keys of vLLM's speculative-config
 };
 
-/// The rule that says which commands run a point.
+/// The rule that says which commands run a point. A command that it lacks is empty.
 struct Launch {
   std::string name;
   Where where;
@@ -52,19 +54,21 @@ struct Launch {
   std::optional<Readiness> ready;
   Environment env;
   Strings requiredPaths;
-  std::string workspace;
+  std::optional<std::string> workspace;
   bool shareServer = false;
   bool submitsJobs = false;
   std::optional<Speculation> speculation;
   Json definition;  ///< with its preset laid in, as a sweep freezes it
 
-  [[nodiscard]] bool matches(const std::string& key, const Json& row) const;
+  [[nodiscard]] bool matches(const std::string& key, const Row& row) const;
   [[nodiscard]] bool hasRoles() const;
+  [[nodiscard]] const Service& service(const std::string& serviceName) const;
+  /// The client's command.
+  [[nodiscard]] const std::string& commandFor(PointKind kind) const;
 };
 
-/// Reads the `launches` list of `parent`. `presets` maps names to the launches that `preset:`
-/// starts from.
-std::vector<Launch> readLaunches(Fields& parent, const yaml::NodePtr& presets);
-Launch thawLaunch(const Json& definition);
+/// The first launch that matches; null when none does.
+const Launch* findLaunch(const std::vector<Launch>& launches, const std::string& key,
+                         const Row& row);
 
 }  // namespace sweepd

@@ -10,9 +10,8 @@ struct Placement {
   int64_t worker = 0;
   int64_t rank = 0;
   int64_t ranks = 1;
-  int64_t node = 0;  ///< index into the allocation
-  std::vector<int64_t>
-      gpus;  ///< indices among the node's allocated GPUs; empty for a service without a role
+  int64_t node = 0;           ///< index into the allocation
+  std::vector<int64_t> gpus;  ///< indices among the node's allocated GPUs
 };
 
 struct Layout {
@@ -21,8 +20,9 @@ struct Layout {
   std::vector<Placement> placements;
 };
 
-/// Places a launch's services for one row. `statedNodes` is the recipe's own node count, or 0.
+/// Places a launch's services for one row. `statedNodes` is the recipe's own node count.
 /// Throws InputError when the row cannot be laid on nodes of that size.
-Layout layOut(const Json& row, const Launch& launch, int64_t gpusPerNode, int64_t statedNodes);
+Layout layOut(const Row& row, const Launch& launch, int64_t gpusPerNode,
+              std::optional<int64_t> statedNodes);
 
 }  // namespace sweepd

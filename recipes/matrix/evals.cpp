@@ -1,5 +1,7 @@
 #include "recipes/matrix/evals.hpp"
 
+#include <unordered_map>
+
 namespace sweepd {
 namespace {
 
@@ -10,219 +12,259 @@ struct Suite {
   std::string name;
 };
 
+/// Places in a matrix.
+using Picks = std::vector<size_t>;
+
 std::optional<Suite> vendorSuite(const Row& row, Rules rules) {
-  if (rules != Rules::Latest || !row.deployment->agentic) return std::nullopt;
-  if (row.recipe->modelPrefix == "kimik3") {
-    return Suite{"kimi-vendor", "kimi_tool_call_schema_full"};
-  }
-  if (row.recipe->modelPrefix == "minimaxm3") return Suite{"minimax-vendor", "minimax_m3_full"};
+  if (rules != Rules::Latest || !row.isAgentic()) return std::nullopt;
+  if (row.modelPrefix() == "kimik3") return Suite{"kimi-vendor", "kimi_tool_call_schema_full"};
+  if (row.modelPrefix() == "minimaxm3") return Suite{"minimax-vendor", "minimax_m3_full"};
   return std::nullopt;
 }
 
-bool is8k1k(const Row& row) { return row.deployment->isl == 8192 && row.deployment->osl == 1024; }
+bool is8k1k(const MatrixRow& entry) {
+  return entry.deployment->isl == 8192 && entry.deployment->osl == 1024;
+}
 
-std::string groupKey(const Json& row, std::initializer_list<std::string_view> keys) {
+std::string groupKey(const Json& fields, std::initializer_list<std::string_view> keys) {
   std::string key;
-  for (const auto name : keys) key.append(textOf(row, name)).push_back('\0');
+  for (const auto name : keys) {
+    key += textOf(fields, name);
+    key += '\0';
+  }
   return key;
 }
 
-std::string deploymentKey(const Json& row) {
-  return groupKey(row, {"model", "runner", "framework", "precision"});
+std::string deploymentKey(const Row& row) {
+  return groupKey(row.json(), {"model", "runner", "framework", "precision"});
 }
 
-void mark(Json& row, const Suite& suite, Rules rules) {
-  row["run-eval"] = true;
+void markForEval(Row& row, const Suite& suite, Rules rules) {
+  row.set("run-eval", true);
   if (rules != Rules::Latest) return;
-  row["eval-framework"] = suite.framework;
-  row["eval-suite"] = suite.name;
+  row.set("eval-framework", suite.framework);
+  row.set("eval-suite", suite.name);
+}
+
+void markAtHighestConcurrency(Row& row, const Suite& suite, Rules rules) {
+  markForEval(row, suite, rules);
+  if (row.isMultinode()) row.set("eval-conc", row.highestConcurrency());
+}
+
+void unmark(Row& row) {
+  row.set("run-eval", false);
+  for (const auto* key : {"eval-framework", "eval-suite", "eval-conc", "eval-all-concs"}) {
+    row.erase(key);
+  }
+}
+
+void makeEvalOnly(Row& row) {
+  row.set("eval-only", true);
+  row.erase("require-power");
 }
 
 /// The first row with the highest concurrency of each group, with the groups in order of
 /// appearance.
-class Leaders {
+class HighestOfEachGroup {
  public:
-  explicit Leaders(const Rows& rows) : rows_(rows) {}
+  explicit HighestOfEachGroup(const Matrix& matrix) : matrix_(matrix) {}
+
   void offer(const std::string& group, size_t index) {
-    const auto [place, isNew] = places_.try_emplace(group, leaders_.size());
-    if (isNew) leaders_.push_back(index);
-    size_t& leader = leaders_[place->second];
-    if (highestConcurrency(rows_[index].fields) > highestConcurrency(rows_[leader].fields)) {
-      leader = index;
+    const auto [place, isNew] = places_.try_emplace(group, picks_.size());
+    if (isNew) picks_.push_back(index);
+    size_t& highest = picks_[place->second];
+    if (matrix_[index].row.highestConcurrency() > matrix_[highest].row.highestConcurrency()) {
+      highest = index;
     }
   }
-  [[nodiscard]] const std::vector<size_t>& all() const { return leaders_; }
+
+  [[nodiscard]] const Picks& picks() const { return picks_; }
 
  private:
-  const Rows& rows_;
+  const Matrix& matrix_;
   std::unordered_map<std::string, size_t> places_;
-  std::vector<size_t> leaders_;
+  Picks picks_;
 };
 
-std::vector<size_t> pickFixedLength(const Rows& rows) {
-  std::unordered_map<std::string, std::map<int64_t, std::vector<size_t>>> singles;
-  Leaders multis(rows);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const Json& row = rows[i].fields;
-    if (!is8k1k(rows[i]) || highestConcurrency(row) < kLeastEvalConcurrency) continue;
-    if (rows[i].recipe->multinode) {
-      multis.offer(topologyKey(row), i);
-    } else {
-      singles[deploymentKey(row) + groupKey(row, {"spec-decoding", "dp-attn"})]
-             [highestConcurrency(row)]
-                 .push_back(i);
+/// On one node, a group's median and highest concurrencies. On several, each topology's highest.
+Picks pickFixedLength(const Matrix& matrix) {
+  std::unordered_map<std::string, std::map<int64_t, Picks>> singleNode;
+  HighestOfEachGroup multiNode(matrix);
+  for (size_t i = 0; i < matrix.size(); ++i) {
+    const Row& row = matrix[i].row;
+    if (!is8k1k(matrix[i]) || row.highestConcurrency() < kLeastEvalConcurrency) continue;
+    if (row.isMultinode()) {
+      multiNode.offer(row.topologyKey(), i);
+      continue;
     }
+    const std::string group =
+        deploymentKey(row) + groupKey(row.json(), {"spec-decoding", "dp-attn"});
+    singleNode[group][row.highestConcurrency()].push_back(i);
   }
-  std::vector<size_t> picks = multis.all();
-  for (const auto& [group, ladder] : singles) {
-    const auto median = std::next(ladder.begin(), static_cast<ptrdiff_t>(ladder.size() / 2));
-    for (const auto* rung : {&median->second, &ladder.rbegin()->second}) {
-      picks.insert(picks.end(), rung->begin(), rung->end());
-    }
+
+  Picks picks = multiNode.picks();
+  for (const auto& [group, byConcurrency] : singleNode) {
+    const auto median = std::next(byConcurrency.begin(), std::ssize(byConcurrency) / 2);
+    append(picks, median->second);
+    append(picks, byConcurrency.rbegin()->second);
   }
   return picks;
 }
 
-std::vector<size_t> pickAgentic(const Rows& rows, Rules rules) {
-  Leaders singles(rows);
-  Leaders multis(rows);
-  Leaders fallbacks(rows);
-  std::set<std::string> covered;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const Json& row = rows[i].fields;
-    if (!rows[i].deployment->agentic) continue;
-    const std::string deployment = deploymentKey(row);
-    if (!rows[i].recipe->multinode) {
-      singles.offer(
-          deployment +
-              (rules == Rules::Latest ? groupKey(row, {"spec-decoding", "dp-attn", "image"}) : ""),
-          i);
+std::string singleNodeAgenticGroup(const Row& row, Rules rules) {
+  if (rules != Rules::Latest) return deploymentKey(row);
+  return deploymentKey(row) + groupKey(row.json(), {"spec-decoding", "dp-attn", "image"});
+}
+
+Picks pickAgentic(const Matrix& matrix, Rules rules) {
+  HighestOfEachGroup singleNode(matrix);
+  HighestOfEachGroup multiNode(matrix);
+  // The later rules also evaluate a deployment whose concurrencies are all too low.
+  HighestOfEachGroup fallbacks(matrix);
+  std::set<std::string> evaluatedDeployments;
+  for (size_t i = 0; i < matrix.size(); ++i) {
+    if (!matrix[i].deployment->isAgentic()) continue;
+    const Row& row = matrix[i].row;
+    if (!row.isMultinode()) {
+      singleNode.offer(singleNodeAgenticGroup(row, rules), i);
       continue;
     }
-    if (rules == Rules::Latest) fallbacks.offer(deployment, i);
-    if (highestConcurrency(row) < kLeastEvalConcurrency) continue;
-    multis.offer(topologyKey(row), i);
-    covered.insert(deployment);
+    if (rules == Rules::Latest) fallbacks.offer(deploymentKey(row), i);
+    if (row.highestConcurrency() < kLeastEvalConcurrency) continue;
+    multiNode.offer(row.topologyKey(), i);
+    evaluatedDeployments.insert(deploymentKey(row));
   }
-  std::vector<size_t> picks = singles.all();
-  picks.insert(picks.end(), multis.all().begin(), multis.all().end());
-  std::ranges::copy_if(fallbacks.all(), std::back_inserter(picks),
-                       [&](size_t i) { return !covered.contains(deploymentKey(rows[i].fields)); });
+
+  Picks picks = singleNode.picks();
+  append(picks, multiNode.picks());
+  for (const size_t i : fallbacks.picks()) {
+    if (!evaluatedDeployments.contains(deploymentKey(matrix[i].row))) picks.push_back(i);
+  }
   return picks;
 }
 
-void markDefault(Rows& rows, bool withAgentic, Rules rules) {
-  const auto pick = [rules](Row& row, const Suite& suite) {
-    mark(row.fields, suite, rules);
-    if (row.recipe->multinode) row.fields["eval-conc"] = highestConcurrency(row.fields);
-  };
-  for (auto& row : rows) {
-    row.fields["run-eval"] = false;
-    if (const auto suite = vendorSuite(row, rules)) pick(row, *suite);
+void markFixedLengthAndVendorEvals(Matrix& matrix, Rules rules) {
+  for (auto& entry : matrix) {
+    entry.row.set("run-eval", false);
+    if (const auto suite = vendorSuite(entry.row, rules)) {
+      markAtHighestConcurrency(entry.row, *suite, rules);
+    }
   }
-  for (const size_t i : pickFixedLength(rows)) pick(rows[i], {});
-  if (!withAgentic) return;
-  for (const size_t i : pickAgentic(rows, rules)) {
-    if (!vendorSuite(rows[i], rules)) {
-      pick(rows[i], {});
+  for (const size_t i : pickFixedLength(matrix)) markAtHighestConcurrency(matrix[i].row, {}, rules);
+}
+
+void markAgenticEvals(Matrix& matrix, Rules rules) {
+  for (const size_t i : pickAgentic(matrix, rules)) {
+    if (!vendorSuite(matrix[i].row, rules)) {
+      markAtHighestConcurrency(matrix[i].row, {}, rules);
       continue;
     }
-    Row beside = rows[i];
-    pick(beside, {});
-    beside.fields["eval-only"] = true;
-    beside.fields.erase("require-power");
-    rows.push_back(std::move(beside));
+    // The row has its vendor's suite, so lm-eval gets a row of its own.
+    MatrixRow copy = matrix[i];
+    markAtHighestConcurrency(copy.row, {}, rules);
+    makeEvalOnly(copy.row);
+    matrix.push_back(std::move(copy));
   }
   if (rules != Rules::Latest) return;
-  unmarkCollidingEvals(rows);
-  std::erase_if(
-      rows, [](const Row& row) { return isEval(row.fields) && !isTrue(row.fields, "run-eval"); });
+  unmarkCollidingEvals(matrix);
+  std::erase_if(matrix, [](const MatrixRow& entry) {
+    return entry.row.isEval() && !entry.row.isMarkedForEval();
+  });
 }
 
-void addConcurrencies(Json& row, const std::vector<int64_t>& more) {
+void addEvalConcurrencies(Row& row, const std::vector<int64_t>& more) {
   std::set<int64_t> all(more.begin(), more.end());
-  for (const int64_t conc : concurrencies(row)) all.insert(conc);
-  row["conc"] = all;
-  if (isAgentic(row)) {
-    row["eval-conc"] = *all.rbegin();
-  } else {
-    row["eval-all-concs"] = true;
-    row.erase("eval-conc");
+  for (const int64_t conc : row.concurrencies()) all.insert(conc);
+  row.set("conc", all);
+  if (row.isAgentic()) {
+    row.set("eval-conc", *all.rbegin());
+    return;
   }
+  row.set("eval-all-concs", true);
+  row.erase("eval-conc");
 }
 
-Rows markAll(Rows rows, Rules rules) {
-  Rows marked;
-  std::unordered_map<std::string, size_t> topologies;
-  for (auto& row : rows) {
-    if (isEval(row.fields) || !(row.deployment->agentic || is8k1k(row))) continue;
-    if (const auto suite = vendorSuite(row, rules)) {
-      Json& vendor = marked.emplace_back(row).fields;
-      mark(vendor, *suite, rules);
-      if (row.recipe->multinode) addConcurrencies(vendor, {});
+/// Multi-node rows of one topology become one row, with the concurrencies of all.
+Matrix markAll(Matrix matrix, Rules rules) {
+  Matrix marked;
+  std::unordered_map<std::string, size_t> placeOfTopology;
+  for (auto& entry : matrix) {
+    const bool canBeEvaluated = entry.row.isAgentic() || is8k1k(entry);
+    if (entry.row.isEval() || !canBeEvaluated) continue;
+    if (const auto suite = vendorSuite(entry.row, rules)) {
+      Row& vendor = marked.emplace_back(entry).row;
+      markForEval(vendor, *suite, rules);
+      if (vendor.isMultinode()) addEvalConcurrencies(vendor, {});
     }
-    mark(row.fields, {}, rules);
-    if (!row.recipe->multinode) {
-      marked.push_back(std::move(row));
+    markForEval(entry.row, {}, rules);
+    if (!entry.row.isMultinode()) {
+      marked.push_back(std::move(entry));
       continue;
     }
-    const auto concs = concurrencies(row.fields);
-    const auto [place, isNew] = topologies.try_emplace(topologyKey(row.fields), marked.size());
-    if (isNew) marked.push_back(std::move(row));
-    addConcurrencies(marked[place->second].fields, concs);
+    const auto concurrencies = entry.row.concurrencies();
+    const auto [place, isNew] = placeOfTopology.try_emplace(entry.row.topologyKey(), marked.size());
+    if (isNew) marked.push_back(std::move(entry));
+    addEvalConcurrencies(marked[place->second].row, concurrencies);
   }
   if (rules == Rules::Latest) unmarkCollidingEvals(marked);
   return marked;
 }
 
-std::string publishedName(const Json& row) {
-  std::string name = groupKey(row, {"model", "model-prefix", "runner", "framework", "precision",
-                                    "spec-decoding", "eval-framework", "eval-suite", "isl", "osl"});
-  name += isTrue(row, "disagg") ? "disagg" : "";
-  for (const Json* shape : {&row, &field(row, "prefill"), &field(row, "decode")}) {
+std::string publishedName(const Row& row) {
+  std::string name =
+      groupKey(row.json(), {"model", "model-prefix", "runner", "framework", "precision",
+                            "spec-decoding", "eval-framework", "eval-suite", "isl", "osl"});
+  if (row.isDisaggregated()) name += "disagg";
+  for (const Json* shape :
+       {&row.json(), &row.block(WorkerRole::Prefill), &row.block(WorkerRole::Decode)}) {
     name += groupKey(*shape, {"tp", "ep", "dp-attn", "num-worker"});
   }
   return name;
 }
 
-}  // namespace
+/// Published names, each with a concurrency.
+using TakenNames = std::set<std::pair<std::string, int64_t>>;
 
-void unmarkCollidingEvals(Rows& rows) {
-  std::set<std::pair<std::string, int64_t>> taken;
-  // Rows without KV offloading claim their names first.
-  for (const bool offloading : {false, true}) {
-    for (auto& row : rows) {
-      if (!isTrue(row.fields, "run-eval") ||
-          (row.deployment->kvOffloading == "dram") != offloading) {
-        continue;
-      }
-      const std::string name = publishedName(row.fields);
-      auto concs = evalConcurrencies(row.fields);
-      const size_t lost =
-          std::erase_if(concs, [&](int64_t conc) { return !taken.emplace(name, conc).second; });
-      if (concs.empty()) {
-        row.fields["run-eval"] = false;
-        for (const auto* key : {"eval-framework", "eval-suite", "eval-conc", "eval-all-concs"}) {
-          row.fields.erase(key);
-        }
-      } else if (lost > 0) {
-        row.fields["conc"] = concs;
-      }
-    }
+void keepUntakenEvals(Row& row, TakenNames& taken) {
+  if (!row.isMarkedForEval()) return;
+  const std::string name = publishedName(row);
+  auto concurrencies = row.evalConcurrencies();
+  const size_t lost =
+      std::erase_if(concurrencies, [&](int64_t conc) { return !taken.emplace(name, conc).second; });
+  if (concurrencies.empty()) {
+    unmark(row);
+  } else if (lost > 0) {
+    row.set("conc", concurrencies);
   }
 }
 
-Rows selectEvals(Rows rows, EvalMode mode, Rules rules) {
-  if (mode == EvalMode::None) return rows;
-  markDefault(rows, mode != EvalMode::Default || rules == Rules::Latest, rules);
-  if (mode == EvalMode::Default) return rows;
-  if (mode == EvalMode::All) rows = markAll(std::move(rows), rules);
-  std::erase_if(rows, [](const Row& row) { return !isTrue(row.fields, "run-eval"); });
-  for (auto& row : rows) {
-    row.fields["eval-only"] = true;
-    row.fields.erase("require-power");
+}  // namespace
+
+void unmarkCollidingEvals(Matrix& matrix) {
+  TakenNames taken;
+  // Rows without KV offloading take their names first.
+  for (auto& entry : matrix) {
+    if (!entry.deployment->offloadsKvToDram) keepUntakenEvals(entry.row, taken);
   }
-  return rows;
+  for (auto& entry : matrix) {
+    if (entry.deployment->offloadsKvToDram) keepUntakenEvals(entry.row, taken);
+  }
+}
+
+void keepMarkedEvals(Matrix& matrix) {
+  std::erase_if(matrix, [](const MatrixRow& entry) { return !entry.row.isMarkedForEval(); });
+}
+
+Matrix selectEvals(Matrix matrix, EvalMode mode, Rules rules) {
+  if (mode == EvalMode::None) return matrix;
+  markFixedLengthAndVendorEvals(matrix, rules);
+  if (mode != EvalMode::Default || rules == Rules::Latest) markAgenticEvals(matrix, rules);
+  if (mode == EvalMode::Default) return matrix;
+
+  if (mode == EvalMode::All) matrix = markAll(std::move(matrix), rules);
+  keepMarkedEvals(matrix);
+  for (auto& entry : matrix) makeEvalOnly(entry.row);
+  return matrix;
 }
 
 }  // namespace sweepd

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "recipes/catalog/catalog.hpp"
-#include "recipes/row/row.hpp"
+#include "recipes/catalog/matrix_row.hpp"
 
 namespace sweepd {
 
@@ -9,9 +9,11 @@ namespace sweepd {
 enum class EvalMode { Default, None, Only, All };
 
 /// Marks the rows that get an eval; `Only` and `All` keep just those, as eval-only rows.
-Rows selectEvals(Rows rows, EvalMode mode, Rules rules);
+Matrix selectEvals(Matrix matrix, EvalMode mode, Rules rules);
 
 /// The later rules keep one eval where two would be published under the same name.
-void unmarkCollidingEvals(Rows& rows);
+void unmarkCollidingEvals(Matrix& matrix);
+
+void keepMarkedEvals(Matrix& matrix);
 
 }  // namespace sweepd

@@ -1,73 +1,111 @@
 #include "recipes/row/row.hpp"
 
+#include "recipes/base/format.hpp"
+
 namespace sweepd {
 namespace {
 
-std::string describeParallelism(const Json& shape) {
-  std::string text = "tp" + textOf(shape, "tp");
-  for (const std::string key : {"pp", "ep", "dcp-size", "pcp-size", "dwdp-size"}) {
-    if (integerOf(shape, key) > 1) text += " " + key.substr(0, key.find('-')) + textOf(shape, key);
+std::string describeParallelism(const WorkerShape& shape) {
+  std::string text = fmt::format("tp{}", shape.tp);
+  for (const auto& [name, size] : {std::pair{"pp", shape.pp},
+                                   {"ep", shape.ep},
+                                   {"dcp", shape.dcp},
+                                   {"pcp", shape.pcp},
+                                   {"dwdp", shape.dwdp}}) {
+    if (size > 1) text += fmt::format(" {}{}", name, size);
   }
-  return text + (isTrue(shape, "dp-attn") ? " dpa" : "");
+  return shape.dpAttention ? text + " dpa" : text;
+}
+
+std::string describeWorkers(const Row& row) {
+  if (!row.isMultinode()) return describeParallelism(row.shape(WorkerRole::Aggregated));
+  Strings parts;
+  for (const WorkerRole role : kPrefillAndDecode) {
+    const WorkerShape shape = row.shape(role);
+    if (shape.workers == 0) continue;
+    parts.push_back(fmt::format("{}x {}", shape.workers, describeParallelism(shape)));
+  }
+  return join(parts, " + ");
 }
 
 }  // namespace
 
-std::vector<int64_t> concurrencies(const Json& row) {
-  const Json& conc = field(row, "conc");
+WorkerShape WorkerShape::of(const Json& block) {
+  return {.workers = integerOf(block, "num-worker", block.is_null() ? 0 : 1),
+          .tp = integerOf(block, "tp", 1),
+          .pp = integerOf(block, "pp", 1),
+          .ep = integerOf(block, "ep", 1),
+          .dcp = integerOf(block, "dcp-size", 1),
+          .pcp = integerOf(block, "pcp-size", 1),
+          .dwdp = integerOf(block, "dwdp-size", 1),
+          .dpAttention = isTrue(block, "dp-attn"),
+          .hardware = unlessEmpty(textOf(block, "hardware"))};
+}
+
+std::optional<int64_t> Row::nodeCount() const {
+  const int64_t count = integerOf(fields_, "node-count");
+  return count > 0 ? std::optional(count) : std::nullopt;
+}
+
+std::vector<int64_t> Row::concurrencies() const {
+  const Json& conc = field(fields_, "conc");
+  if (conc.empty()) throw std::invalid_argument("the row has no concurrency");
   return conc.is_array() ? conc.get<std::vector<int64_t>>() : std::vector{conc.get<int64_t>()};
 }
 
-int64_t highestConcurrency(const Json& row) { return std::ranges::max(concurrencies(row)); }
-int64_t lowestConcurrency(const Json& row) { return std::ranges::min(concurrencies(row)); }
+int64_t Row::highestConcurrency() const { return std::ranges::max(concurrencies()); }
+int64_t Row::lowestConcurrency() const { return std::ranges::min(concurrencies()); }
 
-std::vector<int64_t> evalConcurrencies(const Json& row) {
-  if (!isMultinode(row) || isTrue(row, "eval-all-concs")) return concurrencies(row);
-  return {integerOf(row, "eval-conc", highestConcurrency(row))};
+std::vector<int64_t> Row::evalConcurrencies() const {
+  if (!isMultinode() || isTrue(fields_, "eval-all-concs")) return concurrencies();
+  return {integerOf(fields_, "eval-conc", highestConcurrency())};
 }
 
-int64_t roleGpus(const Json& row, std::string_view role) {
-  return integerOf(field(row, role), "num-worker") * workerGpus(field(row, role));
+const Json& Row::block(WorkerRole role) const {
+  if (role != WorkerRole::Aggregated) return field(fields_, nameOf(role));
+  return isMultinode() ? field(fields_, "prefill") : fields_;
 }
 
-int64_t rowGpus(const Json& row) {
-  return isMultinode(row) ? roleGpus(row, "prefill") + roleGpus(row, "decode") : workerGpus(row);
+int64_t Row::gpus() const {
+  return shape(WorkerRole::Aggregated).gpus() + shape(WorkerRole::Decode).gpus();
 }
 
-std::string topologyKey(const Json& row) {
-  return canonical(row, {"conc", "exp-name", "recipe-fingerprint", "run-eval", "eval-only",
-                         "eval-conc", "eval-all-concs", "eval-framework", "eval-suite"});
-}
-
-std::string lengthsName(int64_t isl, int64_t osl) {
-  if (osl == 1024 && (isl == 1024 || isl == 8192)) return isl == 1024 ? "1k1k" : "8k1k";
-  return std::to_string(isl) + "_" + std::to_string(osl);
-}
-
-std::string describeTopology(const Json& row) {
-  Strings parts;
-  for (const auto* role : {"prefill", "decode"}) {
-    const Json& worker = field(row, role);
-    if (integerOf(worker, "num-worker") > 0) {
-      parts.push_back(textOf(worker, "num-worker") + "x " + describeParallelism(worker));
-    }
-  }
-  std::string text = isMultinode(row) ? join(parts, " + ") : describeParallelism(row);
-  if (field(row, "kv-offloading") == "dram") text += " kv-dram";
-  if (field(row, "spec-decoding") != "none") text += " " + textOf(row, "spec-decoding");
-  return text + " " +
-         (isAgentic(row) ? "agentic" : lengthsName(integerOf(row, "isl"), integerOf(row, "osl")));
-}
-
-Environment additionalSettings(const Json& row) {
+Environment Row::additionalSettings() const {
   Environment settings;
-  for (const auto* role : {"prefill", "decode"}) {
-    for (const auto& item : dig(row, {role, "additional-settings"})) {
+  for (const WorkerRole role : kPrefillAndDecode) {
+    for (const auto& item : field(block(role), "additional-settings")) {
       const std::string setting = textOf(item);
-      settings[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
+      const size_t equals = setting.find('=');
+      settings[setting.substr(0, equals)] = setting.substr(equals + 1);
     }
   }
   return settings;
+}
+
+std::string Row::measurementKey() const {
+  return canonical(fields_, {"run-eval", "recipe-fingerprint"});
+}
+
+std::string Row::topologyKey() const {
+  return canonical(fields_, {"conc", "exp-name", "recipe-fingerprint", "run-eval", "eval-only",
+                             "eval-conc", "eval-all-concs", "eval-framework", "eval-suite"});
+}
+
+std::string Row::workloadName() const {
+  return isAgentic() ? "agentic" : lengthsName(inputLength(), outputLength());
+}
+
+std::string Row::describeTopology() const {
+  std::string text = describeWorkers(*this);
+  if (offloadsKvToDram()) text += " kv-dram";
+  if (isSpeculative()) text += " " + specDecoding();
+  return text + " " + workloadName();
+}
+
+std::string lengthsName(int64_t isl, int64_t osl) {
+  if (isl == 1024 && osl == 1024) return "1k1k";
+  if (isl == 8192 && osl == 1024) return "8k1k";
+  return fmt::format("{}_{}", isl, osl);
 }
 
 }  // namespace sweepd

@@ -107,15 +107,29 @@ bool Fields::flag(std::string_view key, bool fallback) {
   return value && expect(*value, Kind::Boolean, key) ? value->integer != 0 : fallback;
 }
 
-int64_t Fields::duration(std::string_view key, int64_t fallback, bool zeroAllowed) {
+std::optional<int64_t> Fields::positive(std::string_view key, int64_t most) {
+  const int64_t number = integer(key, 0, 1, most);
+  return number > 0 ? std::optional(number) : std::nullopt;
+}
+
+std::optional<Duration> Fields::durationFrom(std::string_view key, Duration least) {
   const auto value = get(key);
-  if (!value) return fallback;
-  if (const auto parsed = parseDuration(value->text); parsed && (*parsed > 0 || zeroAllowed)) {
-    return *parsed;
-  }
+  if (!value) return std::nullopt;
+  const auto parsed = parseDuration(value->text);
+  if (parsed && *parsed >= least) return parsed;
   error(key,
         "`" + value->text + "` is not a positive duration; write it like 250ms, 5s, 10m, 2h or 7d");
-  return fallback;
+  return std::nullopt;
+}
+
+std::optional<Duration> Fields::duration(std::string_view key) { return durationFrom(key, 1ms); }
+
+Duration Fields::duration(std::string_view key, Duration fallback) {
+  return duration(key).value_or(fallback);
+}
+
+Duration Fields::durationOrZero(std::string_view key, Duration fallback) {
+  return durationFrom(key, 0ms).value_or(fallback);
 }
 
 int64_t Fields::size(std::string_view key, int64_t fallback) {
@@ -127,8 +141,8 @@ int64_t Fields::size(std::string_view key, int64_t fallback) {
   char* end = nullptr;
   const double count = std::strtod(value->text.c_str(), &end);
   const auto unit = units.find(std::string(trim(end)));
-  if (end != value->text.c_str() && unit != units.end() && count >= 0 &&
-      count * unit->second < 9e18) {
+  const bool isWellFormed = end != value->text.c_str() && unit != units.end();
+  if (isWellFormed && count >= 0 && count * unit->second < 9e18) {
     return static_cast<int64_t>(count * unit->second);
   }
   error(key, "`" + value->text + "` is not a size; write it like 500MB or 20GiB");

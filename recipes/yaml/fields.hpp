@@ -3,11 +3,11 @@
 #include <functional>
 #include <map>
 
+#include "recipes/base/names.hpp"
+#include "recipes/base/time.hpp"
 #include "recipes/yaml/yaml.hpp"
 
 namespace sweepd {
-
-using Environment = std::map<std::string, std::string>;
 
 /// Reads one YAML mapping strictly. A wrong value is reported and the fallback returned, so that
 /// reading goes on and one pass finds everything. The keys that were asked for are the known ones:
@@ -24,12 +24,28 @@ class Fields {
   std::string text(std::string_view key, const std::string& fallback = "");
   std::string choice(std::string_view key, const Strings& allowed,
                      const std::string& fallback = "");
+  /// Nothing when the key is absent.
+  template <NamedEnum Enum>
+  std::optional<Enum> choice(std::string_view key) {
+    return parseEnum<Enum>(choice(key, allNames<Enum>()));
+  }
+  /// From 1 up. Nothing when the key is absent.
+  std::optional<int64_t> positive(std::string_view key, int64_t most = 1'000'000'000);
+  /// Nothing when the key is absent.
+  template <class IdType>
+  std::optional<IdType> id(std::string_view key, int64_t most = 1'000'000'000) {
+    const auto number = positive(key, most);
+    return number ? std::optional(IdType(*number)) : std::nullopt;
+  }
   int64_t integer(std::string_view key, int64_t fallback, int64_t least = 1,
                   int64_t most = 1'000'000'000);
   double number(std::string_view key, double fallback);
   bool flag(std::string_view key, bool fallback = false);
-  /// Milliseconds, above zero unless `zeroAllowed`.
-  int64_t duration(std::string_view key, int64_t fallback, bool zeroAllowed = false);
+  /// Above zero.
+  Duration duration(std::string_view key, Duration fallback);
+  /// Above zero. Nothing when the key is absent.
+  std::optional<Duration> duration(std::string_view key);
+  Duration durationOrZero(std::string_view key, Duration fallback);
   /// Bytes, from a number or `500MB`, `20GiB`.
   int64_t size(std::string_view key, int64_t fallback);
   std::vector<yaml::NodePtr> list(std::string_view key);
@@ -53,6 +69,7 @@ class Fields {
   [[nodiscard]] Problems& problems() const { return *problems_; }
 
  private:
+  std::optional<Duration> durationFrom(std::string_view key, Duration least);
   bool expect(const yaml::Node& value, yaml::Kind kind, std::string_view key) const;
   [[nodiscard]] std::string pathTo(std::string_view key) const;
 

@@ -9,15 +9,59 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "recipes/yaml/text_checks.hpp"
+
 namespace sweepd::yaml {
 namespace {
 
-std::string tooDeep() {
-  return "nested deeper than the limit of " + std::to_string(kMaxDepth) + " levels";
-}
-
 bool exceedsLimits(const Node& node) {
   return node.expandedNodes > kMaxNodes || node.expandedBytes > 8 * kMaxBytes;
+}
+
+/// Finds a mapping's members by key while it is built. Only a large mapping is worth an index.
+class MemberIndex {
+ public:
+  explicit MemberIndex(std::vector<Member>& members) : members_(members) {}
+
+  /// The place of the member with this key. A new one is added, without a value.
+  size_t placeOf(const NodePtr& key) {
+    if (const auto known = find(key->text)) return *known;
+    members_.push_back({key, nullptr});
+    return members_.size() - 1;
+  }
+
+ private:
+  static constexpr size_t kMostScanned = 16;
+
+  std::optional<size_t> find(const std::string& key) {
+    if (members_.size() <= kMostScanned) {
+      for (size_t i = 0; i < members_.size(); ++i) {
+        if (members_[i].key->text == key) return i;
+      }
+      return std::nullopt;
+    }
+    for (size_t i = places_.size(); i < members_.size(); ++i) places_[members_[i].key->text] = i;
+    const auto found = places_.find(key);
+    return found == places_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::vector<Member>& members_;
+  std::unordered_map<std::string_view, size_t> places_;
+};
+
+/// Adds what one `<<` names. The first of several mappings wins.
+void mergeInto(Node& map, MemberIndex& index, const Member& merge) {
+  const auto sources =
+      merge.value->kind == Kind::List ? merge.value->items : std::vector{merge.value};
+  for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
+    if ((*source)->kind != Kind::Map) {
+      throw InputError(merge.key->where, "`<<` needs a mapping or a list of them");
+    }
+    for (const auto& member : (*source)->members) {
+      const size_t place = index.placeOf(member.key);
+      map.members[place].value = member.value;
+    }
+  }
 }
 
 class TreeBuilder final : public YAML::EventHandler {
@@ -106,7 +150,7 @@ class TreeBuilder final : public YAML::EventHandler {
     if (tag.size() > 1 && tag != "tag:yaml.org,2002:map" && tag != "tag:yaml.org,2002:seq") {
       throw InputError(node->where, "the tag `" + tag + "` is not supported");
     }
-    if (open_.size() >= kMaxDepth) throw InputError(node->where, tooDeep());
+    if (open_.size() >= kMaxDepth) throw nestedTooDeep(node->where);
     open_.push_back({std::move(node), anchor});
   }
 
@@ -131,52 +175,31 @@ class TreeBuilder final : public YAML::EventHandler {
       throw InputError(parent.where, "with its aliases expanded this passes the limit of " +
                                          std::to_string(kMaxNodes) + " nodes or 64 MiB of text");
     }
-    if (parent.depth > kMaxDepth) throw InputError(parent.where, tooDeep());
+    if (parent.depth > kMaxDepth) throw nestedTooDeep(parent.where);
     parent.items.push_back(std::move(node));
   }
 
   /// Turns alternating keys and values into members. Merged keys come first, as in PyYAML.
   void pairUp(Node& map) {
     const std::vector<NodePtr> flat = std::exchange(map.items, {});
-    std::unordered_map<std::string_view, size_t> places;
-    const auto place = [&](const Member& member) -> Member& {
-      if (map.members.size() <= kScanned) {
-        for (auto& known : map.members) {
-          if (known.key->text == member.key->text) return known;
-        }
-      } else {
-        for (size_t i = places.size(); i < map.members.size(); ++i) {
-          places[map.members[i].key->text] = i;
-        }
-        if (const auto found = places.find(member.key->text); found != places.end()) {
-          return map.members[found->second];
-        }
-      }
-      return map.members.emplace_back(Member{member.key, nullptr});
-    };
+    MemberIndex index(map.members);
     for (size_t i = 0; i + 1 < flat.size(); i += 2) {
-      if (!flat[i]->mergeKey) continue;
-      const auto sources =
-          flat[i + 1]->kind == Kind::List ? flat[i + 1]->items : std::vector{flat[i + 1]};
-      for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
-        if ((*source)->kind != Kind::Map) {
-          throw InputError(flat[i]->where, "`<<` needs a mapping or a list of them");
-        }
-        for (const auto& member : (*source)->members) place(member).value = member.value;
-      }
+      if (flat[i]->mergeKey) mergeInto(map, index, {flat[i], flat[i + 1]});
     }
-    const size_t merged = map.members.size();
-    std::vector<bool> overridden(merged);
+
+    std::vector<bool> mayBeOverridden(map.members.size(), true);
     for (size_t i = 0; i + 1 < flat.size(); i += 2) {
-      if (!flat[i]->isScalar()) throw InputError(flat[i]->where, "a key must be plain text");
-      if (flat[i]->mergeKey) continue;
-      Member& member = place({flat[i], nullptr});
-      const auto index = static_cast<size_t>(&member - map.members.data());
-      if (index < merged ? static_cast<bool>(overridden[index]) : member.value != nullptr) {
-        reportDuplicate(*member.key, *flat[i]);
+      const NodePtr& key = flat[i];
+      if (!key->isScalar()) throw InputError(key->where, "a key must be plain text");
+      if (key->mergeKey) continue;
+      const size_t place = index.placeOf(key);
+      Member& member = map.members[place];
+      if (place < mayBeOverridden.size() && mayBeOverridden[place]) {
+        mayBeOverridden[place] = false;
+      } else if (member.value) {
+        reportDuplicate(*member.key, *key);
       }
-      if (index < merged) overridden[index] = true;
-      member = {flat[i], flat[i + 1]};
+      member = {key, flat[i + 1]};
     }
   }
 
@@ -190,7 +213,6 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  static constexpr size_t kScanned = 16;
   Where file_;
   Problems& problems_;
   Duplicates duplicates_;
@@ -200,97 +222,25 @@ class TreeBuilder final : public YAML::EventHandler {
   int lastOffset_ = 0;
 };
 
-Where locate(const std::string& text, size_t offset, const Where& file) {
-  const std::string_view before = std::string_view(text).substr(0, offset);
-  return {file.file, file.line + static_cast<int>(std::ranges::count(before, '\n')),
-          static_cast<int>(before.size() - before.rfind('\n'))};
-}
-
-/// yaml-cpp reads a whole run of brackets before it reports the first, so absurd nesting is caught
-/// here.
-void refuseRunawayBrackets(const std::string& text, const Where& file) {
-  size_t depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if ((text[i] == ']' || text[i] == '}') && depth > 0) --depth;
-    if ((text[i] == '[' || text[i] == '{') && ++depth > 5000) {
-      throw InputError(locate(text, i, file), tooDeep());
-    }
-  }
-}
-
-/// Tokenising so many values would take seconds.
-void refuseRunawayValues(const std::string& text, const Where& file) {
-  size_t values = 0;
-  for (size_t i = 0; i + 1 < text.size(); ++i) {
-    const bool spaced = text[i + 1] == ' ' || text[i + 1] == '\n';
-    values += text[i] == ':' && spaced
-                  ? 2
-                  : static_cast<size_t>(text[i] == ',' || (text[i] == '-' && spaced));
-    if (values > kMaxNodes) {
-      throw InputError(locate(text, i, file),
-                       "this passes the limit of " + std::to_string(kMaxNodes) + " nodes");
-    }
-  }
-}
-
-/// Names what editors, merges and pasting leave in a file, where the parser would only see a stray
-/// token.
-void refuseDebris(const std::string& text, const Where& file, int failedLine) {
-  Where where = file;
-  for (size_t at = 0; at < text.size(); at = text.find('\n', at) + 1, ++where.line) {
-    const std::string_view line = std::string_view(text).substr(at, text.find('\n', at) - at);
-    const std::string_view indented =
-        line.substr(std::min(line.find_first_not_of(' '), line.size()));
-    if (line.starts_with("<<<<<<< ")) {
-      throw InputError(where, "a merge conflict is not resolved here");
-    }
-    if (line.starts_with("```")) {
-      throw InputError(where, "this is a Markdown code fence; remove it");
-    }
-    if (std::abs(where.line - failedLine) > 1) continue;
-    if (indented.starts_with('\t')) {
-      throw InputError(where, "this line is indented with a tab; use spaces");
-    }
-    if (indented.starts_with("\xC2\xA0")) {
-      throw InputError(where, "this line is indented with a no-break space; use plain spaces");
-    }
-  }
-}
-
-/// The first line from `offset` on whose quote is still open at its end.
-std::optional<size_t> findOpenQuote(const std::string& text, size_t offset) {
-  const size_t newline = offset == 0 ? std::string::npos : text.rfind('\n', offset - 1);
-  for (size_t i = newline + 1; i < text.size(); ++i) {
-    const bool startsToken = i == 0 || contains(std::string_view(" \n[{,"), text[i - 1]);
-    if (text[i] == '#' && startsToken) i = std::min(text.find('\n', i), text.size() - 1);
-    if (!startsToken || (text[i] != '"' && text[i] != '\'')) continue;
-    const size_t start = i;
-    for (++i; i < text.size() && text[i] != text[start] && text[i] != '\n'; ++i) {
-      if (text[start] == '"' && text[i] == '\\') ++i;
-    }
-    if (i >= text.size() || text[i] == '\n') return start;
-  }
-  return std::nullopt;
-}
-
 NodePtr build(std::string text, const Where& file, Problems& problems, Duplicates duplicates) {
   // yaml-cpp lets a quote run to the end of the input, but not across a document marker.
-  text += text.ends_with('\n') ? "...\n" : "\n...\n";
+  if (!text.ends_with('\n')) text += '\n';
+  const size_t lastNewline = text.size() - 1;
+  text += "...\n";
   std::istringstream stream(text);
   TreeBuilder builder(file, problems, duplicates);
   try {
     YAML::Parser parser(stream);
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
-    refuseDebris(text, file, builder.at(error.mark).line);
+    refuseEditingMistakes(text, file, builder.at(error.mark).line);
     const auto quote = findOpenQuote(text, builder.lastOffset());
     if (quote && static_cast<int>(*quote) <= error.mark.pos) {
       throw InputError(locate(text, *quote, file),
                        "this quote is not closed; add the closing " + text.substr(*quote, 1));
     }
     Where where = builder.at(error.mark);
-    where.line =
-        std::max(file.line, std::min(where.line, locate(text, text.size() - 5, file).line));
+    where.line = std::clamp(where.line, file.line, locate(text, lastNewline, file).line);
     throw InputError(where, "invalid YAML: " + error.msg);
   }
   return builder.root();
@@ -300,15 +250,16 @@ NodePtr build(std::string text, const Where& file, Problems& problems, Duplicate
 /// two threads. Null unless both halves are flawless mappings by themselves, which rules out a cut
 /// through a value or an alias.
 NodePtr buildInHalves(const std::string& text, const Where& file) {
-  if (text.size() < size_t{128} << 10U) return nullptr;
+  constexpr size_t kLeastBytes = size_t{128} << 10U;
+  if (text.size() < kLeastBytes) return nullptr;
   size_t cut = text.size() / 2;
   do {
     cut = text.find('\n', cut) + 1;
   } while (cut > 0 && std::isalpha(static_cast<unsigned char>(text[cut])) == 0);
-  const auto holds = [&](const char* mark) { return text.find(mark) != std::string::npos; };
-  if (cut == 0 || holds("\n---") || holds("\n...") || holds("\n<<") || text.starts_with("<<")) {
-    return nullptr;
-  }
+  const bool hasDocumentMarker = mentions(text, "\n---") || mentions(text, "\n...");
+  const bool hasTopLevelMerge = text.starts_with("<<") || mentions(text, "\n<<");
+  if (cut == 0 || hasDocumentMarker || hasTopLevelMerge) return nullptr;
+
   const auto half = [&](size_t from, size_t length) {
     Problems problems;
     NodePtr root;
@@ -331,7 +282,8 @@ NodePtr buildInHalves(const std::string& text, const Where& file) {
   whole->depth = std::max(first->depth, second->depth);
   std::unordered_set<std::string_view> keys;
   for (const auto& member : whole->members) keys.insert(member.key->text);
-  return keys.size() == whole->members.size() && !exceedsLimits(*whole) ? whole : nullptr;
+  const bool repeatsKey = keys.size() < whole->members.size();
+  return repeatsKey || exceedsLimits(*whole) ? nullptr : whole;
 }
 
 }  // namespace
@@ -352,8 +304,7 @@ NodePtr parse(std::string_view text, const std::string& file, Problems& problems
       throw InputError(start, "the file is larger than the limit of 8 MiB");
     }
     std::string clean = normalise(text, start);
-    refuseRunawayBrackets(clean, start);
-    refuseRunawayValues(clean, start);
+    refuseRunawayText(clean, start);
     root = buildInHalves(clean, start);
     if (!root) root = build(std::move(clean), start, problems, duplicates);
   });

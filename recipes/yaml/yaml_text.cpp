@@ -4,6 +4,7 @@
 #include <cmath>
 #include <regex>
 
+#include "recipes/hash/sha256.hpp"
 #include "recipes/yaml/yaml.hpp"
 
 namespace sweepd::yaml {
@@ -97,10 +98,14 @@ void resolvePlain(Node& node) {
     if (text.size() > 5) return;
     node.integer = contains(truths, text) ? 1 : 0;
     if (node.integer == 1 || contains(untruths, text)) node.kind = Kind::Boolean;
-  } else if (const auto value = parseInteger(text);
-             value && text[0] != '-' && (text[0] != '0' || text.size() == 1)) {
+    return;
+  }
+
+  const auto decimal = parseInteger(text);
+  const bool isOctal = text[0] == '0' && text.size() > 1;
+  if (decimal && text[0] != '-' && !isOctal) {
     node.kind = Kind::Integer;
-    node.integer = *value;
+    node.integer = *decimal;
   } else if (contains(std::string_view("0123456789+-."), text[0])) {
     resolveNumber(node);
   }
@@ -109,7 +114,8 @@ void resolvePlain(Node& node) {
 std::string normalise(std::string_view bytes, const Where& file) {
   std::string decoded;
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    bytes = decoded = fromUtf16(bytes);
+    decoded = fromUtf16(bytes);
+    bytes = decoded;
   }
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
   std::string text = replaceAll(replaceAll(std::string(bytes), "\r\n", "\n"), "\r", "\n");

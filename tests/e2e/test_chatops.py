@@ -235,6 +235,17 @@ def test_a_sweep_of_other_keys_is_neither_the_status_nor_published(site, outside
     pull.shows("Nothing is published")
 
 
+@pytest.mark.parametrize("base", [None, ""])
+def test_a_sweep_of_keys_with_an_empty_base_is_not_the_changelogs(site, outside, base):
+    pull = Pull(site, outside)
+    pull.event("opened")
+    pull.say("/sweep help")
+    pull.shows("this list")
+    site.post("/v1/sweeps", 201, keys=["old"], base=base, pr=7, ref=pull.head)
+    pull.has_status("success")
+    assert {status["context"] for status in outside.sent(f"/statuses/{pull.head}")} == {"sweepd/keys"}
+
+
 def test_a_reuse_that_no_longer_holds_leaves_a_green_sweep_to_be_published(site, outside):
     pull = Pull(site, outside)
     pull.event("labeled", "full-sweep-enabled")

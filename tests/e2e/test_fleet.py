@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
@@ -242,43 +241,6 @@ def test_cold_loads_are_capped(site):
     assert site.sweep(1)["counts"]["queued"] == 3
     gate.touch()
     site.finish(1)
-
-
-@pytest.fixture
-def sshd(tmp_path):
-    started = []
-
-    def start(env):
-        folder = tmp_path / f"sshd{len(started)}"
-        folder.mkdir()
-        for name in ("host", "user"):
-            run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        if os.getuid() == 0:
-            Path("/run/sshd").mkdir(exist_ok=True)
-        variables = " ".join(
-            f"{name}={value}" for name, value in {**env, "HOME": folder, "PATH": ENVIRONMENT["PATH"]}.items()
-        )
-        (folder / "config").write_text(
-            f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\nStrictModes no\nPidFile {folder}/pid\nSetEnv {variables}\n"
-        )
-        started.append(subprocess.Popen(["/usr/sbin/sshd", "-D", "-f", folder / "config", "-E", folder / "log"]))
-        until((folder / "pid").exists)
-        options = [
-            "-F/dev/null",
-            f"-p{port}",
-            f"-i{folder}/user",
-            "-oStrictHostKeyChecking=no",
-            "-oUserKnownHostsFile=/dev/null",
-            "-oLogLevel=ERROR",
-        ]
-        return {"ssh": "127.0.0.1", "ssh-options": options}, started[-1], folder / "log"
-
-    yield start
-    for process in started:
-        process.kill()
-        process.wait()
 
 
 def family_of(pid):

@@ -1,12 +1,15 @@
 // A libFuzzer target for every parser of outside text. The input's first byte picks one.
-#include "api/chatops/command.hpp"
+#include "api/chatops/conversation/command.hpp"
 #include "cluster/diagnose/advance.hpp"
 #include "cluster/diagnose/diagnosis.hpp"
-#include "cluster/site/slurm.hpp"
+#include "cluster/diagnose/line_splitter.hpp"
+#include "cluster/jobs/slurm_output.hpp"
 #include "recipes/changelog/changelog.hpp"
-#include "recipes/results/results.hpp"
+#include "recipes/results/csv.hpp"
+#include "recipes/results/eval.hpp"
+#include "recipes/results/throughput.hpp"
 #include "recipes/review/review.hpp"
-#include "tests/memory_tree.hpp"
+#include "tests/support/memory_tree.hpp"
 
 namespace sweepd {
 namespace {
@@ -35,13 +38,25 @@ void fuzzLog(const std::string& text) {
 }
 
 void fuzzResult(const std::string& text) {
-  static const Json row{{"runner", "r"},           {"image", "i"},     {"model", "m"},
-                        {"model-prefix", "m"},     {"framework", "f"}, {"precision", "p"},
-                        {"spec-decoding", "none"}, {"tp", 1},          {"pp", 1},
-                        {"dcp-size", 1},           {"pcp-size", 1},    {"ep", 1},
-                        {"dp-attn", false},        {"conc", 1}};
-  toCsv(judgeThroughput(row, {{"r.json", 1, text}}).rows);
-  judgeEval(row, {{"results.json", 0, text}}, Json::object());
+  static const Row row(Json{{"runner", "r"},
+                            {"image", "i"},
+                            {"model", "m"},
+                            {"model-prefix", "m"},
+                            {"framework", "f"},
+                            {"precision", "p"},
+                            {"spec-decoding", "none"},
+                            {"tp", 1},
+                            {"pp", 1},
+                            {"dcp-size", 1},
+                            {"pcp-size", 1},
+                            {"ep", 1},
+                            {"dp-attn", false},
+                            {"conc", 1}});
+  const Judgement judgement = judgeThroughput(row, {{"r.json", 1, text}});
+  if (const auto* measurements = std::get_if<Measurements>(&judgement)) {
+    toCsv(Json::array({measurements->front().json()}));
+  }
+  judgeEval(row, {{"results.json", std::nullopt, text}}, {});
 }
 
 void fuzzOne(char parser, const std::string& text) {

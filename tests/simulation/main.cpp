@@ -1,28 +1,59 @@
 #include <iostream>
 
-#include "api/log.hpp"
-#include "tests/simulation/rig.hpp"
+#include "tests/simulation/incident.hpp"
+#include "tests/simulation/storm.hpp"
 
-int main(int argc, char** argv) {
-  using namespace sweepd;
-  const Strings arguments(argv + 1, argv + argc);
-  const int64_t number = arguments.size() == 2 ? parseInteger(arguments[1]).value_or(0) : 0;
+namespace sweepd::simulation {
+namespace {
+
+constexpr auto kUsage = R"(usage: simulation OPTION
+  --seeds COUNT    run the seeds from 1 to COUNT
+  --seed NUMBER    replay one seed with the daemon's log
+  --planted COUNT  show that some seed up to COUNT catches each planted bug
+  --incidents      print what real incidents would cost
+)";
+
+/// Describes the first seed that fails.
+std::optional<std::string> findFailure(int64_t first, int64_t last, const RigOptions& options) {
+  for (int64_t seed = first; seed <= last; ++seed) {
+    const Strings violations = runStorm(seed, options);
+    if (!violations.empty()) return fmt::format("seed {} failed: {}", seed, violations.front());
+  }
+  return std::nullopt;
+}
+
+int runSeeds(int64_t first, int64_t last, const RigOptions& options) {
+  const auto failure = findFailure(first, last, options);
+  std::cout << (failure ? *failure + "; replay it with --seed"
+                        : fmt::format("{} seeds passed", last - first + 1))
+            << '\n';
+  return failure ? 1 : 0;
+}
+
+int catchPlantedBugs(int64_t seeds) {
+  bool allAreCaught = true;
+  for (const PlantedBug bug : allValues<PlantedBug>()) {
+    const auto failure = findFailure(1, seeds, {.bug = bug});
+    std::cout << fmt::format("{}: {}", bug, failure.value_or("NOT CAUGHT")) << std::endl;
+    if (!failure) allAreCaught = false;
+  }
+  return allAreCaught ? 0 : 1;
+}
+
+int run(const Strings& arguments) {
   if (arguments == Strings{"--incidents"}) {
-    simulation::printIncidents();
+    printIncidents();
     return 0;
   }
-  if (number <= 0 || (arguments[0] != "--seeds" && arguments[0] != "--seed")) {
-    std::cerr << "usage: simulation --seeds COUNT | --seed NUMBER | --incidents\n";
-    return 2;
-  }
-  const bool replay = arguments[0] == "--seed";
-  if (replay) log::configure("text", "debug");
-  for (int64_t seed = replay ? number : 1; seed <= number; ++seed) {
-    const Strings violations = simulation::runSeed(seed);
-    if (violations.empty()) continue;
-    std::cout << "seed " << seed << " failed: " << violations[0] << "; replay it with --seed "
-              << seed << '\n';
-    return 1;
-  }
-  std::cout << (replay ? 1 : number) << " seeds passed\n";
+  const int64_t number = arguments.size() == 2 ? parseInteger(arguments[1]).value_or(0) : 0;
+  if (number > 0 && arguments[0] == "--seeds") return runSeeds(1, number, {});
+  if (number > 0 && arguments[0] == "--seed") return runSeeds(number, number, {.printsLog = true});
+  if (number > 0 && arguments[0] == "--planted") return catchPlantedBugs(number);
+  std::cerr << kUsage;
+  return 2;
 }
+
+}  // namespace
+}  // namespace sweepd::simulation
+
+int main(int argc, char** argv) { return sweepd::simulation::run({argv + 1, argv + argc}); }

@@ -1,30 +1,58 @@
 #include "tests/simulation/rig.hpp"
 
-#include "api/signing.hpp"
-#include "daemon/intake/enrol.hpp"
-#include "daemon/loop/dispatch.hpp"
-#include "store/fleet.hpp"
-#include "store/sweeps.hpp"
-#include "tests/memory_tree.hpp"
+#include <iostream>
+
+#include "api/http/signing.hpp"
+#include "daemon/config/reading.hpp"
+#include "daemon/retention/state_dir.hpp"
+#include "store/queries/attempts.hpp"
+#include "store/queries/sweeps.hpp"
 
 namespace sweepd::simulation {
+namespace {
 
-Rig::Rig(int nodes, const std::string& settings, const fs::path& parent)
-    : cluster(std::make_shared<FakeCluster>(nodes)),
-      folder_(parent / ("sweepd-simulation-" + randomHex(8))) {
-  fs::create_directories(folder_);
-  Problems problems;
-  config_ = parseConfig(R"(
-repository: .
-state-dir: .
-clusters: {lab: {backend: slurm, pools: {h200: {nodes: )" +
-                            std::to_string(nodes) + R"(}}}}
+constexpr auto kCommonSettings = R"(
+repository: repository
 launches:
-  - {match: {key: shared}, share-server: true, services: &server [{name: server, command: serve, ready: {}}], run: bench}
+  - match: {key: shared}
+    share-server: true
+    services: &server [{name: server, command: serve, ready: {}}]
+    run: bench
   - {services: *server, run: bench}
-)" + settings,
-                        folder_ / "sweepd.yaml", problems);
-  problems.throwIfErrors();
+)";
+
+/// The daemon asks for a turn sooner than this when it has just moved something on.
+constexpr Duration kShortSleep = 250ms;
+constexpr int kMaxTurnsAtOnce = 2;
+
+/// No fault of the clusters may cost the daemon an error or an invariant.
+class WatchfulLog final : public Logger {
+ public:
+  WatchfulLog(World& world, bool prints) : world_(world), prints_(prints) {}
+
+  void write(LogLevel level, const std::string& message, const Json& about) override {
+    if (prints_) {
+      std::cerr << fmt::format("{} {} {} {}\n", describeTime(world_.now), level, message,
+                               dump(about));
+    }
+    if (level == LogLevel::Error || mentions(message, "sweepd has a fault")) {
+      world_.violations.push_back("the daemon logged: " + message);
+    }
+  }
+
+ private:
+  World& world_;
+  bool prints_;
+};
+
+}  // namespace
+
+Rig::Rig(RigOptions options)
+    : options_(std::move(options)),
+      folder_(options_.parent / ("sweepd-simulation-" + randomHex(8))),
+      log_(std::make_unique<WatchfulLog>(world, options_.printsLog)) {
+  fs::create_directories(folder_ / "repository/configs");
+  fs::create_directories(folder_ / "state");
 }
 
 Rig::~Rig() {
@@ -33,57 +61,91 @@ Rig::~Rig() {
   fs::remove_all(folder_, ignored);
 }
 
-Engine& Rig::engine() {
-  if (engine_) return *engine_;
-  engine_ = std::make_unique<Engine>(
-      config_,
-      World{[this] { return cluster->now + clockSkewMs; }, [this] { return cluster->now; },
-            [this] { return std::to_string(++tokens_); },
-            [this](const Config&, const Cluster&) { return cluster; }, [this] { atCommit(); }});
-  commands_ = std::make_unique<DaemonCommands>(*engine_, [](const Config&) {});
-  tracker_ = std::make_unique<Tracker>(*engine_, "lab");
-  return *engine_;
+FakeCluster& Rig::addCluster(const std::string& name,
+                             std::map<std::string, Strings> nodesByPartition) {
+  clusters[name] = std::make_unique<FakeCluster>(world, std::move(nodesByPartition), options_.bug);
+  return *clusters[name];
 }
 
-DaemonCommands& Rig::commands() {
-  engine();
-  return *commands_;
+void Rig::configure(const std::string& settings) {
+  writeAtomically(folder_ / "sweepd.yaml", kCommonSettings + settings);
 }
 
-void Rig::crash() {
-  tracker_.reset();
-  commands_.reset();
-  engine_.reset();
+FakeCluster& Rig::configureOnePool(int nodes) {
+  configure(
+      fmt::format("clusters: {{lab: {{backend: slurm, work-dir: {}, pools: {{h200: {{partition: "
+                  "main, nodes: {}}}}}}}}}",
+                  kWorkDir, nodes));
+  Strings names;
+  for (int number = 1; number <= nodes; ++number) names.push_back(fmt::format("node{}", number));
+  return addCluster("lab", {{"main", names}});
 }
 
-void Rig::cycle() {
-  engine();
-  if (tracker_->poll()) tracker_->poll();
-  dispatch(*engine_);
-  tracker_->submit();
+void Rig::writeRecipes(const std::string& master) {
+  writeAtomically(folder_ / "repository/configs/a-master.yaml", master);
 }
 
-void Rig::pollAfter(int64_t milliseconds) {
-  tracker_->submit();
-  cluster->advance(milliseconds);
-  tracker_->poll();
+RunningDaemon& Rig::daemon() {
+  if (daemon_) return *daemon_;
+  Problems problems;
+  Config config = loadConfig(folder_ / "sweepd.yaml", problems);
+  problems.throwIfErrors();
+  daemon_ = std::make_unique<RunningDaemon>(
+      std::move(config),
+      Dependencies{
+          .logger = *log_,
+          .wallClock = [this] { return world.now + clockSkew; },
+          .steadyClock = [this] { return SteadyTime(world.now.time_since_epoch() + slept_); },
+          .randomText = [this] { return std::to_string(++tokens_); },
+          .connect = [this](const Config& /*config*/,
+                            const Cluster& cluster) { return clusters.at(cluster.name)->site(); },
+          .aroundCommit = [this] { aroundCommit(); }});
+  return *daemon_;
 }
 
-Sweep Rig::submit(const std::string& master, const Json& body) {
-  const SweepRequest request = parseSweepRequest(body);
-  const auto catalog = catalogOf({{"configs/a-master.yaml", master}});
-  Draft draft =
-      admit(config_, *catalog, planEntries(*catalog, {}, {{.keys = request.keys}}, request.options),
-            request);
-  Sweep sweep;
-  engine().write([&](Ledger& ledger) { sweep = enrol(ledger, draft, {!request.fresh}); });
-  return sweep;
+RunningDaemon::Loops& Rig::loopsOf(const std::string& cluster) {
+  RunningDaemon& running = daemon();
+  if (!running.loops.contains(cluster)) {
+    running.loops.emplace(cluster,
+                          RunningDaemon::Loops{{running.state, cluster}, {running.state, cluster}});
+  }
+  return running.loops.at(cluster);
 }
 
-bool Rig::quiet() {
-  return engine().readers.read([](Database& db) {
-    return store::countSweeps(db, state::kQueued) + store::countSweeps(db, state::kRunning) == 0 &&
-           store::liveAttempts(db).empty();
+void Rig::turnClusterLoops() {
+  for (const auto& [name, cluster] : clusters) {
+    RunningDaemon::Loops& loops = loopsOf(name);
+    if (daemon().state.wakeups().sleepUntilWoken(0s, loops.wakesSeen)) loops.cluster.noteWake();
+    for (int turns = 1; turns <= kMaxTurnsAtOnce; ++turns) {
+      const Duration sleep = loops.cluster.turn();
+      if (sleep > kShortSleep) break;
+      slept_ += std::max(sleep, Duration::zero());
+    }
+  }
+}
+
+void Rig::turnRetention() {
+  for (const auto& [name, cluster] : clusters) {
+    try {
+      loopsOf(name).tidying.turn();
+    } catch (const std::system_error&) {
+      // Pruning met a storage fault. The daemon's thread logs that, and goes on.
+    }
+  }
+  if (daemon().retention.takeTurn()) expireStateDir(daemon().state);
+}
+
+void Rig::advance(Duration interval) {
+  world.now += interval;
+  for (const auto& [name, cluster] : clusters) cluster->slurm.runAgents(interval);
+  for (const auto& [name, cluster] : clusters) cluster->slurm.startPendingJobs();
+}
+
+bool Rig::isQuiet() {
+  return read([](Database& db) {
+    const int64_t unfinished =
+        store::countSweeps(db, SweepState::Queued) + store::countSweeps(db, SweepState::Running);
+    return unfinished == 0 && store::liveAttempts(db).empty();
   });
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
-#include "daemon/commands.hpp"
-#include "daemon/loop/tracker.hpp"
+#include <memory>
+
+#include "daemon/app/cluster_loop.hpp"
+#include "daemon/app/fleet_service.hpp"
+#include "daemon/app/sweep_service.hpp"
 #include "tests/simulation/fake_cluster.hpp"
 
 namespace sweepd::simulation {
@@ -9,42 +12,80 @@ namespace sweepd::simulation {
 /// Unwinds the daemon as a kill would end it: no handler of its own catches this.
 struct Crash {};
 
-/// The real engine, scheduler, policies and SQLite store, on a fake cluster and clock.
+/// The real daemon, without its threads and its HTTP server.
+struct RunningDaemon {
+  struct Loops {
+    ClusterLoop cluster;
+    TidyingLoop tidying;
+    Wakeups::Count wakesSeen = 0;
+  };
+
+  RunningDaemon(Config config, Dependencies dependencies)
+      : state(std::move(config), std::move(dependencies)) {}
+
+  DaemonState state;
+  Intake intake{state};
+  SweepService sweeps{state, intake};
+  FleetService fleet{state, [](const Config& /*next*/) { return [] {}; }};
+  RetentionTimer retention{state, std::nullopt};
+  std::map<std::string, Loops> loops;
+};
+
+struct RigOptions {
+  std::optional<PlantedBug> bug;
+  bool printsLog = false;
+  /// The repository and the store are real files under it.
+  fs::path parent = "/dev/shm";
+};
+
+/// Runs the real daemon on fake clusters, with a clock that the caller moves.
 class Rig {
  public:
-  /// `settings` is YAML that is added to the configuration. The store lives under `parent`.
-  Rig(int nodes, const std::string& settings, const fs::path& parent = "/dev/shm");
+  explicit Rig(RigOptions options = {});
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;
   ~Rig();
 
-  /// Starts the daemon, where it is not running.
-  Engine& engine();
-  DaemonCommands& commands();
-  void crash();
-  /// One turn of the cluster's thread.
-  void cycle();
-  /// All of a turn but its scheduling pass.
-  void pollAfter(int64_t milliseconds);
-  /// `body` is that of `POST /v1/sweeps`.
-  Sweep submit(const std::string& master, const Json& body);
-  [[nodiscard]] bool quiet();
+  FakeCluster& addCluster(const std::string& name, std::map<std::string, Strings> nodesByPartition);
+  /// Writes the configuration's file, which a start or a reload then reads. `settings` is YAML.
+  void configure(const std::string& settings);
+  /// The common case: one cluster `lab`, whose pool `h200` has the nodes node1 and up.
+  FakeCluster& configureOnePool(int nodes);
+  void writeRecipes(const std::string& master);
 
-  std::shared_ptr<FakeCluster> cluster;
-  int64_t clockSkewMs = 0;
-  std::function<void()> atCommit = [] {};
+  /// Starts it, where it is not running.
+  RunningDaemon& daemon();
+  void crash() { daemon_.reset(); }
+
+  /// What each cluster's thread does at this moment.
+  void turnClusterLoops();
+  void turnRetention();
+  /// Moves the clock, and lets the jobs run.
+  void advance(Duration interval);
+
+  template <class Body>
+  auto read(Body body) {
+    return daemon().state.read(std::move(body));
+  }
+  /// No sweep is unfinished, and no job of the daemon's may exist.
+  bool isQuiet();
+
+  World world;
+  std::map<std::string, std::unique_ptr<FakeCluster>> clusters;
+  /// Of the daemon's wall clock.
+  Duration clockSkew{};
+  std::function<void()> aroundCommit = [] {};
 
  private:
-  fs::path folder_;
-  Config config_;
-  int64_t tokens_ = 0;
-  std::unique_ptr<Engine> engine_;
-  std::unique_ptr<DaemonCommands> commands_;
-  std::unique_ptr<Tracker> tracker_;
-};
+  RunningDaemon::Loops& loopsOf(const std::string& cluster);
 
-/// What went wrong under the seed's faults; nothing when every promise held.
-Strings runSeed(uint64_t seed);
-void printIncidents();
+  RigOptions options_;
+  fs::path folder_;
+  std::unique_ptr<Logger> log_;
+  int64_t tokens_ = 0;
+  /// The daemon's short sleeps pass on its steady clock alone, so that the world keeps its ticks.
+  Duration slept_{};
+  std::unique_ptr<RunningDaemon> daemon_;
+};
 
 }  // namespace sweepd::simulation

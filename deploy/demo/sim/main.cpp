@@ -3,7 +3,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "deploy/demo/sim/sim.hpp"
+#include "deploy/demo/sim/commands.hpp"
 
 namespace {
 

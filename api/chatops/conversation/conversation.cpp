@@ -1,0 +1,199 @@
+#include "api/chatops/conversation/conversation.hpp"
+
+#include "api/chatops/conversation/report.hpp"
+#include "api/http/message.hpp"
+#include "api/views/sweeps.hpp"
+#include "store/queries/chat.hpp"
+#include "store/queries/sweeps.hpp"
+
+namespace sweepd {
+namespace {
+
+ChatReply refusedReply(const Refusal& refusal) {
+  Json outcome{{"status", codeOf(refusal.status())}, {"detail", refusal.what()}};
+  outcome.update(http::extensionsOf(refusal));
+  return {.ok = false, .text = report::refusal(refusal), .outcome = std::move(outcome)};
+}
+
+class Conversation {
+ public:
+  Conversation(Context& context, const ChatCommand& command, const Caller& caller)
+      : context_(context), command_(command), caller_(caller) {
+    if (!command.pr) return;
+    const PullNumber number = *command.pr;
+    pull_ = context.readers.read([&](Database& db) { return store::pullRequest(db, number); });
+  }
+
+  ChatReply run() {
+    const bool runsCode = command_.verb == ChatVerb::Run || command_.fill;
+    if (runsCode && pull_) {
+      if (!pull_->open) {
+        throw Refusal(Status::Conflict, fmt::format("pull request {} is closed", pull_->id));
+      }
+      if (pull_->fromFork && !namesApprovedCommit(*pull_)) {
+        return {.ok = false, .text = report::approvalNeeded(*pull_)};
+      }
+    }
+    switch (command_.verb) {
+      case ChatVerb::Help:
+        return {.ok = true, .text = commandHelp()};
+      case ChatVerb::Approve:
+        return approve();
+      case ChatVerb::Reuse:
+        return reuse();
+      case ChatVerb::Run:
+      case ChatVerb::Plan:
+        return submit();
+      default:
+        return actOnSweep();
+    }
+  }
+
+ private:
+  /// Any other name, such as a branch's, could lead to a commit that nobody has reviewed.
+  bool namesApprovedCommit(const PullRequest& pull) {
+    const std::string wanted = ref();
+    return wanted.size() >= kTrustedCommitDigits && pull.approvedCommit &&
+           pull.approvedCommit->starts_with(wanted);
+  }
+
+  std::optional<Sweep> newestSweep() {
+    return context_.readers.read([&](Database& db) { return store::newestSweep(db, command_.pr); });
+  }
+
+  SweepId namedSweep() {
+    if (command_.sweep) return *command_.sweep;
+    // Cancelling the whole fleet's newest sweep is never what a bare command means.
+    const bool onlyLooks = command_.verb == ChatVerb::Status || command_.verb == ChatVerb::Why;
+    if (!command_.pr && !onlyLooks) {
+      throw Refusal(Status::BadRequest,
+                    "name the sweep by its number, or its pull request with --pr N");
+    }
+    if (const auto sweep = newestSweep()) return sweep->id;
+    throw Refusal(Status::NotFound, command_.pr
+                                        ? fmt::format("pull request {} has no sweep", *command_.pr)
+                                        : "there is no sweep yet");
+  }
+
+  /// As it was given, else the pull request's head, else what its last sweep was asked for.
+  std::string ref() {
+    if (command_.ref) return *command_.ref;
+    if (!pull_) return "HEAD";
+    if (pull_->head) return *pull_->head;
+    const auto earlier = newestSweep();
+    return earlier ? earlier->spec.request.ref().value_or("HEAD") : "HEAD";
+  }
+
+  ChatReply describe(SweepId id) {
+    return context_.readers.read([&](Database& db) {
+      const Sweep sweep = findOrRefuse(db, id);
+      std::string text = report::headline(context_, db, sweep) + report::failures(db, sweep);
+      if (command_.verb == ChatVerb::Why) {
+        text += report::waiting(db, sweep, context_.fleet.explainWaits(db));
+      }
+      return ChatReply{.ok = true, .text = text, .outcome = views::sweep(db, sweep), .sweep = id};
+    });
+  }
+
+  ChatReply actOnSweep() {
+    const SweepId id = namedSweep();
+    if (command_.verb == ChatVerb::Retry) context_.sweeps.retry(id, caller_);
+    if (command_.verb == ChatVerb::Cancel) context_.sweeps.cancel(id, caller_);
+    return describe(id);
+  }
+
+  ChatReply submit() {
+    Json body = changelogSweepBody(pull_, ref(),
+                                   caller_.baseCommit.value_or(context_.settings()->baseBranch));
+    if (!command_.keys.empty()) {
+      body.erase("base");
+      body.emplace("keys", command_.keys);
+    }
+    if (command_.fresh) body.emplace("fresh", true);
+    if (command_.verb == ChatVerb::Plan) body.emplace("dry_run", true);
+
+    const Submitted submitted = context_.sweeps.submit(body, caller_);
+    if (!submitted.plannedPoints) return describe(submitted.sweep.id);
+    const auto& points = *submitted.plannedPoints;
+    return {.ok = true,
+            .text = report::plan(points),
+            .outcome = views::dryRun(submitted.sweep, points)};
+  }
+
+  ChatReply reuse() {
+    if (!command_.pr) throw Refusal(Status::BadRequest, "say which pull request with --pr N");
+    ReuseRequest request = reuseRequestOf(command_, *command_.pr, caller_.name);
+    request.ref = ref();
+    return requestReuse(context_, request, caller_);
+  }
+
+  ChatReply approve() {
+    if (!pull_ || !pull_->fromFork) {
+      throw Refusal(Status::Conflict, "only a fork's pull request needs approval");
+    }
+    const PullNumber number = pull_->id;
+    const std::string head = pull_->head.value_or("");
+    if (!command_.commit || !head.starts_with(*command_.commit)) {
+      throw Refusal(Status::Conflict, "the pull request's head is now " + head +
+                                          "; review that commit and approve it");
+    }
+    context_.chat.change(
+        [&](ChatChanges& changes) { changes.approveCommit(number, head, caller_.nameInAudit()); });
+    return {.ok = true, .text = "Commit " + report::shortCommit(head) + " may run."};
+  }
+
+  Context& context_;
+  const ChatCommand& command_;
+  const Caller& caller_;
+  std::optional<PullRequest> pull_;
+};
+
+}  // namespace
+
+ChatReply obey(Context& context, const ChatCommand& command, const Caller& caller) {
+  if (command.usage) return {.ok = false, .text = *command.usage};
+  return replyOrRefusal([&] { return Conversation(context, command, caller).run(); });
+}
+
+ChatReply replyOrRefusal(const std::function<ChatReply()>& step) {
+  try {
+    return step();
+  } catch (const Refusal& refusal) {
+    return refusedReply(refusal);
+  } catch (const InputError& error) {
+    return refusedReply(Refusal::of(Status::Unprocessable, error));
+  }
+}
+
+void ignoringRefusal(const std::function<void()>& step) {
+  replyOrRefusal([&] {
+    step();
+    return ChatReply();
+  });
+}
+
+ReuseRequest reuseRequestOf(const ChatCommand& command, PullNumber pr, const std::string& actor) {
+  return {.pr = pr,
+          .source = command.sweep,
+          .actor = actor,
+          .fill = command.fill,
+          .partial = command.partial,
+          .acceptChanged = command.acceptChanged};
+}
+
+ChatReply requestReuse(Context& context, const ReuseRequest& request, const Caller& caller) {
+  const Sweep sweep = context.sweeps.reuse(request, caller);
+  return {.ok = true,
+          .text = report::reuse(context, sweep),
+          .outcome = views::reuse(sweep),
+          .sweep = sweep.id};
+}
+
+Json changelogSweepBody(const std::optional<PullRequest>& pull, const std::string& ref,
+                        const std::string& base) {
+  Json body{{"base", base}, {"ref", ref}, {"labels", pull ? pull->labels : Strings()}};
+  if (pull) body.emplace("pr", pull->id);
+  return body;
+}
+
+}  // namespace sweepd

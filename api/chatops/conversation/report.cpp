@@ -1,0 +1,216 @@
+#include "api/chatops/conversation/report.hpp"
+
+#include <map>
+
+#include "api/chatops/conversation/command.hpp"
+#include "api/chatops/conversation/markdown.hpp"
+#include "api/views/comparison.hpp"
+#include "api/views/waiting.hpp"
+#include "store/queries/attempts.hpp"
+#include "store/queries/sweeps.hpp"
+
+namespace sweepd::report {
+namespace {
+
+using markdown::bullets;
+using markdown::code;
+
+constexpr size_t kMaxResultRows = 40;
+constexpr size_t kMaxCauseBytes = 400;
+
+std::string section(const std::string& title, const Strings& items) {
+  return items.empty() ? "" : "\n\n" + title + ":" + bullets(items);
+}
+
+std::string inWords(MatchKind kind) { return replaceAll(nameOf(kind), "_", " "); }
+
+std::string coverage(const ReuseSummary& summary) {
+  Strings counts;
+  for (const auto& [kind, count] : summary.coverage) {
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, inWords(kind)));
+  }
+  Strings gaps;
+  for (const auto& gap : summary.gaps) {
+    gaps.push_back(fmt::format("{}: {} {} at {}", inWords(gap.match), code(gap.key),
+                               code(gap.topology), gap.conc));
+    if (!gap.differences.empty()) gaps.back() += ", " + code(join(gap.differences, ", "));
+  }
+  return counts.empty() ? "" : "\n\nCoverage: " + join(counts, ", ") + "." + bullets(gaps);
+}
+
+/// `points` failed of one cause, and are of one recipe.
+std::string describeFailures(Database& db, const std::vector<Point>& points) {
+  const Point& first = points.front();
+  const auto attempt = db.find(first.status.attempt);
+  const std::string line = attempt && attempt->status.failure ? attempt->status.failure->line : "";
+  return fmt::format("{} ({}) in {} of {}, first point {} at concurrency {}: {}",
+                     code(textOf(orNull(first.status.cause))), textOf(orNull(first.status.blame)),
+                     points.size(), code(first.spec.key), first.id, first.spec.conc,
+                     code(line.empty() ? first.status.reason : line));
+}
+
+std::string oneDecimal(std::optional<double> number) {
+  return number ? fmt::format("{:.1f}", *number) : "";
+}
+
+std::string resultRow(const views::PointResult& result) {
+  const auto& [point, measurement] = result;
+  Strings marks;
+  if (measurement.isSimulated()) marks.emplace_back("simulated");
+  if (const auto& source = point.status.source) {
+    marks.push_back(fmt::format("from sweep {}", source->sweep));
+    if (source->match != MatchKind::Identical) marks.emplace_back("inputs changed");
+  }
+  const Strings cells{code(point.spec.key),
+                      code(point.spec.row.describeTopology()),
+                      textOf(orNull(measurement.concurrency())),
+                      oneDecimal(measurement.throughputPerGpu()),
+                      oneDecimal(measurement.interactivity()),
+                      join(marks, ", ")};
+  return "\n| " + join(cells, " | ") + " |";
+}
+
+}  // namespace
+
+std::string shortCommit(const std::string& commit) {
+  return code(commit.substr(0, kTrustedCommitDigits));
+}
+
+std::string progress(Database& db, const Sweep& sweep) {
+  using enum PointState;
+  const PointCounts counts = store::countPoints(db, sweep.id);
+  std::string text =
+      fmt::format("{} of {} points have a result", counts.withResult(), counts.total());
+  for (const PointState state : {Reused, Running, Starting, Failed, Skipped, Cancelled}) {
+    if (counts.of(state) > 0) text += fmt::format(", {} {}", counts.of(state), state);
+  }
+  if (sweep.spec.scope == SweepScope::Partial && sweep.spec.reuse) {
+    text += fmt::format(", {} left out", sweep.spec.reuse->gaps.size());
+  }
+  if (sweep.status.simulated) text += " (simulated)";
+  return text;
+}
+
+std::string headline(const Context& context, Database& db, const Sweep& sweep) {
+  std::string text = fmt::format("**Sweep {} {}**", sweep.id, sweep.status.state);
+  if (sweep.spec.commit) text += " at " + shortCommit(*sweep.spec.commit);
+  if (sweep.status.supersededBy) {
+    text += fmt::format(", superseded by sweep {}", *sweep.status.supersededBy);
+  }
+  return fmt::format("{}: {}. {}", text, progress(db, sweep), context.linkTo(sweep.id));
+}
+
+std::string failures(Database& db, const Sweep& sweep) {
+  std::map<std::pair<std::string, std::string>, std::vector<Point>> byCauseAndRecipe;
+  for (const auto& point :
+       store::listPoints(db, {.sweep = sweep.id, .state = PointState::Failed})) {
+    byCauseAndRecipe[{nameOf(point.status.cause.value_or(Cause::Unknown)), point.spec.key}]
+        .push_back(point);
+  }
+  Strings items;
+  for (const auto& [group, points] : byCauseAndRecipe) {
+    items.push_back(describeFailures(db, points));
+  }
+  return section("Failures", items);
+}
+
+std::string waiting(Database& db, const Sweep& sweep, const WaitExplainer& explainWait) {
+  struct Group {
+    std::string firstReason;
+    int64_t points = 0;
+  };
+  std::map<std::string, Group> byCodeAndPools;
+  for (const PointState state : {PointState::Queued, PointState::Submitted}) {
+    for (const auto& point : store::listPoints(db, {.sweep = sweep.id, .state = state})) {
+      const views::PointReason reason =
+          views::explainPoint(point, store::attemptsOf(db, point.id), explainWait);
+      Group& group = byCodeAndPools[textOf(orNull(reason.code)) + point.routing.pools.text()];
+      if (group.points == 0) group.firstReason = reason.text;
+      ++group.points;
+    }
+  }
+  Strings items;
+  for (const auto& [key, group] : byCodeAndPools) {
+    items.push_back(fmt::format("{}: {}", group.points, code(group.firstReason)));
+  }
+  return section("Waiting", items);
+}
+
+std::string results(Database& db, const Sweep& sweep) {
+  const auto rows = views::readResults(db, sweep.id, PointKind::Throughput);
+  if (rows.empty()) return "";
+  std::string table =
+      "\n\n| Recipe | Shape | Concurrency | Tokens/s per GPU | Tokens/s per user | |\n"
+      "|---|---|--:|--:|--:|---|";
+  for (size_t i = 0; i < std::min(rows.size(), kMaxResultRows); ++i) table += resultRow(rows[i]);
+  if (rows.size() > kMaxResultRows) {
+    table += fmt::format("\n\nThe dashboard has all {} rows.", rows.size());
+  }
+  return table;
+}
+
+std::string comparison(Database& db, const Sweep& sweep) {
+  using enum views::Verdict;
+  const views::Comparison compared =
+      views::compareSweep(db, sweep, std::nullopt, views::kDefaultThreshold);
+  if (compared.baselines.empty()) return "";
+  return fmt::format(
+      "\n\nAgainst the last published results: {} regressed, {} improved and {} within {:.0f}%.",
+      compared.count(Regressed), compared.count(Improved), compared.count(Unchanged),
+      compared.threshold * 100);
+}
+
+std::string plan(const std::vector<Point>& points) {
+  struct Size {
+    int64_t points = 0;
+    int64_t mostGpus = 0;
+  };
+  std::map<std::string, Size> byRecipe;
+  for (const auto& point : points) {
+    Size& size = byRecipe[code(point.spec.key) + " on " + code(point.routing.sku)];
+    ++size.points;
+    size.mostGpus = std::max(size.mostGpus, point.spec.gpus);
+  }
+  Strings items;
+  for (const auto& [recipe, size] : byRecipe) {
+    items.push_back(
+        fmt::format("{}: {} points of up to {} GPUs", recipe, size.points, size.mostGpus));
+  }
+  return fmt::format("**{} points** would run.{}", points.size(), bullets(items));
+}
+
+std::string reuse(const Context& context, const Sweep& sweep) {
+  const ReuseSummary summary = sweep.spec.reuse.value_or(ReuseSummary());
+  std::string text = fmt::format("**Reused sweep {}** as sweep {}, saving {:.2f} GPU-hours.",
+                                 summary.source, sweep.id, Seconds(sweep.status.savedGpuTime) / 1h);
+  for (const auto& note : summary.notes) text += " Note that " + note + ".";
+  if (!summary.gaps.empty()) {
+    text += sweep.spec.scope == SweepScope::Partial ? " The gaps below are left out."
+                                                    : " The gaps below run now.";
+  }
+  return text + " " + context.linkTo(sweep.id) + coverage(summary);
+}
+
+std::string refusal(const Refusal& refusal) {
+  if (const auto& summary = refusal.details().coverage) {
+    return fmt::format(
+        "**Refused:** sweep {} did not measure every point as it is now. Add `--fill` to run the "
+        "gaps, `--partial` to leave them out, or `--accept-changed` to take those whose inputs "
+        "changed.{}",
+        summary->source, coverage(*summary));
+  }
+  Strings causes;
+  for (const auto& cause : split(refusal.what(), '\n')) {
+    causes.push_back(code(cause, kMaxCauseBytes));
+  }
+  return "**Refused:**" + (causes.size() == 1 ? " " + causes.front() : bullets(causes));
+}
+
+std::string approvalNeeded(const PullRequest& pull) {
+  return fmt::format(
+      "This commit comes from a fork and has not run. A maintainer who has reviewed it may comment "
+      "{}.",
+      code("/sweep approve " + pull.head.value_or("")));
+}
+
+}  // namespace sweepd::report

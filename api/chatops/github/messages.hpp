@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "api/commands/context.hpp"
+#include "api/http/client.hpp"
+
+/// What sweepd says to GitHub.
+namespace sweepd::github {
+
+/// Its name in the outbox.
+inline constexpr auto kTarget = "github";
+/// Opens sweepd's one comment on a pull request.
+inline constexpr std::string_view kMarker = "<!-- sweepd -->";
+
+inline constexpr auto kChangelogStatus = "sweepd";
+/// A sweep of named keys says nothing of the changelog's entries, so it has a status of its own.
+inline constexpr auto kKeysStatus = "sweepd/keys";
+
+enum class CommitState { Pending, Success, Failure, Error };
+
+constexpr auto namesOf(CommitState /*tag*/) {
+  using enum CommitState;
+  return std::to_array<Named<CommitState>>(
+      {{Pending, "pending"}, {Success, "success"}, {Failure, "failure"}, {Error, "error"}});
+}
+
+struct CommitStatus {
+  CommitState state = CommitState::Pending;
+  std::string description;
+  std::string name = kChangelogStatus;
+  std::optional<std::string> link;
+};
+
+// These three only add to the outbox.
+void queueComment(ChatChanges& changes, PullNumber pull, Duration delay = {});
+void queueStatus(ChatChanges& changes, const std::string& commit, const CommitStatus& status);
+void queueReaction(ChatChanges& changes, int64_t comment, bool approves);
+
+/// Sends a message of the outbox.
+http::Reply deliver(Context& context, const GitHubSettings& settings, const Json& message);
+
+/// `path` follows /repos/OWNER/NAME.
+http::Reply send(const Context& context, const GitHubSettings& settings, const std::string& method,
+                 const std::string& path, const Json& body = {});
+
+}  // namespace sweepd::github

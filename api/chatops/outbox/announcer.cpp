@@ -1,0 +1,107 @@
+#include "api/chatops/outbox/announcer.hpp"
+
+#include <set>
+
+#include "api/chatops/conversation/conversation.hpp"
+#include "api/chatops/conversation/report.hpp"
+#include "api/chatops/github/messages.hpp"
+#include "api/chatops/outbox/webhooks.hpp"
+#include "api/chatops/slack/messages.hpp"
+#include "store/queries/chat.hpp"
+#include "store/queries/sweeps.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr int64_t kEventsAtOnce = 1000;
+
+github::CommitState commitStateOf(const Sweep& sweep) {
+  if (sweep.isActive()) return github::CommitState::Pending;
+  if (sweep.is(SweepState::Succeeded)) return github::CommitState::Success;
+  return sweep.is(SweepState::Failed) ? github::CommitState::Failure : github::CommitState::Error;
+}
+
+/// The status of a commit is that of its newest sweep.
+bool successorSetsStatus(Database& db, const Sweep& sweep) {
+  const auto successor = db.find(sweep.status.supersededBy);
+  return successor && successor->spec.commit == sweep.spec.commit &&
+         successor->isOfChangelog() == sweep.isOfChangelog();
+}
+
+void tellGitHub(const Context& context, ChatChanges& changes, const Sweep& sweep) {
+  if (!context.settings()->github || !sweep.spec.pr || !sweep.spec.commit) return;
+  github::queueComment(changes, *sweep.spec.pr);
+  if (successorSetsStatus(changes.db(), sweep)) return;
+  github::queueStatus(
+      changes, *sweep.spec.commit,
+      {.state = commitStateOf(sweep),
+       .description = fmt::format("Sweep {} {}: {}", sweep.id, sweep.status.state,
+                                  report::progress(changes.db(), sweep)),
+       .name = sweep.isOfChangelog() ? github::kChangelogStatus : github::kKeysStatus,
+       .link = context.linkTo(sweep.id)});
+}
+
+void announceSweep(const Context& context, ChatChanges& changes, const Event& event) {
+  Database& db = changes.db();
+  const auto sweep = db.find(event.sweep);
+  if (!sweep) return;
+
+  if (event.type == EventType::Published) {
+    webhooks::queueEvent(context, changes, WebhookEvent::Published, event.id, *sweep);
+  }
+  // A retry may have reopened it since.
+  const bool hasEnded = event.type == EventType::Sweep && !sweep->isActive() &&
+                        event.state == nameOf(sweep->status.state);
+  if (hasEnded) webhooks::queueEvent(context, changes, WebhookEvent::Ended, event.id, *sweep);
+  if (const auto& address = sweep->status.followUp.slack; hasEnded && address) {
+    slack::queueMessage(changes, *address,
+                        report::headline(context, db, *sweep) + report::failures(db, *sweep),
+                        slack::Occasion::SweepEnded);
+  }
+  tellGitHub(context, changes, *sweep);
+}
+
+void announceProgress(const Context& context, ChatChanges& changes, SweepId id) {
+  const auto settings = context.settings();
+  if (!settings->github) return;
+  const auto sweep = changes.db().find(id);
+  if (sweep && sweep->isActive() && sweep->spec.pr) {
+    github::queueComment(changes, *sweep->spec.pr, settings->github->commentInterval);
+  }
+}
+
+/// For a sweep whose pull request was merged while its gaps still ran.
+void publishIfDue(Context& context, const Event& event) {
+  if (event.type != EventType::Sweep || event.state != nameOf(SweepState::Succeeded)) return;
+  const auto sweep = context.readers.read([&](Database& db) { return db.find(event.sweep); });
+  if (!sweep || !sweep->status.followUp.publish) return;
+  const Caller caller{.name = sweep->spec.actor};
+  ignoringRefusal([&] { context.sweeps.publish(event.sweep, caller); });
+}
+
+}  // namespace
+
+bool announceEvents(Context& context) {
+  const auto events = context.readers.read([](Database& db) {
+    return store::eventsAfter(db, store::lastAnnouncedEvent(db), kEventsAtOnce);
+  });
+  if (events.empty()) return false;
+  // Before the cursor moves, so that a crash cannot lose it.
+  for (const auto& event : events) publishIfDue(context, event);
+
+  context.chat.change([&](ChatChanges& changes) {
+    std::set<SweepId> progressed;
+    for (const auto& event : events) {
+      if (event.type == EventType::Sweep || event.type == EventType::Published) {
+        announceSweep(context, changes, event);
+      }
+      if (event.type == EventType::Point && progressed.insert(event.sweep).second) {
+        announceProgress(context, changes, event.sweep);
+      }
+    }
+    changes.markAnnounced(events.back().id);
+  });
+  return std::ssize(events) == kEventsAtOnce;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,81 @@
+#include "api/chatops/slack/commands.hpp"
+
+#include "api/chatops/conversation/conversation.hpp"
+#include "api/chatops/slack/messages.hpp"
+#include "api/http/signing.hpp"
+
+namespace sweepd::slack {
+namespace {
+
+constexpr Duration kReplayWindow = 5min;
+
+/// Under the names that Slack's form gives them.
+struct SlashCommand {
+  std::string name;
+  std::string text;
+  std::string user;
+  SlackAddress address;
+
+  static void fields(auto& self, auto&& field) {
+    field("command", self.name);
+    field("text", self.text);
+    field("user_id", self.user);
+    field("channel_id", self.address.channel);
+    field("response_url", self.address.responseUrl);
+  }
+
+  [[nodiscard]] ChatCommand parse() const {
+    return parseCommand(replaceAll(name + " " + text, "\n", " ")).value_or(ChatCommand());
+  }
+};
+
+}  // namespace
+
+bool isAuthentic(const http::Request& request, const std::string& secret, Time now) {
+  const std::string timestamp = request.header("x-slack-request-timestamp");
+  const auto inWholeSeconds = [](Time time) { return time.time_since_epoch() / 1s; };
+  const auto sentAt = parseInteger(timestamp);
+  const bool isRecent = sentAt >= inWholeSeconds(now - kReplayWindow) &&
+                        sentAt <= inWholeSeconds(now + kReplayWindow);
+  const std::string expected = "v0=" + sign(secret, "v0:" + timestamp + ":" + request.body);
+  return sameSignature(request.header("x-slack-signature"), expected) && isRecent;
+}
+
+Json answer(Context& context, const SlackSettings& settings, const http::Parameters& form,
+            const std::string& signature) {
+  SlashCommand slash;
+  SlashCommand::fields(
+      slash, [&](const char* key, std::string& value) { value = http::valueOf(form, key); });
+  if (!contains(settings.users, slash.user)) {
+    return messageOf("You are not among the users who may command sweepd.", Audience::Caller);
+  }
+
+  const ChatCommand command = slash.parse();
+  const bool isQuick =
+      command.usage || command.verb == ChatVerb::Help || command.verb == ChatVerb::Status;
+  if (isQuick) {
+    const ChatReply reply = obey(context, command, {});
+    return messageOf(reply.text, reply.ok && command.verb == ChatVerb::Status ? Audience::Channel
+                                                                              : Audience::Caller);
+  }
+  // A request that is replayed within the window has the same signature.
+  context.chat.change([&](ChatChanges& changes) {
+    changes.addDelivery("slack " + signature, DeliveryKind::SlackCommand, slash);
+  });
+  return messageOf("On it.", Audience::Caller);
+}
+
+void process(Context& context, const Delivery& delivery) {
+  const auto slash = delivery.payload.get<SlashCommand>();
+  const Caller caller{.name = "slack:" + slash.user,
+                      .requestKey = delivery.guid,
+                      .followUp = {.slack = slash.address}};
+  const ChatReply reply = obey(context, slash.parse(), caller);
+  context.chat.change([&](ChatChanges& changes) {
+    queueMessage(changes, slash.address, reply.text, Occasion::Reply);
+    // Whoever retries a sweep also wants to hear of its end.
+    if (reply.sweep) changes.tellSlackAtEnd(*reply.sweep, slash.address);
+  });
+}
+
+}  // namespace sweepd::slack

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "api/commands/caller.hpp"
+#include "api/commands/interface.hpp"
+#include "store/model/point.hpp"
+
+namespace sweepd {
+
+struct Submitted {
+  Sweep sweep;
+  /// Only for a dry run, whose sweep is not stored.
+  std::optional<std::vector<Point>> plannedPoints;
+  Strings warnings;
+};
+
+struct RecipeSummary {
+  std::string key;
+  std::string model;
+  std::string framework;
+  std::string precision;
+  std::string runner;
+  bool isMultinode = false;
+  bool isServed = false;  ///< by some pool
+};
+
+class SweepCommands : public CommandInterface {
+ public:
+  /// The sweep keeps `body` as it was sent.
+  virtual Submitted submit(const Json& body, const Caller& caller) = 0;
+  /// Gives the sweep that holds the reused results.
+  virtual Sweep reuse(const Json& body, const Caller& caller) = 0;
+
+  virtual void cancel(SweepId sweep, const Caller& caller) = 0;
+  virtual void cancel(PointId point, const Caller& caller) = 0;
+  virtual void retry(SweepId sweep, const Caller& caller) = 0;
+  virtual void retry(PointId point, const Caller& caller) = 0;
+  virtual void publish(SweepId sweep, const Caller& caller) = 0;
+  virtual void setPriority(SweepId sweep, double priority, const Caller& caller) = 0;
+
+  virtual std::vector<RecipeSummary> recipes(const std::optional<std::string>& ref) = 0;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api/commands/fleet.hpp"
+#include "api/views/common.hpp"
+
+namespace sweepd::views {
+
+Json pool(Database& db, const PoolStatus& pool, Time now);
+Json quarantine(const Quarantine& quarantine, Time now);
+
+}  // namespace sweepd::views

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "recipes/base/text.hpp"
+
+namespace sweepd::agent {
+
+struct GpuMemory {
+  std::string index;
+  std::string uuid;
+  int64_t usedMib = 0;
+  int64_t totalMib = 0;
+};
+
+std::vector<GpuMemory> parseNvidiaSmi(const std::string& csv);
+std::vector<GpuMemory> parseAmdSmi(const std::string& csv);
+
+/// Names the first of `devices` on which somebody holds memory. No devices means all.
+std::optional<std::string> describeBusyGpu(const std::vector<GpuMemory>& gpus,
+                                           const Strings& devices);
+
+/// Narrows the visible devices in `env` to those at `positions`, since an exclusive job sees all of
+/// its node's. `leased` stands in for the visible ones where no scheduler names them.
+Strings selectDevices(const std::vector<int64_t>& positions, const Strings& leased,
+                      Environment& env);
+
+}  // namespace sweepd::agent

@@ -1,0 +1,291 @@
+#include "cluster/agent/run/attempt.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "cluster/agent/decide/service_startup.hpp"
+#include "cluster/agent/run/journal.hpp"
+#include "cluster/agent/run/workers.hpp"
+#include "cluster/agent/run/workspace.hpp"
+#include "cluster/diagnose/diagnosis.hpp"
+#include "cluster/process/clock.hpp"
+#include "cluster/process/family.hpp"
+#include "recipes/base/format.hpp"
+
+namespace sweepd::agent {
+namespace {
+
+/// Unwinds to the teardown. Without a failure, the attempt was told to stop.
+struct Abort {
+  std::optional<Failure> failure;
+};
+
+Failure failureOf(const std::exception& error) {
+  const auto* system = dynamic_cast<const std::system_error*>(&error);
+  const bool isDiskFull =
+      system != nullptr && contains(std::array{ENOSPC, EDQUOT}, system->code().value());
+  if (isDiskFull) return {Cause::DiskFull, Blame::Node, error.what()};
+  return {Cause::Unknown, Blame::Transient, error.what()};
+}
+
+/// The I/O around the state machines of agent/decide.
+class AttemptRun {
+ public:
+  AttemptRun(const AttemptFolder& folder, Spec spec)
+      : folder_(folder),
+        spec_(std::move(spec)),
+        backend_(backendNamed(spec_.backend.text)),
+        journal_(folder),
+        workers_(spec_, allocation_) {}
+
+  bool run() {
+    Progress& progress = journal_.progress();
+    try {
+      prepare();
+      startServices();
+      for (size_t i = 0; i < spec_.steps.size(); ++i) runStep(i);
+    } catch (const Abort& abort) {
+      progress.failure = abort.failure;
+      progress.interrupted = !abort.failure;
+    } catch (const std::exception& error) {
+      progress.failure = failureOf(error);
+    }
+    const bool succeeded = !progress.failure && !progress.interrupted;
+    if (!succeeded) completeFailure();
+    tearDown(succeeded);
+    return succeeded;
+  }
+
+ private:
+  void prepare() {
+    journal_.enter(phases::kPrepare);
+    Strings& reportedNodes = journal_.progress().nodes;
+    for (const auto& [name, address] : backend_.allocatedNodes(spec_.nodes)) {
+      allocation_.nodes.push_back({name, address});
+      if (!contains(reportedNodes, name)) reportedNodes.push_back(name);
+    }
+    journal_.beat();
+
+    allocation_.secrets = folder_.read<Environment>(folder_.secrets()).value_or(Environment{});
+    fs::remove(folder_.secrets());
+    workspace_ = std::make_unique<Workspace>(folder_, spec_, allocation_.secrets);
+    allocation_.workspace = workspace_->root();
+    if (!spec_.devices.empty()) awaitDevices();
+    if (spec_.gpusPerNode > 0) checkNodes();
+  }
+
+  /// Where no scheduler hands out GPUs, agents lease them from each other.
+  void awaitDevices() {
+    const auto needed = static_cast<size_t>(spec_.nodes * spec_.gpusPerNode);
+    // Two agents that wait equally long would keep taking a part each.
+    const Duration ownPause = 20ms + Duration(getpid() % 100);
+    while (!(deviceLease_ = leaseDevices(spec_.devicePool, spec_.devices, needed))) wait(ownPause);
+    for (size_t i = 0; i < needed; ++i) {
+      allocation_.nodes[i / spec_.gpusPerNode].devices.push_back(deviceLease_->devices[i]);
+    }
+  }
+
+  void checkNodes() {
+    std::vector<const WorkerHandle*> checks;
+    for (size_t node = 0; node < allocation_.nodes.size(); ++node) {
+      checks.push_back(&workers_.start(workers_.orders().forNodeCheck(node)));
+    }
+    for (size_t node = 0; node < checks.size(); ++node) {
+      const WorkerState& check = checks[node]->state();
+      while (!check.hasEnded()) wait(200ms);
+      if (check.isLost() || check.report.log.finding) {
+        throw Abort{locate(check.report.log.finding, *checks[node])};
+      }
+      allocation_.nodes[node].modelPath = check.report.modelPath;
+    }
+  }
+
+  void startServices() {
+    if (spec_.processes.empty()) return;
+    journal_.enter(phases::kStarting);
+    ServiceStartup startup(spec_.processes, steadyClock());
+    drive([&] { return startup.step({steadyClock(), workers_.serviceStates()}); });
+  }
+
+  void runStep(size_t index) {
+    const StepSpec& step = spec_.steps[index];
+    if (index > 0 && !spec_.reset.empty()) runPart(step, StepPart::Reset);
+    workspace_->clearResults(step);
+    runPart(step, StepPart::Client);
+    if (!step.process.empty()) runPart(step, StepPart::Process);
+    if (const auto failure = workspace_->keepResults(step)) throw Abort{failure};
+
+    const bool endsItsSlot =
+        index + 1 == spec_.steps.size() || spec_.steps[index + 1].slot != step.slot;
+    if (endsItsSlot) journal_.progress().slotsDone = step.slot + 1;
+  }
+
+  void runPart(const StepSpec& step, StepPart part) {
+    const Measurement::Plan plan = planCommand(spec_, step, part, ++commandsRun_);
+    command_ = &workers_.start(workers_.orders().forCommand(step, plan));
+    if (plan.ready.wanted) journal_.enter(phases::kStarting);
+    Measurement measurement(plan, steadyClock());
+    drive([&] { return measurement.step(observeCommand(step)); });
+  }
+
+  Observation observeCommand(const StepSpec& step) {
+    const WorkerState& command = command_->state();
+    const bool resultIsDue = command.hasEnded() || command.report.server.stoppedListening;
+    if (spec_.submitsJobs) followLauncherJobs();
+    return {.now = steadyClock(),
+            .services = workers_.serviceStates(),
+            .command = &command,
+            .launcherJobsWait = launcherJobs_.waiting,
+            .leftNoResult = resultIsDue && workspace_->lacksResults(step)};
+  }
+
+  void followLauncherJobs() {
+    const Strings knownLogs = launcherJobs_.logs;
+    try {
+      launcherJobs_ = folder_.read<LauncherJobs>(folder_.launcherJobs()).value_or(LauncherJobs{});
+    } catch (const std::runtime_error&) {
+      // What was last read still holds.
+    }
+    if (launcherJobs_.logs != knownLogs) command_->signal({.moreLogs = launcherJobs_.logs});
+  }
+
+  void drive(const std::function<Actions()>& nextStep) {
+    while (true) {
+      const Actions actions = nextStep();
+      for (const auto& start : actions.starts) workers_.startService(start);
+      if (actions.confirmation) workers_.signalServices({.confirmation = *actions.confirmation});
+      recordProgress(actions);
+      if (actions.fault) throw Abort{locate(*actions.fault)};
+      if (actions.done) return;
+      wait(actions.wait);
+    }
+  }
+
+  void recordProgress(const Actions& actions) {
+    Progress& progress = journal_.progress();
+    for (const auto& phase : actions.phases) journal_.enter(phase);
+    if (actions.port) progress.port = actions.port;
+    if (actions.beginsMeasuring) progress.measuring = true;
+    if (actions.advancing) progress.advancing = *actions.advancing;
+    if (actions.clientLastLines) progress.clientLastLines = *actions.clientLastLines;
+    if (actions.survivedFault) progress.serverFault = locate(*actions.survivedFault);
+    if (!actions.readiness) return;
+    progress.ready = actions.readiness->proven;
+    progress.simulated = actions.readiness->simulated;
+    if (progress.ready) {
+      say(progress.port ? fmt::format("ready on port {}", *progress.port) : "ready");
+    }
+  }
+
+  void wait(Duration longest) {
+    journal_.beat();
+    if (journal_.isRevoked() || stopRequested()) throw Abort{};
+    const bool isOverTime = spec_.timeLimit > 0s && steadyClock() - startedAt_ > spec_.timeLimit;
+    if (isOverTime) {
+      throw Abort{Failure{.cause = Cause::SlurmAbort,
+                          .blame = Blame::Recipe,
+                          .message = "the pool's time limit passed",
+                          .advancing = journal_.progress().advancing}};
+    }
+    workers_.readReports(longest);
+  }
+
+  [[nodiscard]] Failure locate(const Fault& fault) const {
+    return locate(fault.failure, fault.service ? workers_.service(*fault.service) : *command_);
+  }
+
+  [[nodiscard]] Failure locate(const std::optional<Failure>& reported,
+                               const WorkerHandle& worker) const {
+    Failure failure = reported ? *reported : explainLostWorker(worker);
+    failure.node = worker.node();
+    return failure;
+  }
+
+  /// It fell with srun or the container, whose words are in the job's log.
+  [[nodiscard]] Failure explainLostWorker(const WorkerHandle& worker) const {
+    const Fd log(open(folder_.log().c_str(), O_RDONLY | O_CLOEXEC));
+    const auto readPiece = [&] {
+      std::string piece;
+      readAvailable(log.get(), piece);
+      return piece;
+    };
+    Failure failure = explainLog(readPiece, Patterns(spec_.patterns)).value_or(Failure{});
+    failure.message = "lost contact with " + worker.state().name;
+    if (!failure.line.empty()) failure.message += ": " + failure.line;
+    return failure;
+  }
+
+  void completeFailure() {
+    Progress& progress = journal_.progress();
+    // A scheduler signals every process at once; ours may arrive just after a child has died of it.
+    if (backend_.schedules()) std::this_thread::sleep_for(100ms);
+    if (stopRequested()) progress.interrupted = true;
+    if (progress.interrupted) say("told to stop");
+    if (!progress.failure) return;
+
+    Failure& failure = *progress.failure;
+    if (!failure.phase || phases::showsServerIsUp(*failure.phase)) failure.phase = journal_.phase();
+    if (!failure.node && !progress.nodes.empty()) failure.node = progress.nodes.front();
+    if (!progress.interrupted) say(fmt::format("failed ({}): {}", failure.cause, failure.message));
+  }
+
+  [[nodiscard]] Duration graceToStop(bool succeeded) const {
+    // A launcher has jobs of its own to cancel.
+    if (spec_.submitsJobs) return 10s;
+    return succeeded ? 3000ms : 700ms;
+  }
+
+  void tearDown(bool succeeded) {
+    journal_.enter(phases::kTeardown);
+    // Saves the verdict and the finished slots first, in case the teardown itself is cut short.
+    journal_.beat();
+    workers_.stopAll({.stop = true, .logsProcesses = !succeeded, .grace = graceToStop(succeeded)});
+    deviceLease_.reset();
+    if (workspace_) workspace_->keepArtifacts();
+    journal_.close();
+  }
+
+  AttemptFolder folder_;
+  Spec spec_;
+  const Backend& backend_;
+  SteadyTime startedAt_ = steadyClock();
+  Journal journal_;
+  Allocation allocation_;
+  std::unique_ptr<Workspace> workspace_;
+  std::optional<DeviceLease> deviceLease_;
+  Workers workers_;
+  WorkerHandle* command_ = nullptr;
+  int64_t commandsRun_ = 0;
+  LauncherJobs launcherJobs_;
+};
+
+Spec readSpec(const AttemptFolder& folder) {
+  auto spec = folder.read<Spec>(folder.spec());
+  if (!spec) {
+    throw std::runtime_error(
+        fmt::format("cannot read {}; is work-dir visible on this node?", folder.spec().string()));
+  }
+  if (spec->format > kFolderFormat) {
+    throw std::runtime_error(
+        fmt::format("the spec has format {}, which is newer than this agent", spec->format));
+  }
+  return std::move(*spec);
+}
+
+}  // namespace
+
+int runAttempt(const AttemptFolder& folder) {
+  adoptOrphans();
+  catchStopSignals();
+  Spec spec = readSpec(folder);
+  if (!folder.claim(backendNamed(spec.backend.text).ownJobId())) {
+    say("the attempt is claimed already, so this job exits");
+    return 0;
+  }
+  return AttemptRun(folder, std::move(spec)).run() ? 0 : 1;
+}
+
+}  // namespace sweepd::agent

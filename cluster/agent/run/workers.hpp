@@ -1,0 +1,43 @@
+#pragma once
+
+#include <list>
+
+#include "cluster/agent/decide/orders.hpp"
+#include "cluster/agent/run/worker_handle.hpp"
+
+namespace sweepd::agent {
+
+/// All workers that an attempt has started.
+class Workers {
+ public:
+  Workers(const Spec& spec, const Allocation& allocation)
+      : spec_(spec),
+        allocation_(allocation),
+        services_(spec.processes.size()),
+        serviceStates_(services_.size()) {}
+
+  [[nodiscard]] Orders orders() const { return {spec_, allocation_, serviceStates_}; }
+  WorkerHandle& start(const PlacedOrder& placed);
+  void startService(const ServiceStart& start);
+  void signalServices(const WorkSignal& signal);
+
+  /// Returns as soon as a worker has reported.
+  void readReports(Duration longestWait);
+  /// Returns once no descendant of the agent is left.
+  void stopAll(const WorkSignal& signal);
+
+  [[nodiscard]] const std::vector<const WorkerState*>& serviceStates() const {
+    return serviceStates_;
+  }
+  [[nodiscard]] const WorkerHandle& service(size_t index) const { return *services_.at(index); }
+
+ private:
+  const Spec& spec_;
+  const Allocation& allocation_;
+  std::list<WorkerHandle> all_;
+  /// Both by the index of the ProcessSpec, and null until it has started.
+  std::vector<WorkerHandle*> services_;
+  std::vector<const WorkerState*> serviceStates_;
+};
+
+}  // namespace sweepd::agent

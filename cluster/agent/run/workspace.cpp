@@ -1,0 +1,137 @@
+#include "cluster/agent/run/workspace.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "cluster/agent/run/journal.hpp"
+#include "cluster/agent/worker/redactor.hpp"
+
+namespace sweepd::agent {
+namespace {
+
+constexpr int64_t kMaxArtifactBytes = 64 * kMebibyte;
+constexpr int64_t kMaxBytesOfAllArtifacts = 512 * kMebibyte;
+constexpr int kMaxArtifacts = 500;
+constexpr auto kResultStem = "RESULT_FILENAME";
+constexpr std::array kOutputFolders{"results", "LOGS", "logs"};
+constexpr std::array kArchiveExtensions{".gz", ".zip", ".zst"};
+
+bool isResultName(std::string_view name, const std::string& stem, const StepSpec& step) {
+  constexpr std::string_view kProcessedPrefix = "agg_";
+  if (!name.ends_with(".json") || name.ends_with(".pytorch.json")) return false;
+  if (name.starts_with(kProcessedPrefix) && !step.process.empty()) {
+    name.remove_prefix(kProcessedPrefix.size());
+  }
+  if (step.eval) return name.starts_with("results");
+  const bool isOneOfSeveral = !step.conc && name.starts_with(stem + "_");
+  return name == stem + ".json" || isOneOfSeveral;
+}
+
+}  // namespace
+
+Workspace::Workspace(AttemptFolder folder, const Spec& spec, Environment secrets)
+    : folder_(std::move(folder)),
+      root_((folder_.workspace() / spec.root / "").parent_path()),
+      secrets_(std::move(secrets)) {
+  if (spec.revision) {
+    const fs::path revision = folder_.revision(*spec.revision);
+    original_ = revision / spec.root;
+    fs::copy(revision, folder_.workspace(),
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
+  fs::create_directories(root_ / "results");
+}
+
+Strings Workspace::resultFiles(const StepSpec& step) const {
+  if (!step.env.contains(kResultStem)) return {};
+  Strings names;
+  for (const auto& entry : fs::directory_iterator(root_)) {
+    const std::string name = entry.path().filename();
+    if (isResultName(name, step.env.at(kResultStem), step)) names.push_back(name);
+  }
+  return names;
+}
+
+bool Workspace::lacksResults(const StepSpec& step) const {
+  return step.env.contains(kResultStem) && resultFiles(step).empty();
+}
+
+void Workspace::clearResults(const StepSpec& step) const {
+  for (const auto& name : resultFiles(step)) fs::remove_all(root_ / name);
+}
+
+void Workspace::copyRedacted(const Fd& source, int64_t offset, const fs::path& destination) const {
+  fs::create_directories(destination.parent_path());
+  const Fd copy(open(destination.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const auto require = [&](bool succeeded) {
+    if (!succeeded) throwErrno("cannot write " + destination.string());
+  };
+  require(copy.valid());
+  Redactor redactor(secrets_);
+  const int64_t size = fileSize(source.get());
+  for (; offset < size; offset += kMebibyte) {
+    require(writeAll(copy.get(), redactor.feed(readRange(source.get(), offset, kMebibyte))));
+  }
+  require(writeAll(copy.get(), redactor.finish()));
+  // Shared storage may report a failed write only when a descriptor of the file is closed.
+  require(::close(dup(copy.get())) == 0);
+}
+
+std::optional<Failure> Workspace::keepResults(const StepSpec& step) const {
+  const fs::path destination = folder_.results(step.slot) / std::to_string(step.conc.value_or(0));
+  for (const auto& name : resultFiles(step)) {
+    const auto source = openBeneath(root_, name);
+    if (!source) continue;
+    const int64_t size = fileSize(source->get());
+    if (size > kMaxResultBytes) return resultTooLarge(name, size);
+    copyRedacted(*source, 0, destination / name);
+  }
+  clearResults(step);
+  return std::nullopt;
+}
+
+bool Workspace::isArtifact(const fs::directory_entry& entry, const fs::path& name) const {
+  std::error_code ignored;
+  if (!fs::is_regular_file(entry.symlink_status(ignored)) || name.string().starts_with('.')) {
+    return false;
+  }
+  const bool cameWithRevision = original_ && fs::exists(*original_ / name, ignored);
+  const bool mayHideSecret =
+      !secrets_.empty() && contains(kArchiveExtensions, name.extension().string());
+  const bool isTooLarge =
+      entry.file_size(ignored) > kMaxArtifactBytes && name.extension() != ".log";
+  return !cameWithRevision && !mayHideSecret && !isTooLarge;
+}
+
+void Workspace::keepArtifact(const fs::path& name) const {
+  try {
+    const auto source = openBeneath(root_, name);
+    if (!source) return;
+    // Of a log past the limit, the end says most.
+    const int64_t offset = std::max<int64_t>(0, fileSize(source->get()) - kMaxArtifactBytes);
+    copyRedacted(*source, offset, folder_.artifacts() / name);
+  } catch (const std::system_error& error) {
+    say(fmt::format("not every file could be kept: {}", error.what()));
+  }
+}
+
+void Workspace::keepArtifacts() const {
+  int64_t bytes = 0;
+  int count = 0;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(root_, fs::directory_options::skip_permission_denied,
+                                         error);
+  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+    const fs::path name = entry->path().lexically_relative(root_);
+    if (!contains(kOutputFolders, name.begin()->string())) entry.disable_recursion_pending();
+    if (!isArtifact(*entry, name)) continue;
+    std::error_code ignored;
+    bytes += std::min(static_cast<int64_t>(entry->file_size(ignored)), kMaxArtifactBytes);
+    ++count;
+    if (bytes > kMaxBytesOfAllArtifacts || count > kMaxArtifacts) return;
+    keepArtifact(name);
+  }
+}
+
+}  // namespace sweepd::agent

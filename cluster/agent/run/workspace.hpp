@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cluster/protocol/folder.hpp"
+#include "cluster/protocol/spec.hpp"
+#include "recipes/base/failure.hpp"
+
+namespace sweepd::agent {
+
+/// The attempt's own writable copy of the revision, and the files that are taken out of it.
+class Workspace {
+ public:
+  Workspace(AttemptFolder folder, const Spec& spec, Environment secrets);
+
+  /// The project's root, where commands run.
+  [[nodiscard]] const fs::path& root() const { return root_; }
+
+  /// Removes what could pass for this step's result, so that only a file it writes itself counts.
+  void clearResults(const StepSpec& step) const;
+  [[nodiscard]] bool lacksResults(const StepSpec& step) const;
+  /// Keeps each result file whole, or gives the reason why it cannot.
+  [[nodiscard]] std::optional<Failure> keepResults(const StepSpec& step) const;
+
+  /// Keeps the logs and other files that the commands left, without secrets and within size limits.
+  void keepArtifacts() const;
+
+ private:
+  [[nodiscard]] Strings resultFiles(const StepSpec& step) const;
+  [[nodiscard]] bool isArtifact(const fs::directory_entry& entry, const fs::path& name) const;
+  void copyRedacted(const Fd& source, int64_t offset, const fs::path& destination) const;
+  void keepArtifact(const fs::path& name) const;
+
+  AttemptFolder folder_;
+  std::optional<fs::path> original_;
+  fs::path root_;
+  Environment secrets_;
+};
+
+}  // namespace sweepd::agent

@@ -1,0 +1,35 @@
+#include "cluster/agent/worker/redactor.hpp"
+
+namespace sweepd::agent {
+
+Redactor::Redactor(const Environment& secrets) {
+  constexpr size_t kShortestSecret = 4;
+  for (const auto& [name, value] : secrets) {
+    // Output is handled line by line, so each line of a long secret counts as one.
+    for (const auto& line : split(value, '\n')) {
+      if (line.size() >= kShortestSecret) secrets_.push_back(line);
+    }
+  }
+  std::ranges::sort(secrets_, std::greater(), &std::string::size);
+}
+
+std::string Redactor::feed(std::string_view bytes) {
+  std::string text = finish().append(bytes);
+  for (const auto& secret : secrets_) text = replaceAll(std::move(text), secret, "***");
+  const size_t decided = text.size() - undecidedBytes(text);
+  heldBack_ = text.substr(decided);
+  text.resize(decided);
+  return text;
+}
+
+size_t Redactor::undecidedBytes(std::string_view text) const {
+  size_t longest = 0;
+  for (const std::string_view secret : secrets_) {
+    for (size_t length = std::min(secret.size() - 1, text.size()); length > longest; --length) {
+      if (text.ends_with(secret.substr(0, length))) longest = length;
+    }
+  }
+  return longest;
+}
+
+}  // namespace sweepd::agent

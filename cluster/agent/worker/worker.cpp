@@ -1,0 +1,101 @@
+#include "cluster/agent/worker/worker.hpp"
+
+#include <fmt/format.h>
+
+#include "cluster/agent/node/checks.hpp"
+#include "cluster/agent/node/gpus.hpp"
+#include "cluster/agent/worker/supervisor.hpp"
+#include "cluster/process/environment.hpp"
+#include "cluster/process/family.hpp"
+
+namespace sweepd::agent {
+namespace {
+
+constexpr int kPortTries = 5;
+/// Scripts add small offsets to PORT for routers and side channels.
+constexpr int kScriptPorts = 16;
+
+WorkReport endedWith(const std::optional<Failure>& failure, WorkReport report = {}) {
+  report.log.finding = failure;
+  report.log.namesCause = true;
+  report.ended = true;
+  report.exitCode = failure ? 1 : 0;
+  return report;
+}
+
+void inspectNode(const WorkOrder& order, Channel& channel) {
+  Environment env = currentEnvironment();
+  const Strings devices = selectDevices(order.gpus, order.devices, env);
+  WorkReport report = endedWith(checkNode(order.checks, order.directory, devices));
+  report.modelPath = findModelCopy(order.checks);
+  channel.send(report, 0ms);
+}
+
+std::optional<PortLease> leasePortsFor(const WorkOrder& order, PortRange range,
+                                       const std::set<int>& tried) {
+  const int needed = 1 + static_cast<int>(order.extraPorts.size());
+  const int wanted = order.kind == WorkerKind::Script ? kScriptPorts : needed;
+  for (int count = wanted; count >= needed; count /= 2) {
+    if (auto lease = leasePorts(range, count, tried)) return lease;
+  }
+  return std::nullopt;
+}
+
+Ports namePorts(const WorkOrder& order, int first) {
+  Ports ports{{kMainPort, first}};
+  int next = first + 1;
+  for (const auto& name : order.extraPorts) ports[name] = next++;
+  return ports;
+}
+
+/// Starts the command again on other ports for as long as a stranger takes them.
+void superviseWithPorts(const WorkOrder& order, PortRange range, const Patterns& patterns,
+                        Channel& channel) {
+  std::set<int> triedPorts;
+  for (int tries = 1;; ++tries) {
+    const auto lease = leasePortsFor(order, range, triedPorts);
+    if (!lease) {
+      const std::string message = fmt::format("no port is free in {}-{}", range.first, range.last);
+      return channel.send(endedWith(Failure{Cause::PortInUse, Blame::Node, message}), 0ms);
+    }
+    const Ports ports = namePorts(order, lease->first);
+    for (const auto& [name, port] : ports) triedPorts.insert(port);
+
+    Supervisor supervisor(order, patterns, channel, ports);
+    if (supervisor.run() == Supervisor::End::Reported) return;
+    const WorkReport& report = supervisor.report();
+    const std::string message =
+        fmt::format("port {} was taken by another process", report.ports.at(kMainPort));
+    if (tries == kPortTries || report.server.ready) {
+      return channel.send(endedWith(Failure{Cause::PortInUse, Blame::Node, message}, report), 0ms);
+    }
+    supervisor.output().note(message + "; starting again on another");
+  }
+}
+
+void supervise(const WorkOrder& order, Channel& channel) {
+  const Patterns patterns(order.patterns);
+  if (order.portRange) {
+    superviseWithPorts(order, *order.portRange, patterns, channel);
+  } else {
+    Supervisor(order, patterns, channel, {}).run();
+  }
+}
+
+}  // namespace
+
+int runWorker() {
+  adoptOrphans();
+  catchStopSignals();
+  Channel channel;
+  const auto order = channel.receiveOrder();
+  if (!order) return 2;
+  if (order->kind == WorkerKind::NodeCheck) {
+    inspectNode(*order, channel);
+  } else {
+    supervise(*order, channel);
+  }
+  return 0;
+}
+
+}  // namespace sweepd::agent

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cluster/jobs/job.hpp"
+#include "cluster/process/child.hpp"
+
+/// Readers of what Slurm's commands print.
+namespace sweepd::slurm {
+
+/// The value of squeue's `--Format` that `parseQueue` reads.
+std::string queueFormat();
+std::vector<Job> parseQueue(const std::string& listing);
+Receipt parseReceipt(const Finished& sbatch);
+/// `a-[1-2,5],b` to `a-1 a-2 a-5 b`.
+Strings expandHostList(const std::string& list);
+
+}  // namespace sweepd::slurm

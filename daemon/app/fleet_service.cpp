@@ -1,0 +1,170 @@
+#include "daemon/app/fleet_service.hpp"
+
+#include "api/commands/refusal.hpp"
+#include "daemon/app/audit.hpp"
+#include "daemon/app/pool_status.hpp"
+#include "daemon/config/reading.hpp"
+#include "daemon/dispatch/stored_queue.hpp"
+#include "daemon/dispatch/waits.hpp"
+#include "store/queries/fleet.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string describeScope(const HoldScope& scope) {
+  return fmt::format("{} {}", scope.kind, scope.name);
+}
+
+void refuseUnknownScope(const Config& config, const HoldScope& scope) {
+  const Strings names =
+      scope.kind == HoldScope::Kind::Pool ? config.poolNames() : config.clusterNames();
+  if (!contains(names, scope.name)) {
+    throw Refusal(Status::NotFound, fmt::format("there is no {} `{}`", scope.kind, scope.name));
+  }
+}
+
+const Pool& poolToQuarantineIn(const Config& config, const QuarantineOrder& order) {
+  const Pool* pool = order.pool ? config.pool(*order.pool) : config.poolOfNode(order.node);
+  if (pool == nullptr && order.pool) {
+    throw Refusal(Status::NotFound, "there is no pool `" + *order.pool + "`");
+  }
+  if (pool == nullptr) {
+    throw Refusal(Status::BadRequest, "say with `pool` which pool the node is in");
+  }
+  if (!pool->isScheduled()) {
+    throw Refusal(Status::Conflict,
+                  "the pool `" + pool->name + "` is this one host; pause it instead");
+  }
+  return *pool;
+}
+
+void refuseWhatTakesRestart(const Config& running, const Config& next) {
+  if (next.stateDir != running.stateDir) {
+    throw InputError("a change of `state-dir` takes a restart");
+  }
+  const bool listensAlike =
+      next.api.address == running.api.address && next.api.port == running.api.port;
+  if (!listensAlike || next.api.tls.has_value() != running.api.tls.has_value()) {
+    throw InputError("a change of `listen`, or turning `tls` on or off, takes a restart");
+  }
+}
+
+}  // namespace
+
+void FleetService::hold(const HoldScope& scope, HoldMode mode,
+                        const std::optional<std::string>& reason, const Caller& caller) {
+  const AuditedAction action{mode == HoldMode::Paused ? "pause" : "drain", describeScope(scope),
+                             reason.value_or("")};
+  writeAudited(state_, caller, action, [&](Transaction& transaction) {
+    refuseUnknownScope(transaction.config(), scope);
+    transaction.fleet().setHold(
+        {.scope = scope, .mode = mode, .reason = reason.value_or("by " + caller.name)});
+    if (mode != HoldMode::Draining) return;
+    for (const auto& pool : transaction.config().pools) {
+      if (scope.covers(pool.name, pool.cluster)) transaction.withdrawPending(pool.name);
+    }
+  });
+}
+
+void FleetService::resume(const HoldScope& scope, const Caller& caller) {
+  writeAudited(state_, caller, {"resume", describeScope(scope)}, [&](Transaction& transaction) {
+    refuseUnknownScope(transaction.config(), scope);
+    transaction.fleet().clearHold(scope);
+  });
+}
+
+/// A scheduler refuses every job that excludes a node which it does not know.
+void FleetService::refuseUnknownNode(const Pool& pool, const std::string& node) {
+  // An operator must be able to act during an outage. A wrong name is dropped when a job meets it.
+  if (state_.health(pool.cluster).error) return;
+  Strings nodes;
+  try {
+    nodes = state_.site(pool.cluster)->listNodes();
+  } catch (const std::runtime_error& error) {
+    return state_.log().warning(std::string("the node's name cannot be checked: ") + error.what(),
+                                {{"node", node}});
+  }
+  if (contains(nodes, node)) return;
+  throw Refusal(Status::NotFound, fmt::format("the cluster `{}` has no node `{}`{}", pool.cluster,
+                                              node, suggestion(node, nodes)));
+}
+
+void FleetService::quarantine(const QuarantineOrder& order, const Caller& caller) {
+  const auto config = state_.config();
+  refuseUnknownNode(poolToQuarantineIn(*config, order), order.node);
+  writeAudited(state_, caller, {"quarantine", "node " + order.node, order.reason},
+               [&](Transaction& transaction) {
+                 const Pool& pool = poolToQuarantineIn(transaction.config(), order);
+                 Quarantine quarantine{
+                     .pool = pool.name, .node = order.node, .reason = order.reason};
+                 if (order.length) quarantine.until = transaction.now() + *order.length;
+                 transaction.fleet().clearNode(pool.name, order.node);
+                 transaction.fleet().setQuarantine(quarantine);
+                 transaction.withdrawPending(pool.name);
+               });
+}
+
+void FleetService::release(const std::string& node, const std::optional<std::string>& pool,
+                           const Caller& caller) {
+  writeAudited(state_, caller, {"release", "node " + node}, [&](Transaction& transaction) {
+    auto quarantines = store::quarantines(transaction.db());
+    std::erase_if(quarantines, [&](const Quarantine& any) {
+      return any.node != node || (pool && any.pool != pool);
+    });
+    if (quarantines.empty()) throw Refusal(Status::NotFound, "no such node is in quarantine");
+    for (const auto& quarantine : quarantines) transaction.fleet().clearNode(quarantine.pool, node);
+  });
+}
+
+void FleetService::reload(const Caller& caller) {
+  const std::scoped_lock turn(reloading_);
+  const auto running = state_.config();
+  Problems problems;
+  Config next = loadConfig(running->file, problems);
+  problems.throwIfErrors();
+  refuseWhatTakesRestart(*running, next);
+
+  // Everything that can refuse comes before anything that changes.
+  const auto takeEffect = prepareReload_(next);
+  state_.reconfigure(std::move(next), [&](Transaction& transaction) {
+    audit(transaction, caller, {"reload", running->file});
+  });
+  takeEffect();
+  state_.wakeups().wake();
+}
+
+std::string FleetService::backup(const Caller& caller) {
+  const auto config = state_.config();
+  const fs::path file =
+      config->backupsDir() / ("sweepd-" + replaceAll(describeTime(state_.now()), ":", "") + ".db");
+  fs::create_directories(config->backupsDir());
+  Database(config->databaseFile()).backupTo(file);
+  state_.write([&](Transaction& transaction) { audit(transaction, caller, {"backup", file}); });
+  return file;
+}
+
+std::shared_ptr<const ApiSettings> FleetService::settings() {
+  const auto config = state_.config();
+  return {config, &config->api};
+}
+
+std::vector<PoolStatus> FleetService::pools(Database& db) {
+  const auto config = state_.config();
+  return readPoolStatuses(db, readFleet(db, state_, *config, state_.now()), *config);
+}
+
+WaitExplainer FleetService::explainWaits(Database& db) {
+  // One plan serves all the points of a reply, and most replies need none.
+  auto plan = std::make_shared<std::optional<DispatchPlan>>();
+  return [this, &db, plan, config = state_.config(), now = state_.now()](const Point& point) {
+    const auto planOnce = [&]() -> const DispatchPlan& {
+      if (*plan) return **plan;
+      StoredLaunches launches(db);
+      StoredQueue queue(db, launches, now);
+      return plan->emplace(planDispatch(readFleet(db, state_, *config, now), queue, *config, now));
+    };
+    return explainWait(point, planOnce, *config, now);
+  };
+}
+
+}  // namespace sweepd

@@ -1,0 +1,102 @@
+#include "daemon/app/sweep_service.hpp"
+
+#include <algorithm>
+
+#include "api/commands/refusal.hpp"
+#include "daemon/app/audit.hpp"
+
+namespace sweepd {
+namespace {
+
+/// As the rest of a sentence about the sweep.
+std::optional<std::string> whyNotPublishable(const Sweep& sweep) {
+  if (!sweep.is(SweepState::Succeeded)) {
+    return fmt::format(
+        "is {}, and only a sweep that succeeded is published; reuse it with `partial` to publish a "
+        "part",
+        sweep.status.state);
+  }
+  if (sweep.status.simulated) return "has simulated results, which are never published";
+  if (sweep.spec.scope == SweepScope::AgentxFast) {
+    return "is agentx-fast, a smoke test whose results are never published";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void SweepService::cancel(SweepId id, const Caller& caller) {
+  writeAudited(
+      state_, caller, {"cancel", fmt::format("sweep {}", id)}, [&](Transaction& transaction) {
+        Sweep sweep = findOrRefuse(transaction.db(), id);
+        if (sweep.is(SweepState::Cancelled)) return;
+        if (!sweep.isActive()) {
+          throw Refusal(Status::Conflict,
+                        fmt::format("sweep {} has already ended as {}", id, sweep.status.state));
+        }
+        transaction.cancelSweep(sweep, "cancelled by " + caller.name);
+      });
+}
+
+void SweepService::cancel(PointId id, const Caller& caller) {
+  writeAudited(
+      state_, caller, {"cancel", fmt::format("point {}", id)}, [&](Transaction& transaction) {
+        Point point = findOrRefuse(transaction.db(), id);
+        if (point.is(PointState::Cancelled)) return;
+        if (!point.isUnfinished()) {
+          throw Refusal(Status::Conflict,
+                        fmt::format("point {} has already ended as {}", id, point.status.state));
+        }
+        transaction.cancelPoint(point, "cancelled by " + caller.name);
+      });
+}
+
+void SweepService::retry(SweepId id, const Caller& caller) {
+  intake_.retry(id, std::nullopt, caller);
+}
+
+void SweepService::retry(PointId id, const Caller& caller) {
+  const SweepId sweep = state_.read([&](Database& db) { return findOrRefuse(db, id).sweep; });
+  intake_.retry(sweep, id, caller);
+}
+
+void SweepService::publish(SweepId id, const Caller& caller) {
+  writeAudited(state_, caller, {"publish", fmt::format("sweep {}", id)},
+               [&](Transaction& transaction) {
+                 Sweep sweep = findOrRefuse(transaction.db(), id);
+                 if (const auto reason = whyNotPublishable(sweep)) {
+                   throw Refusal(Status::Conflict, fmt::format("sweep {} {}", id, *reason));
+                 }
+                 transaction.publishSweep(sweep);
+               });
+}
+
+void SweepService::setPriority(SweepId id, double priority, const Caller& caller) {
+  writeAudited(state_, caller, {"priority", fmt::format("sweep {}", id), dump(priority)},
+               [&](Transaction& transaction) {
+                 transaction.setPriority(findOrRefuse(transaction.db(), id).id, priority);
+               });
+}
+
+std::vector<RecipeSummary> SweepService::recipes(const std::optional<std::string>& ref) {
+  const auto config = state_.config();
+  const ParsedRevision parsed =
+      intake_.planner().parse(*config, repositoryOf(*config).resolve(ref));
+  parsed.problems.throwIfErrors();
+
+  std::vector<RecipeSummary> summaries;
+  for (const auto& recipe : parsed.catalog->recipes()) {
+    const bool isServed = std::ranges::any_of(
+        config->pools, [&](const Pool& pool) { return pool.serves(recipe.runner); });
+    summaries.push_back({.key = recipe.key,
+                         .model = recipe.model,
+                         .framework = recipe.framework,
+                         .precision = recipe.precision,
+                         .runner = recipe.runner,
+                         .isMultinode = recipe.multinode,
+                         .isServed = isServed});
+  }
+  return summaries;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,144 @@
+#include "daemon/cli/client/display.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+#include <thread>
+
+#include "cluster/process/clock.hpp"
+#include "daemon/cli/common/output.hpp"
+
+namespace sweepd::cli {
+namespace {
+
+constexpr Duration kProgressInterval = 250ms;
+constexpr size_t kMaxShownReasonBytes = 160;
+
+std::string progressOf(const Json& sweep) {
+  Strings parts;
+  for (const auto& [state, count] : field(sweep, "counts").items()) {
+    if (count > 0) parts.push_back(textOf(count) + " " + state);
+  }
+  return fmt::format("sweep {} {}: {} of {}", textOf(sweep, "id"), textOf(sweep, "state"),
+                     join(parts, ", "), textOf(sweep, "total"));
+}
+
+/// One line that a terminal rewrites, and a file gets again at each change.
+class ProgressLine {
+ public:
+  void show(const std::string& text) {
+    if (text == shown_) return;
+    shown_ = text;
+    std::cerr << (isTerminal_ ? kErase + text : text + "\n");
+  }
+
+  void clear() const {
+    if (isTerminal_) std::cerr << kErase;
+  }
+
+ private:
+  static constexpr auto kErase = "\r\033[K";
+
+  bool isTerminal_ = isatty(STDERR_FILENO) == 1;
+  std::string shown_;
+};
+
+Strings pointRow(const Json& point) {
+  const Json& attempts = field(point, "attempts");
+  return {cellOf(point, "id"),
+          cellOf(point, "key"),
+          cellOf(point, "kind"),
+          cellOf(point, "topology"),
+          cellOf(point, "conc"),
+          cellOf(point, "state"),
+          attempts.empty() ? "-" : cellOf(attempts.back(), "id"),
+          std::string(truncateUtf8(textOf(point, "reason"), kMaxShownReasonBytes))};
+}
+
+std::string notesOn(const Json& result) {
+  Strings notes;
+  if (isTrue(result, "simulated")) notes.emplace_back("simulated");
+  if (const Json& source = field(result, "reused_from"); !source.is_null()) {
+    notes.push_back(
+        fmt::format("from sweep {}, {}", textOf(source, "sweep_id"), textOf(source, "match")));
+  }
+  return join(notes, ", ");
+}
+
+}  // namespace
+
+int64_t pointsIn(const Json& sweep, PointState state) {
+  return integerOf(field(sweep, "counts"), nameOf(state));
+}
+
+bool hasSucceeded(const Json& sweep) {
+  return textOf(sweep, "state") == nameOf(SweepState::Succeeded);
+}
+
+Json awaitSweep(const Client& client, int64_t sweep, Duration patience) {
+  ProgressLine line;
+  SteadyTime answeredAt = steadyClock();
+  while (true) {
+    try {
+      Json current = client.get(sweepPath(sweep));
+      answeredAt = steadyClock();
+      if (!field(current, "ended_at").is_null()) {
+        line.clear();
+        return current;
+      }
+      line.show(progressOf(current));
+    } catch (const Unavailable&) {
+      if (steadyClock() - answeredAt >= patience) throw;
+      line.show("waiting for the daemon");
+    }
+    std::this_thread::sleep_for(kProgressInterval);
+  }
+}
+
+void printSweep(const Client& client, const Json& sweep, ShownPoints shown) {
+  std::string headline = progressOf(sweep);
+  if (isTrue(sweep, "simulated")) headline += " (simulated)";
+  if (const auto successor = unlessEmpty(textOf(sweep, "superseded_by"))) {
+    headline += "; superseded by sweep " + *successor;
+  }
+  printLine(headline);
+  if (shown == ShownPoints::Failed && pointsIn(sweep, PointState::Failed) == 0) return;
+
+  Table rows{{"POINT", "KEY", "KIND", "TOPOLOGY", "CONC", "STATE", "ATTEMPT", "REASON"}};
+  const std::string path = sweepPath(integerOf(sweep, "id")) + "/points";
+  for (const auto& point :
+       client.getAll(path, shown == ShownPoints::Failed ? "state=failed" : "")) {
+    rows.push_back(pointRow(point));
+  }
+  printTable(rows);
+}
+
+void printResults(const Client& client, int64_t sweep, PointKind kind) {
+  const bool isEval = kind == PointKind::Eval;
+  Table rows{{"KEY", "SKU", "TOPOLOGY", "CONC", isEval ? "TASK" : "TOK/S/GPU",
+              isEval ? "SCORE" : "TOK/S/USER", "NOTE"}};
+  for (const auto& result :
+       client.get(sweepPath(sweep) + "/results?annotate=true&kind=" + nameOf(kind))) {
+    const Json& ours = field(result, "sweepd");
+    Strings row{textOf(ours, "key"), textOf(ours, "sku"), textOf(ours, "topology"),
+                textOf(result, "conc")};
+    if (isEval) {
+      append(row, {textOf(result, "task"), decimal(field(result, "score"), 4)});
+    } else {
+      append(row, {decimal(field(ours, "throughput_per_gpu"), 1),
+                   decimal(field(ours, "interactivity"), 1)});
+    }
+    row.push_back(notesOn(result));
+    rows.push_back(std::move(row));
+  }
+  printTable(rows);
+}
+
+void printPlanned(const Json& points) {
+  printItems(points, {"key", "kind", "sku", "topology", "conc", "gpus", "nodes"});
+  int64_t gpus = 0;
+  for (const auto& point : points) gpus += integerOf(point, "gpus");
+  printLine(fmt::format("{} points, {} GPUs in total", points.size(), gpus));
+}
+
+}  // namespace sweepd::cli

@@ -1,0 +1,86 @@
+#include "daemon/cli/common/inputs.hpp"
+
+#include "daemon/cli/common/output.hpp"
+#include "daemon/config/reading.hpp"
+#include "daemon/config/user_files.hpp"
+#include "daemon/git/revision.hpp"
+
+namespace sweepd::cli {
+namespace {
+
+SourceFile readSource(const std::string& path) {
+  if (fs::is_directory(path)) throw InputError("cannot read " + path + ": it is a folder");
+  return {path, readUserFile(path)};
+}
+
+/// A master config lies in it, or one folder further down.
+fs::path configsFolderOf(const std::string& master) {
+  const fs::path folder = fs::absolute(master).lexically_normal().parent_path();
+  const bool isOneDown =
+      folder.filename() != "configs" && folder.parent_path().filename() == "configs";
+  return isOneDown ? folder.parent_path() : folder;
+}
+
+std::optional<SourceFile> findRunners(const OptionalText& named, const fs::path& configsFolder) {
+  if (named) return readSource(*named);
+  for (const auto& usual : {fs::path("configs/runners.yaml"), configsFolder / "runners.yaml"}) {
+    if (fs::exists(usual)) return readSource(usual);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+OptionalText findConfigFile(const CommonOptions& options) {
+  if (options.config) return options.config;
+  for (const auto* file : {"sweepd.yaml", "/etc/sweepd/sweepd.yaml"}) {
+    if (std::error_code ignored; fs::exists(file, ignored)) return file;
+  }
+  return std::nullopt;
+}
+
+Config loadValidConfig(const CommonOptions& options) {
+  const auto file = findConfigFile(options);
+  if (!file) {
+    throw InputError(
+        "there is no sweepd.yaml here; name a configuration with --config, or write one with "
+        "`sweepd init REPOSITORY`");
+  }
+  Problems problems;
+  Config config = loadConfig(*file, problems);
+  problems.throwIfErrors();
+  printWarnings(problems);
+  return config;
+}
+
+std::shared_ptr<Catalog> catalogOfFiles(const Strings& files, const OptionalText& runnersFile,
+                                        const Strings& extraFields, Problems& problems) {
+  std::vector<SourceFile> masters;
+  for (const auto& file : files) masters.push_back(readSource(file));
+  const fs::path configs = configsFolderOf(files.at(0));
+  const fs::path root =
+      configs.filename() == "configs" ? configs.parent_path() : fs::current_path();
+  return std::make_shared<Catalog>(openFolder(root), "", masters, findRunners(runnersFile, configs),
+                                   extraFields, problems);
+}
+
+Json requestBodyOf(const SweepArguments& arguments) {
+  Json body = Json::object();
+  if (!arguments.keys.empty()) body.emplace("keys", arguments.keys);
+  if (arguments.base || arguments.keys.empty()) {
+    body.emplace("base", arguments.base.value_or("main"));
+  }
+  if (arguments.ref) body.emplace("ref", *arguments.ref);
+  if (arguments.pr.value_or(0) != 0) body.emplace("pr", orNull(arguments.pr));
+  if (!arguments.labels.empty()) body.emplace("labels", arguments.labels);
+  if (!arguments.conc.empty()) body.emplace("conc", arguments.conc);
+  if (arguments.evals) body.emplace("evals", *arguments.evals);
+  if (arguments.canary) body.emplace("canary", *arguments.canary);
+  if (arguments.failFast) body.emplace("fail_fast", true);
+  if (arguments.fresh) body.emplace("fresh", true);
+  if (arguments.dryRun) body.emplace("dry_run", true);
+  if (arguments.priority) body.emplace("priority", *arguments.priority);
+  return body;
+}
+
+}  // namespace sweepd::cli

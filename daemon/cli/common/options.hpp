@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// Each command takes these options and a struct of its own, gives its exit code, and throws
+/// InputError for bad input.
+namespace sweepd::cli {
+
+using Strings = std::vector<std::string>;
+using OptionalText = std::optional<std::string>;
+
+inline constexpr int kSucceeded = 0;
+inline constexpr int kFailed = 1;
+inline constexpr int kBadInput = 2;
+
+/// They may also stand before the command's name.
+struct CommonOptions {
+  OptionalText config;
+  OptionalText url;
+  OptionalText tokenFile;
+  bool json = false;
+};
+
+struct NoArguments {};
+
+/// Which points a sweep has, for `submit` and `render`.
+struct SweepArguments {
+  Strings keys;
+  OptionalText base;
+  OptionalText ref;
+  std::optional<int64_t> pr;
+  Strings labels;
+  std::vector<int64_t> conc;
+  OptionalText evals;
+  OptionalText canary;
+  std::optional<double> priority;
+  bool failFast = false;
+  bool fresh = false;
+  bool dryRun = false;
+  bool wait = false;
+};
+
+}  // namespace sweepd::cli

@@ -1,0 +1,120 @@
+#include "daemon/cli/grammar/grammar.hpp"
+#include "daemon/cli/remote/points.hpp"
+#include "daemon/cli/remote/results.hpp"
+#include "daemon/cli/remote/sweeps.hpp"
+
+namespace sweepd::cli {
+namespace {
+
+void addWaitFlag(CLI::App& app, bool& wait) {
+  app.add_flag("--wait", wait, "Show progress until the sweep ends");
+}
+
+void addSubmit(Grammar& grammar, CLI::App& parent) {
+  const auto command = grammar.addRemote(parent, "submit", "Start a sweep", submit);
+  auto [app, arguments] = command;
+  app.add_option("KEY", arguments.keys,
+                 "Recipe keys or globs; without any, the changelog's new entries");
+  addScopeOptions(command);
+  app.add_option("--base", arguments.base,
+                 "Plan the changelog's entries since this ref; default main");
+  app.add_option("--pr", arguments.pr);
+  app.add_option("--canary", arguments.canary)->check(CLI::IsMember({"ready", "passed", "none"}));
+  app.add_option("--priority", arguments.priority, "Higher runs first");
+  app.add_flag("--fail-fast", arguments.failFast);
+  app.add_flag("--fresh", arguments.fresh,
+               "Take nothing over from the pull request's earlier sweeps");
+  app.add_flag("--dry-run", arguments.dryRun, "Only show the points");
+  addWaitFlag(app, arguments.wait);
+}
+
+void addStatus(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] =
+      grammar.addRemote(parent, "status", "List sweeps, or show one with its points", status);
+  app.add_option("SWEEP", arguments.sweep);
+  app.add_option("--pr", arguments.pr);
+  app.add_option("--state", arguments.state);
+  addWaitFlag(app, arguments.wait);
+}
+
+void addWhy(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] = grammar.addRemote(parent, "why", "Say why a point waits or failed", why);
+  addId(app, "POINT", arguments.point);
+}
+
+void addLogs(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] = grammar.addRemote(parent, "logs", "Print an attempt's log", logs);
+  addId(app, "ATTEMPT", arguments.id);
+  app.add_flag("--point", arguments.isPoint, "The id is a point's: its latest attempt");
+  app.add_flag("-f,--follow", arguments.follow);
+  app.add_option("-n,--tail", arguments.tail, "Only the last lines");
+}
+
+void addResults(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] = grammar.addRemote(parent, "results", "Print a sweep's results", results);
+  addId(app, "SWEEP", arguments.sweep);
+  app.add_option("--format", arguments.format)->check(CLI::IsMember({"table", "json", "csv"}));
+  app.add_option("--kind", arguments.kind)->check(CLI::IsMember({"throughput", "eval"}));
+}
+
+void addCompare(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] = grammar.addRemote(
+      parent, "compare", "Compare a sweep with another; exits 1 on a regression", compare);
+  addId(app, "SWEEP", arguments.sweep);
+  app.add_option("BASELINE,--with", arguments.baseline,
+                 "Default: each recipe's last published results");
+  app.add_option("--threshold", arguments.threshold, "A share; default 0.05");
+}
+
+void addTargetOptions(const Subcommand<TargetArguments>& command) {
+  auto [app, arguments] = command;
+  addId(app, "SWEEP", arguments.id);
+  app.add_flag("--point", arguments.isPoint, "The id is a point's");
+  addWaitFlag(app, arguments.wait);
+}
+
+void addReuse(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] =
+      grammar.addRemote(parent, "reuse", "Make a sweep from an earlier one's results", reuse);
+  app.add_option("RUN,--run-id", arguments.source,
+                 "Default: the pull request's newest successful full sweep");
+  app.add_option("--pr", arguments.pr)->required();
+  app.add_option("--ref", arguments.ref, "Default HEAD");
+  app.add_option("--actor", arguments.actor);
+  app.add_flag("--fill", arguments.fill, "Run the gaps");
+  app.add_flag("--partial", arguments.partial, "Leave the gaps out");
+  app.add_flag("--accept-changed", arguments.acceptChanged, "Take results whose inputs changed");
+  addWaitFlag(app, arguments.wait);
+}
+
+void addPublish(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] =
+      grammar.addRemote(parent, "publish", "Mark a successful sweep as published", publish);
+  addId(app, "SWEEP", arguments.id);
+}
+
+}  // namespace
+
+void addScopeOptions(const Subcommand<SweepArguments>& command) {
+  auto [app, arguments] = command;
+  app.add_option("--ref", arguments.ref, "Default HEAD");
+  app.add_option("--conc", arguments.conc, "Only these concurrencies")->delimiter(',');
+  app.add_option("--evals", arguments.evals)
+      ->check(CLI::IsMember({"default", "none", "only", "all"}));
+  app.add_option("--label,--labels", arguments.labels, "The pull request's labels")->delimiter(',');
+}
+
+void addSweepCommands(Grammar& grammar, CLI::App& parent) {
+  addSubmit(grammar, parent);
+  addStatus(grammar, parent);
+  addWhy(grammar, parent);
+  addLogs(grammar, parent);
+  addResults(grammar, parent);
+  addCompare(grammar, parent);
+  addTargetOptions(grammar.addRemote(parent, "cancel", "Cancel a sweep", cancel));
+  addTargetOptions(grammar.addRemote(parent, "retry", "Run again what has no valid result", retry));
+  addReuse(grammar, parent);
+  addPublish(grammar, parent);
+}
+
+}  // namespace sweepd::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "daemon/config/config.hpp"
+
+namespace sweepd::cli {
+
+/// Tries the login node: the agent, the commands that jobs need, and each pool's partition.
+void checkCluster(const Config& config, const Cluster& cluster, Problems& problems);
+
+}  // namespace sweepd::cli

@@ -1,0 +1,157 @@
+// What a job would be given.
+#include <set>
+
+#include "api/views/attempts.hpp"
+#include "cluster/agent/decide/orders.hpp"
+#include "cluster/process/environment.hpp"
+#include "daemon/app/log.hpp"
+#include "daemon/cli/common/inputs.hpp"
+#include "daemon/cli/common/output.hpp"
+#include "daemon/cli/local/commands.hpp"
+#include "daemon/dispatch/benchmark_job.hpp"
+#include "daemon/dispatch/prerequisite_job.hpp"
+#include "daemon/intake/planner.hpp"
+#include "daemon/state/stored_submission.hpp"
+#include "recipes/launch/reading.hpp"
+
+namespace sweepd::cli {
+namespace {
+
+/// The points of each job.
+std::vector<std::vector<Point>> groupIntoJobs(const std::vector<Point>& points) {
+  std::vector<std::vector<Point>> jobs;
+  std::map<Arm, size_t> jobOfArm;
+  for (const auto& point : points) {
+    size_t job = jobs.size();
+    if (point.spec.plan.sharesServer) job = jobOfArm.try_emplace(point.spec.arm, job).first->second;
+    if (job == jobs.size()) jobs.emplace_back();
+    jobs[job].push_back(point);
+  }
+  for (auto& job : jobs) {
+    std::ranges::stable_sort(job, {}, [](const Point& point) { return point.spec.conc; });
+  }
+  return jobs;
+}
+
+Strings containerCommand(const Spec& spec, const AttemptFolder& folder) {
+  const agent::Allocation allocation{.nodes = {{.name = "NODE"}},
+                                     .workspace = folder.workspace() / spec.root};
+  agent::PlacedOrder placed;
+  placed.order.inContainer = true;
+  return agent::workerCommand(spec, allocation, placed, "AGENT", std::nullopt);
+}
+
+Json renderJob(const Config& config, const Draft& draft, const std::vector<Point>& points) {
+  const Point& first = points.front();
+  const Pool& pool = *config.pool(first.routing.pools.names().front());
+  const Cluster& cluster = *config.cluster(pool.cluster);
+  const Launch launch = readStoredLaunch(draft.blobs.at(first.spec.launch));
+  const Assignment assignment{config, pool, draft.sweep, launch,
+                              std::string(kTokenPrefix) + "TOKEN"};
+  const AttemptFolder folder(fs::path(cluster.workDir) / "attempts" / assignment.token);
+
+  Submission submission = benchmarkJob(assignment, points);
+  const Spec& spec = submission.spec;
+  submission.arguments =
+      backendNamed(spec.backend.text)
+          .allArguments({assignment.token, folder, "AGENT", submission.arguments});
+  std::vector<int64_t> concurrencies;
+  for (const auto& point : points) concurrencies.push_back(point.spec.conc);
+  Strings secrets = keysOf(cluster.secrets);
+
+  Json job{{"key", first.spec.key},
+           {"kind", first.spec.kind},
+           {"topology", first.spec.row.describeTopology()},
+           {"conc", concurrencies},
+           {"pool", pool.name},
+           {"launch", launch.name},
+           {"secrets", secrets},
+           {"preflight", views::textOrNull(launch.preflight)}};
+  job.update(views::command(Json::parse(encodeSubmission(submission))));
+  if (spec.container.runtime) {
+    const Submission import = prerequisiteJob(assignment, Prerequisite::Kind::ImageImport, first);
+    job.at("container")
+        .update({{"import", import.spec.env.at("IMAGE_URI")},
+                 {"command", containerCommand(spec, folder)}});
+  }
+  return job;
+}
+
+/// Quotes only what a shell would misread.
+std::string commandLine(Strings arguments) {
+  for (auto& argument : arguments) {
+    const bool isPlain =
+        !argument.empty() && replaceUnless(argument, "_-+=:,./@%", '_') == argument;
+    if (!isPlain) argument = shellQuote(argument);
+  }
+  return join(arguments, " ");
+}
+
+void printVariables(const Json& env) {
+  for (const auto& [name, value] : env.items()) {
+    printLine("  " + name + "=" + commandLine({textOf(value)}));
+  }
+}
+
+void printScript(const std::string& title, const Json& command, const Json& env = Json::object()) {
+  if (command.is_null()) return;
+  printLine(title + ":");
+  printVariables(env);
+  printLine("  $ " + replaceAll(std::string(trim(textOf(command))), "\n", "\n    "));
+}
+
+std::string titleOfService(const Json& service) {
+  std::string title =
+      fmt::format("service {} on node {}", textOf(service, "name"), textOf(service, "node"));
+  if (!field(service, "gpus").empty()) title += ", GPUs " + textOf(service, "gpus");
+  if (service.contains("ready")) title += ", ready " + textOf(service, "ready");
+  return title;
+}
+
+void printJob(const Json& job) {
+  printLine(fmt::format("# {}: {}, {}, concurrency {}, pool {}, launch {}", textOf(job, "key"),
+                        textOf(job, "kind"), textOf(job, "topology"), textOf(job, "conc"),
+                        textOf(job, "pool"), textOf(job, "launch")));
+  if (const Json& arguments = field(job, "sbatch"); !arguments.empty()) {
+    printLine("sbatch " + commandLine(arguments));
+  }
+  if (const Json& container = field(job, "container"); !container.is_null()) {
+    printLine(fmt::format("container from {}:\n  $ {}", textOf(container, "import"),
+                          commandLine(field(container, "command"))));
+  }
+  printLine("environment:");
+  printVariables(field(job, "env"));
+  for (const auto& name : field(job, "secrets")) printLine("  " + textOf(name) + "=(secret)");
+  printScript("preflight", field(job, "preflight"));
+  for (const auto& service : field(job, "services")) {
+    printScript(titleOfService(service), field(service, "command"), field(service, "env"));
+  }
+  for (const auto& step : field(job, "steps")) {
+    printScript("run", field(step, "command"), field(step, "env"));
+    printScript("process", field(step, "process"));
+  }
+  printLine("");
+}
+
+}  // namespace
+
+int render(const CommonOptions& options, const SweepArguments& arguments) {
+  const Config config = loadValidConfig(options);
+  SilentLog log;
+  const Draft draft =
+      SweepPlanner(log).plan(config, parseSweepRequest(requestBodyOf(arguments))).draft;
+  for (const auto& warning : draft.warnings) printNotice(warning);
+
+  Json jobs = Json::array();
+  for (const auto& points : groupIntoJobs(draft.points)) {
+    jobs.push_back(renderJob(config, draft, points));
+  }
+  if (options.json) {
+    printJson(jobs);
+    return kSucceeded;
+  }
+  for (const auto& job : jobs) printJob(job);
+  return kSucceeded;
+}
+
+}  // namespace sweepd::cli

@@ -1,0 +1,122 @@
+#include "daemon/cli/remote/admin.hpp"
+
+#include "daemon/cli/client/client.hpp"
+#include "daemon/cli/common/output.hpp"
+
+namespace sweepd::cli {
+namespace {
+
+const Strings kQuarantineColumns{"pool", "node", "until", "probation", "reason"};
+
+/// A list, or one item.
+int showTable(const CommonOptions& options, const Json& reply, const Strings& columns) {
+  if (options.json) {
+    printJson(reply);
+  } else {
+    printItems(reply.value("items", Json::array({reply})), columns);
+  }
+  return kSucceeded;
+}
+
+int showLine(const CommonOptions& options, const Json& reply, const std::string& line) {
+  if (options.json) {
+    printJson(reply);
+  } else {
+    printLine(line);
+  }
+  return kSucceeded;
+}
+
+int showPools(const CommonOptions& options, const Json& reply) {
+  showTable(options, reply,
+            {"name", "cluster", "state", "gpus", "gpus_used", "gpus_pending", "queued", "reason",
+             "cluster_error"});
+  Json quarantines = Json::array();
+  for (const auto& pool : field(reply, "items")) {
+    for (const auto& node : field(pool, "quarantined")) quarantines.push_back(node);
+  }
+  if (!quarantines.empty() && !options.json) printItems(quarantines, kQuarantineColumns);
+  return kSucceeded;
+}
+
+int changeHold(const CommonOptions& options, const HoldArguments& arguments,
+               const std::string& verb) {
+  const std::string path =
+      fmt::format("/v1/admin/{}/{}/{}", arguments.isCluster ? "clusters" : "pools",
+                  http::escape(arguments.name), verb);
+  return showPools(options, Client(options).post(path, {{"reason", arguments.reason}}));
+}
+
+}  // namespace
+
+int listPools(const CommonOptions& options, const NoArguments& /*arguments*/) {
+  return showPools(options, Client(options).get("/v1/pools"));
+}
+
+int pause(const CommonOptions& options, const HoldArguments& arguments) {
+  return changeHold(options, arguments, "pause");
+}
+
+int drain(const CommonOptions& options, const HoldArguments& arguments) {
+  return changeHold(options, arguments, "drain");
+}
+
+int resume(const CommonOptions& options, const HoldArguments& arguments) {
+  return changeHold(options, arguments, "resume");
+}
+
+int quarantine(const CommonOptions& options, const NodeArguments& arguments) {
+  Json body{{"node", arguments.node}, {"pool", arguments.pool}};
+  if (arguments.reason) body.emplace("reason", *arguments.reason);
+  if (arguments.duration) body.emplace("duration", *arguments.duration);
+  return showTable(options, Client(options).post("/v1/admin/quarantine", body), kQuarantineColumns);
+}
+
+int release(const CommonOptions& options, const NodeArguments& arguments) {
+  const std::string path = fmt::format("/v1/admin/quarantine/{}?pool={}",
+                                       http::escape(arguments.node), http::escape(arguments.pool));
+  return showTable(options, Client(options).remove(path), kQuarantineColumns);
+}
+
+int prioritise(const CommonOptions& options, const PriorityArguments& arguments) {
+  const std::string path = fmt::format("/v1/admin/sweeps/{}/priority", arguments.sweep);
+  return showTable(options, Client(options).post(path, {{"priority", arguments.priority}}),
+                   {"sweep_id", "priority"});
+}
+
+int createToken(const CommonOptions& options, const NewTokenArguments& arguments) {
+  const Json token = Client(options).post("/v1/admin/tokens",
+                                          {{"name", arguments.name}, {"role", arguments.role}});
+  if (!token.contains("token")) {
+    throw std::runtime_error(fmt::format(
+        "token {} was created, but the reply that held it was lost; revoke it and create another",
+        textOf(token, "id")));
+  }
+  return showLine(options, token, textOf(token, "token"));
+}
+
+int listTokens(const CommonOptions& options, const NoArguments& /*arguments*/) {
+  const Json all{{"items", Client(options).getAll("/v1/admin/tokens")}, {"next", nullptr}};
+  return showTable(options, all, {"id", "name", "role", "created_at"});
+}
+
+int revokeToken(const CommonOptions& options, const TokenArguments& arguments) {
+  const Json token = Client(options).remove(fmt::format("/v1/admin/tokens/{}", arguments.token));
+  return showTable(options, token, {"id", "name", "role", "revoked_at"});
+}
+
+int reload(const CommonOptions& options, const NoArguments& /*arguments*/) {
+  return showLine(options, Client(options).post("/v1/admin/reload"), "reloaded");
+}
+
+int backup(const CommonOptions& options, const NoArguments& /*arguments*/) {
+  const Json reply = Client(options).post("/v1/admin/backup");
+  return showLine(options, reply, textOf(reply, "path"));
+}
+
+int audit(const CommonOptions& options, const NoArguments& /*arguments*/) {
+  return showTable(options, Client(options).get("/v1/admin/audit?limit=200"),
+                   {"at", "actor", "action", "target", "detail"});
+}
+
+}  // namespace sweepd::cli

@@ -1,0 +1,38 @@
+#include "daemon/config/pool.hpp"
+
+#include <algorithm>
+
+namespace sweepd {
+
+bool Pool::serves(const std::string& runner) const {
+  return std::ranges::any_of(runners,
+                             [&](const auto& pattern) { return globMatch(pattern, runner); });
+}
+
+Hardware Pool::hardware() const {
+  return {Json{{"cluster", cluster},
+               {"sku", sku},
+               {"gpus-per-node", gpusPerNode},
+               {"exclusive", exclusive},
+               {"arch", arch},
+               {"container", wire::encode(container.runtime)},
+               {"env", env},
+               {"gres", scheduler.gres},
+               {"mounts", container.mounts},
+               {"models", models},
+               {"sbatch-args", scheduler.arguments}}};
+}
+
+JobRequest Pool::jobRequest(int64_t jobNodes, int64_t gpusOnEach) const {
+  return {.partition = scheduler.partition,
+          .nodes = jobNodes,
+          .gres = replaceAll(scheduler.gres, "{gpus}", std::to_string(gpusOnEach)),
+          .timeLimit = timeLimit,
+          .account = scheduler.account,
+          .qos = scheduler.qos,
+          .exclusive = exclusive,
+          .extraArguments = scheduler.arguments,
+          .excludedNodes = scheduler.excludedNodes};
+}
+
+}  // namespace sweepd

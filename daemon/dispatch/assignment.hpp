@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/config/config.hpp"
+#include "daemon/policy/placement.hpp"
+#include "store/model/sweep.hpp"
+
+namespace sweepd {
+
+/// What dispatch chose for one attempt.
+struct Assignment {
+  const Config& config;
+  const Pool& pool;
+  const Sweep& sweep;
+  const Launch& launch;
+  std::string token;
+  std::optional<std::string> runnerName;  ///< leased to a launcher
+  NodeChoice nodes;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,226 @@
+#include "daemon/dispatch/benchmark_job.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "daemon/dispatch/job_environment.hpp"
+#include "daemon/policy/routing.hpp"
+#include "recipes/base/format.hpp"
+#include "recipes/launch/image.hpp"
+
+namespace sweepd {
+namespace {
+
+/// A launcher's time in the queue is unknown, so only silence can end it.
+constexpr Duration kLauncherStall = 60min;
+
+/// They differ between the points that share a server, so only the steps get them.
+constexpr std::array kVariablesOfOnePoint{"CONC",     "CONC_LIST",       "EVAL_CONC",
+                                          "EXP_NAME", "RESULT_FILENAME", "RECIPE_FINGERPRINT"};
+
+std::map<std::string, int64_t> countWorkersByRole(const Launch& launch, const Layout& layout) {
+  std::map<std::string, int64_t> workers;
+  for (const auto& placement : layout.placements) {
+    const auto role = launch.service(placement.service).role;
+    if (!role) continue;
+    int64_t& count = workers[nameOf(*role)];
+    count = std::max(count, placement.worker + 1);
+  }
+  return workers;
+}
+
+ReadySpec readinessOfProcess(const Launch& launch, const Point& point, const Layout& layout,
+                             const Placement& placement) {
+  const bool anyServiceIsProbed = std::ranges::any_of(
+      launch.services, [](const Service& any) { return any.ready.has_value(); });
+  if (!anyServiceIsProbed) return {.stall = Readiness::kStall, .limit = Readiness::kLimit};
+
+  const Service& service = launch.service(placement.service);
+  ReadySpec ready = readySpecFor(service.ready, point);
+  // Only a worker's leader listens.
+  if (placement.rank > 0) ready.wanted = false;
+  const bool isFrontEnd = !service.role;
+  if (isFrontEnd && service.ready && service.ready->countWorkers) {
+    ready.workers = countWorkersByRole(launch, layout);
+  }
+  return ready;
+}
+
+ProcessSpec processFor(const Launch& launch, const Point& point, const Layout& layout,
+                       const Placement& placement) {
+  const Service& service = launch.service(placement.service);
+  ProcessSpec process{.name = service.name,
+                      .service = service.name,
+                      .command = service.command,
+                      .env = service.env,
+                      .after = service.after,
+                      .node = placement.node,
+                      .gpus = placement.gpus,
+                      .worker = placement.worker,
+                      .rank = placement.rank,
+                      .ready = readinessOfProcess(launch, point, layout, placement)};
+  for (const auto& port : service.ports) process.ports.push_back(variableName(port));
+  if (!service.role) return process;
+
+  process.role = nameOf(*service.role);
+  process.name += fmt::format("-{}", placement.worker);
+  if (placement.ranks > 1) process.name += fmt::format(".{}", placement.rank);
+  const Json& block = point.spec.row.block(*service.role);
+  process.env.insert({{"ROLE", process.role},
+                      {"WORKER_INDEX", std::to_string(placement.worker)},
+                      {"NODE_RANK", std::to_string(placement.rank)},
+                      {"NNODES", std::to_string(placement.ranks)},
+                      {"WORKER_TP", textOf(block, "tp")},
+                      {"WORKER_EP", textOf(block, "ep")},
+                      {"WORKER_DP_ATTN", textOf(block, "dp-attn")}});
+  return process;
+}
+
+/// What the point's steps need beyond the variables of the whole job.
+Environment stepEnvironment(const Assignment& assignment, const Point& point,
+                            const Environment& ofJob) {
+  Environment own = jobEnvironment(assignment, point);
+  std::erase_if(own, [&](const auto& variable) {
+    const auto inherited = ofJob.find(variable.first);
+    // The agent looks for a step's result under this name.
+    return variable.first != "RESULT_FILENAME" && inherited != ofJob.end() &&
+           inherited->second == variable.second;
+  });
+  return own;
+}
+
+std::vector<StepSpec> stepsFor(const Assignment& assignment, const Point& point, int64_t slot,
+                               const Environment& ofJob) {
+  const Launch& launch = assignment.launch;
+  const Row& row = point.spec.row;
+  StepSpec step{.slot = slot,
+                .eval = row.isEval(),
+                .command = launch.commandFor(row.kind()),
+                .process = row.isEval() ? "" : launch.process,
+                .env = stepEnvironment(assignment, point, ofJob)};
+  if (launch.submitsJobs) return {step};
+  if (row.isEval()) {
+    if (row.isMultinode()) step.env["CONC"] = std::to_string(row.evalConcurrencies().back());
+    return {step};
+  }
+
+  std::vector<StepSpec> steps;
+  for (const int64_t conc : row.concurrencies()) {
+    step.conc = conc;
+    step.env["CONC"] = std::to_string(conc);
+    steps.push_back(step);
+  }
+  return steps;
+}
+
+NodeChecks nodeChecksFor(const Pool& pool, const Launch& launch, const Row& row) {
+  NodeChecks checks{.idleGpus = pool.checksGpus,
+                    .gpuWait = pool.gpuWait,
+                    .freeDiskBytes = pool.freeDiskBytes,
+                    .paths = launch.requiredPaths};
+  const std::string model = row.model();
+  const std::set names{model, model.substr(model.rfind('/') + 1)};
+  for (const auto& folder : pool.models) {
+    for (const auto& name : names) checks.modelCopies.push_back(fmt::format("{}/{}", folder, name));
+  }
+  return checks;
+}
+
+void addContainer(const Assignment& assignment, const Point& point, ContainerSpec& container) {
+  const Pool& pool = assignment.pool;
+  container.runtime = pool.container.runtime;
+  container.image = imageFileOn(pool, assignment.launch, point).value_or("");
+  container.mounts = pool.container.mounts;
+  for (const auto& [variable, path] : pool.caches) {
+    container.mounts.push_back(fmt::format("{0}:{0}", path));
+  }
+}
+
+/// For a pool whose agents share out the GPUs among themselves.
+void addDevices(const Assignment& assignment, Spec& spec) {
+  const Pool& pool = assignment.pool;
+  const Cluster* cluster = assignment.config.cluster(pool.cluster);
+  // By its key, which stays the same when the pool's name gains its cluster's.
+  spec.devicePool = sha256(cluster->workDir + "/" + pool.key).substr(0, 16);
+  if (const auto listed = pool.env.find("CUDA_VISIBLE_DEVICES"); listed != pool.env.end()) {
+    spec.devices = split(listed->second, ',');
+  }
+  while (std::ssize(spec.devices) < pool.gpus()) {
+    spec.devices.push_back(std::to_string(spec.devices.size()));
+  }
+}
+
+/// The commands, without the hardware that they run on.
+Spec specOfCommands(const Assignment& assignment, const std::vector<Point>& points,
+                    const Layout& layout) {
+  const Launch& launch = assignment.launch;
+  const Point& first = points.front();
+  Spec spec = specInRevision(assignment);
+  spec.env = jobEnvironment(assignment, first);
+  if (launch.shareServer) {
+    for (const auto* name : kVariablesOfOnePoint) spec.env.erase(name);
+    spec.reset = launch.reset;
+  }
+  for (const auto& placement : layout.placements) {
+    spec.processes.push_back(processFor(launch, first, layout, placement));
+  }
+  for (int64_t slot = 0; slot < std::ssize(points); ++slot) {
+    append(spec.steps, stepsFor(assignment, points[slot], slot, spec.env));
+  }
+  spec.scriptReady = readySpecFor(launch.ready, first);
+  // A request of sweepd's could disturb what the script's own client measures.
+  spec.scriptReady.completionModel.reset();
+  spec.container.workspace = launch.workspace.value_or(assignment.pool.container.workspace);
+  return spec;
+}
+
+}  // namespace
+
+Spec specInRevision(const Assignment& assignment) {
+  return {.token = assignment.token,
+          .revision = assignment.sweep.spec.revision,
+          .root = assignment.sweep.spec.root,
+          .firstPort = assignment.pool.firstPort,
+          .lastPort = assignment.pool.lastPort,
+          .patterns = assignment.config.patterns};
+}
+
+std::optional<std::string> imageFileOn(const Pool& pool, const Launch& launch, const Point& point) {
+  if (!pool.container.runtime || launch.submitsJobs) return std::nullopt;
+  const std::string image = point.spec.row.image();
+  if (image.starts_with('/')) return image;
+  const auto* suffix = pool.container.runtime == ContainerRuntime::Pyxis ? ".sqsh" : ".sif";
+  return pool.container.imageDir + "/" + imageFileName(image, pool.arch) + suffix;
+}
+
+Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& points) {
+  SWEEPD_CHECK(!points.empty());
+  const Pool& pool = assignment.pool;
+  const Launch& launch = assignment.launch;
+  const Point& first = points.front();
+  const Layout layout = layoutOn(pool, launch, first.spec);
+  Spec spec = specOfCommands(assignment, points, layout);
+  if (launch.submitsJobs) {
+    spec.submitsJobs = true;
+    if (!launch.ready) spec.scriptReady.stall = kLauncherStall;
+    return {.spec = std::move(spec)};
+  }
+
+  spec.backend = {pool.backend->name()};
+  spec.nodes = layout.nodes;
+  spec.gpusPerNode = layout.gpusPerNode;
+  spec.checks = nodeChecksFor(pool, launch, first.spec.row);
+  addContainer(assignment, first, spec.container);
+  if (!pool.isScheduled()) {
+    addDevices(assignment, spec);
+    spec.timeLimit = timeLimitFor(pool, first);
+  }
+
+  JobRequest request = pool.jobRequest(layout.nodes, layout.gpusPerNode);
+  request.timeLimit = timeLimitFor(pool, first);
+  append(request.excludedNodes, assignment.nodes.excluded);
+  request.onlyNode = assignment.nodes.probationNode;
+  return {.spec = std::move(spec), .arguments = pool.backend->submitArguments(request)};
+}
+
+}  // namespace sweepd

@@ -1,0 +1,145 @@
+#include "daemon/dispatch/dispatch.hpp"
+
+#include <algorithm>
+
+#include "daemon/dispatch/benchmark_job.hpp"
+#include "daemon/dispatch/prerequisite_job.hpp"
+#include "daemon/dispatch/stored_queue.hpp"
+#include "recipes/base/format.hpp"
+#include "store/queries/attempts.hpp"
+#include "store/queries/queue.hpp"
+#include "store/queries/sweeps.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Stores the decisions of one pass.
+class DecisionWriter {
+ public:
+  DecisionWriter(DaemonState& state, Transaction& transaction)
+      : state_(state), transaction_(transaction), db_(transaction.db()) {}
+
+  void commit(const Decision& decision) {
+    const PointId id = std::visit([](const auto& any) { return any.head; }, decision);
+    const auto error = transaction_.isolated([&] {
+      Point head = db_.get(id);
+      // Under fail-fast, an earlier rejection may have skipped it.
+      if (!head.is(PointState::Queued)) return;
+      std::visit([&](const auto& any) { apply(any, head); }, decision);
+    });
+    if (!error) return;
+    // Left in the queue, it would take its line's turn in every pass.
+    Point head = db_.get(id);
+    transaction_.failPointAlone(head, "it cannot be dispatched: " + *error);
+  }
+
+  [[nodiscard]] const std::set<std::string>& servedClusters() const { return servedClusters_; }
+
+ private:
+  void apply(const RejectPoint& rejection, Point& head) {
+    if (!rejection.isMisfit) return transaction_.failPointAlone(head, rejection.reason);
+    transaction_.failPoint(head, Cause::BadConfig, Blame::Recipe, rejection.reason);
+  }
+
+  void apply(const AwaitPrerequisite& wait, const Point& head) {
+    // The decision that was to start it may have come to nothing.
+    const auto latest = store::latestAttemptAt(db_, wait.prerequisite);
+    if (!latest || latest->isConcluded()) {
+      if (!wait.startsIt) return;
+      const Assignment assignment = assign(*wait.pool, head);
+      addAttempt(assignment, {.spec = {.work = wait.prerequisite}},
+                 prerequisiteJob(assignment, wait.prerequisite.kind(), head));
+    }
+    for (auto& sibling : store::pointsOfArm(db_, head.sweep, head.spec.arm)) {
+      if (sibling.is(PointState::Queued)) transaction_.setPrerequisite(sibling, wait.prerequisite);
+    }
+  }
+
+  void apply(const StartJob& start, Point& head) {
+    const Pool& pool = *start.pool;
+    bindArm(head, {EligiblePools::only(pool.name), pool.sku, start.nodeCount});
+    std::vector<Point> points;
+    points.reserve(start.points.size());
+    for (const PointId id : start.points) points.push_back(id == head.id ? head : db_.get(id));
+    std::erase_if(points, [](const Point& point) { return !point.is(PointState::Queued); });
+
+    Assignment assignment = assign(pool, head);
+    assignment.runnerName = start.runnerName;
+    assignment.nodes = start.nodes;
+    Attempt attempt{
+        .spec = {.probationNode = start.nodes.probationNode, .slots = std::ssize(points)},
+        .status = {.gpus = start.gpus}};
+    if (start.runnerName) attempt.spec.work = LauncherRun{*start.runnerName};
+    const AttemptId id =
+        addAttempt(assignment, std::move(attempt), benchmarkJob(assignment, points));
+
+    for (int64_t slot = 0; slot < std::ssize(points); ++slot) {
+      transaction_.dispatchPoint(points[slot], {id, slot});
+    }
+    transaction_.fleet().recordTurn(head.sweep, pool.name);
+    transaction_.log(LogLevel::Info, "dispatched to " + pool.name,
+                     {{"sweep", head.sweep}, {"point", head.id}, {"attempt", id}});
+  }
+
+  void bindArm(Point& head, const Routing& routing) {
+    if (head.routing.pools == routing.pools) return;
+    for (auto& point : store::pointsOfArm(db_, head.sweep, head.spec.arm)) {
+      if (point.isUnfinished()) transaction_.setRouting(point, routing);
+    }
+    head.routing = routing;
+  }
+
+  Assignment assign(const Pool& pool, const Point& head) {
+    if (!sweeps_.contains(head.sweep)) sweeps_.emplace(head.sweep, db_.get(head.sweep));
+    const auto& launch = transaction_.launches().of(head).launch;
+    if (!launch) throw BrokenInvariant("a point without a launch was planned to start");
+    const std::string token = fmt::format("{}{}-{}", kTokenPrefix, head.sweep, state_.randomText());
+    return {transaction_.config(), pool, sweeps_.at(head.sweep), *launch, token};
+  }
+
+  AttemptId addAttempt(const Assignment& assignment, Attempt attempt,
+                       const Submission& submission) {
+    const Pool& pool = assignment.pool;
+    AttemptSpec& spec = attempt.spec;
+    spec.token = assignment.token;
+    spec.sweep = assignment.sweep.id;
+    spec.cluster = pool.cluster;
+    spec.pool = pool.name;
+    spec.sku = pool.sku;
+    spec.hardware = pool.hardware();
+    spec.revision = submission.spec.revision;
+    spec.detached = !backendNamed(submission.spec.backend.text).schedules();
+    transaction_.addAttempt(attempt, submission);
+    servedClusters_.insert(pool.cluster);
+    return attempt.id;
+  }
+
+  DaemonState& state_;
+  Transaction& transaction_;
+  Database& db_;
+  std::map<SweepId, Sweep> sweeps_;
+  std::set<std::string> servedClusters_;
+};
+
+}  // namespace
+
+std::set<std::string> dispatch(DaemonState& state) {
+  const auto startedAt = std::chrono::steady_clock::now();
+  std::set<std::string> servedClusters;
+  state.write([&](Transaction& transaction) {
+    Database& db = transaction.db();
+    if (store::queueLines(db).empty()) return;
+    const Config& config = transaction.config();
+    const Time now = transaction.now();
+    StoredQueue queue(db, transaction.launches(), now);
+    const DispatchPlan plan = planDispatch(readFleet(db, state, config, now), queue, config, now);
+
+    DecisionWriter writer(state, transaction);
+    for (const auto& decision : plan.decisions) writer.commit(decision);
+    servedClusters = writer.servedClusters();
+  });
+  state.metrics().schedulingPass(std::chrono::steady_clock::now() - startedAt);
+  return servedClusters;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,345 @@
+#include "daemon/dispatch/plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "daemon/dispatch/prerequisite_job.hpp"
+#include "daemon/policy/routing.hpp"
+#include "recipes/base/format.hpp"
+
+namespace sweepd {
+namespace {
+
+/// A sweep of a thousand arms must not start a thousand processes on a login node.
+constexpr int64_t kPrerequisitesPerCluster = 8;
+
+using ArmOfSweep = std::pair<SweepId, Arm>;
+
+ArmOfSweep armKeyOf(const Point& point) { return {point.sweep, point.spec.arm}; }
+
+/// What a cluster's live attempts, and those planned so far, hold beside GPUs.
+struct ClusterUse {
+  int64_t prerequisites = 0;
+  int64_t loading = 0;
+  std::set<std::string> runnerNames;
+};
+
+/// One pool during a pass.
+struct PoolPass {
+  const Pool* pool = nullptr;
+  std::vector<Quarantine> quarantines;
+  std::map<SweepId, int64_t> gpusBySweep;
+  std::map<SweepId, std::optional<Time>> lastTurns;
+  /// The last point of each line that is dealt with.
+  std::map<QueueLine, QueuePosition> done;
+  PoolWaits waits;
+};
+
+/// What offering a pool to a point came to.
+enum class Offer {
+  Decided,
+  /// The point waits for something other than GPUs, so other lines may go first.
+  Passed,
+  Stopped,
+};
+
+std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& fleet) {
+  if (const Hold* hold = fleet.holdOn(pool)) {
+    return WaitReason{WaitCode::Paused,
+                      fmt::format("the pool {} is {}: {}", pool.name, hold->mode, hold->reason)};
+  }
+  const ClusterHealth& health = fleet.clusters.at(pool.cluster);
+  if (health.answers()) return std::nullopt;
+  if (!health.error && !health.lastGoodPollAt) {
+    return WaitReason{WaitCode::Turn, "the cluster " + pool.cluster + " has not been polled yet"};
+  }
+  const std::string error = health.error.value_or("its last poll has not returned");
+  return WaitReason{WaitCode::ClusterDown,
+                    "the cluster " + pool.cluster + " does not answer: " + error};
+}
+
+WaitReason poolIsFull(const Pool& pool, const PoolLoad& load) {
+  return {WaitCode::PoolFull,
+          fmt::format("the pool {} is full: {} of {} GPUs in use, {} more asked for", pool.name,
+                      load.running, load.capacity, load.pending)};
+}
+
+class Planner {
+ public:
+  Planner(const FleetSnapshot& fleet, QueueView& queue, const Config& config, Time now)
+      : fleet_(fleet), queue_(queue), config_(config), now_(now), lines_(queue.lines()) {
+    for (const auto& [name, health] : fleet.clusters) {
+      clusters_[name].runnerNames = health.busyRunnerNames;
+    }
+    for (const auto& attempt : fleet.liveAttempts) countOnCluster(attempt);
+    for (const auto& pool : config.pools) pools_.push_back(startPass(pool));
+  }
+
+  DispatchPlan run() && {
+    // Free GPUs anywhere come before a place in any scheduler's queue.
+    for (auto& pass : pools_) fill(pass, Room::FreeGpus);
+    for (auto& pass : pools_) {
+      if (pass.pool->isScheduled()) fill(pass, Room::SchedulerQueue);
+    }
+    for (auto& pass : pools_) plan_.waits[pass.pool->name] = std::move(pass.waits);
+    return std::move(plan_);
+  }
+
+ private:
+  void countOnCluster(const Attempt& attempt) {
+    ClusterUse& use = clusters_[attempt.spec.cluster];
+    if (const LauncherRun* launcher = attempt.launcher()) {
+      use.runnerNames.insert(launcher->runnerName);
+    }
+    if (attempt.spec.probationNode) nodesOnTrial_.push_back(*attempt.spec.probationNode);
+    if (attempt.isConcluded()) return;
+    unconcluded_.insert(attempt.id);
+    if (attempt.prerequisite() != nullptr) {
+      ++use.prerequisites;
+    } else if (!attempt.status.ready) {
+      ++use.loading;
+    }
+  }
+
+  [[nodiscard]] PoolPass startPass(const Pool& pool) const {
+    PoolPass pass{.pool = &pool};
+    if (pool.isScheduled()) pass.quarantines = fleet_.quarantinesOf(pool);
+    PoolWaits& waits = pass.waits;
+    waits.closed = reasonToClose(pool, fleet_);
+    waits.usableNodes = usableNodes(pool.nodes, pass.quarantines, now_);
+    waits.load.capacity = waits.usableNodes * pool.gpusPerNode;
+    for (const auto& attempt : fleet_.liveAttempts) {
+      // A launcher's jobs may outlive its agent.
+      const bool holdsGpus = !attempt.isConcluded() || attempt.launcher() != nullptr;
+      if (attempt.spec.pool != pool.name || !holdsGpus) continue;
+      int64_t& share = attempt.isPending() ? waits.load.pending : waits.load.running;
+      share += attempt.status.gpus;
+      pass.gpusBySweep[attempt.spec.sweep] += attempt.status.gpus;
+    }
+    return pass;
+  }
+
+  void fill(PoolPass& pass, Room room) {
+    PoolWaits& waits = pass.waits;
+    if (waits.closed) return;
+    waits.passed.clear();
+    waits.stopped.reset();
+    waits.tooLarge.reset();
+    const int64_t smallestJob = pass.pool->exclusive ? pass.pool->gpusPerNode : 1;
+    if (!hasRoom(waits.load, smallestJob, room)) {
+      waits.stopped = poolIsFull(*pass.pool, waits.load);
+      return;
+    }
+
+    std::vector<Point> heads;
+    for (const auto& line : lines_) {
+      if (line.pools.has(pass.pool->name)) addHead(pass, line, heads);
+    }
+    while (!heads.empty()) {
+      const auto chosen = heads.begin() + static_cast<ptrdiff_t>(chooseHead(pass, heads));
+      const Point head = std::move(*chosen);
+      heads.erase(chosen);
+      // A decision on another line of its sweep may have dealt with it meanwhile.
+      const Offer outcome =
+          isAvailableTo(*pass.pool, head) ? offer(pass, head, room) : Offer::Decided;
+      if (outcome == Offer::Stopped) return;
+      if (outcome == Offer::Passed) continue;
+      pass.done[QueueLine::of(head)] = QueuePosition::of(head);
+      addHead(pass, QueueLine::of(head), heads);
+    }
+  }
+
+  /// Adds the line's first point that this pass has not dealt with.
+  void addHead(PoolPass& pass, const QueueLine& line, std::vector<Point>& heads) {
+    while (true) {
+      const auto done = pass.done.find(line);
+      const auto after = done == pass.done.end() ? std::nullopt : std::optional(done->second);
+      auto point = queue_.next(line, after, pass.waits.usableNodes);
+      if (!point) return;
+      if (isAvailableTo(*pass.pool, *point)) return heads.push_back(std::move(*point));
+      pass.done[line] = QueuePosition::of(*point);
+    }
+  }
+
+  [[nodiscard]] bool isAvailableTo(const Pool& pool, const Point& point) const {
+    if (decidedPoints_.contains(point.id) || waitingArms_.contains(armKeyOf(point))) return false;
+    const auto bound = poolOfArm_.find(armKeyOf(point));
+    return bound == poolOfArm_.end() || bound->second == &pool;
+  }
+
+  size_t chooseHead(PoolPass& pass, const std::vector<Point>& heads) {
+    std::vector<Contender> contenders;
+    contenders.reserve(heads.size());
+    for (const auto& head : heads) {
+      if (!pass.lastTurns.contains(head.sweep)) {
+        pass.lastTurns[head.sweep] = queue_.lastTurn(head.sweep, pass.pool->name);
+      }
+      const Time waitingSince =
+          std::max(head.status.queuedAt, pass.lastTurns[head.sweep].value_or(Time()));
+      contenders.push_back(
+          {head.id, head.status.priority, waitingSince, pass.gpusBySweep[head.sweep]});
+    }
+    return chooseContender(contenders, now_, config_.policy);
+  }
+
+  Offer offer(PoolPass& pass, const Point& head, Room room) {
+    const Pool& pool = *pass.pool;
+    if (const auto damage = head.describeDamage()) return reject({head.id, *damage});
+    const StoredLaunch& stored = queue_.launchOf(head);
+    if (!stored.launch) return reject({head.id, stored.error});
+    const Launch& launch = *stored.launch;
+
+    Layout layout;
+    try {
+      layout = layoutOn(pool, launch, head.spec);
+    } catch (const InputError& error) {
+      return reject({.head = head.id, .reason = Misfit::on(pool, error).reason, .isMisfit = true});
+    } catch (const std::exception& error) {
+      return reject({head.id, std::string("its stored row cannot be used: ") + error.what()});
+    }
+
+    const int64_t gpus = gpusHeld(pool, layout);
+    if (gpus > pass.waits.load.capacity) return letOthersPass(pass, head, tooFewNodesIn(pool));
+    if (!hasRoom(pass.waits.load, gpus, room)) {
+      pass.waits.stopped = poolIsFull(pool, pass.waits.load);
+      pass.waits.tooLarge = head.id;
+      return Offer::Stopped;
+    }
+    if (const auto outcome = awaitPrerequisites(pass, launch, head)) return *outcome;
+    return startJob(pass, launch, head,
+                    {.pool = &pool, .head = head.id, .nodeCount = layout.nodes, .gpus = gpus});
+  }
+
+  Offer reject(RejectPoint rejection) {
+    decidedPoints_.insert(rejection.head);
+    plan_.decisions.emplace_back(std::move(rejection));
+    return Offer::Decided;
+  }
+
+  static Offer letOthersPass(PoolPass& pass, const Point& head, WaitReason reason) {
+    pass.waits.passed[QueueLine::of(head)] = std::move(reason);
+    return Offer::Passed;
+  }
+
+  /// Nothing when all have succeeded.
+  std::optional<Offer> awaitPrerequisites(PoolPass& pass, const Launch& launch, const Point& head) {
+    const Pool& pool = *pass.pool;
+    for (const auto& prerequisite : prerequisitesOf(pool, launch, head)) {
+      const auto latest = queue_.latestAttemptAt(prerequisite);
+      if (latest && latest->is(AttemptState::Succeeded)) continue;
+
+      const bool isUnderWay =
+          startedPrerequisites_.contains(prerequisite) || (latest && !latest->isConcluded());
+      if (!isUnderWay) {
+        int64_t& running = clusters_[pool.cluster].prerequisites;
+        if (running >= kPrerequisitesPerCluster) {
+          return letOthersPass(
+              pass, head,
+              {WaitCode::Turn,
+               fmt::format("the cluster {} already runs {} preflights and image imports",
+                           pool.cluster, running)});
+        }
+        ++running;
+        startedPrerequisites_.insert(prerequisite);
+      }
+      waitingArms_.insert(armKeyOf(head));
+      plan_.decisions.emplace_back(AwaitPrerequisite{&pool, head.id, prerequisite, !isUnderWay});
+      return Offer::Decided;
+    }
+    return std::nullopt;
+  }
+
+  Offer startJob(PoolPass& pass, const Launch& launch, const Point& head, StartJob start) {
+    const Pool& pool = *pass.pool;
+    ClusterUse& use = clusters_[pool.cluster];
+    const auto maxLoading = config_.cluster(pool.cluster)->maxLoading;
+    if (maxLoading && use.loading >= *maxLoading) {
+      pass.waits.stopped = {WaitCode::Turn,
+                            fmt::format("the cluster {} has reached its `max-loading` of {}",
+                                        pool.cluster, *maxLoading)};
+      return Offer::Stopped;
+    }
+
+    if (launch.submitsJobs) {
+      const auto isFree = [&](const std::string& name) { return !use.runnerNames.contains(name); };
+      const auto name = std::ranges::find_if(pool.runnerNames, isFree);
+      if (name == pool.runnerNames.end()) {
+        return letOthersPass(
+            pass, head,
+            {WaitCode::Turn, "every runner name of the pool " + pool.name + " is in use"});
+      }
+      start.runnerName = *name;
+      use.runnerNames.insert(*name);
+    } else if (pool.isScheduled()) {
+      start.nodes =
+          chooseNodes(head, {pool.nodes - start.nodeCount, pass.quarantines, nodesOnTrial_}, now_);
+      if (start.nodes.probationNode) nodesOnTrial_.push_back(*start.nodes.probationNode);
+    }
+
+    start.points = launch.shareServer ? pointsSharingServerWith(head) : std::vector{head.id};
+    decidedPoints_.insert(start.points.begin(), start.points.end());
+    // An arm stays on one pool, so that its curve is comparable.
+    poolOfArm_[armKeyOf(head)] = &pool;
+    ++use.loading;
+    pass.waits.load.pending += start.gpus;
+    pass.gpusBySweep[head.sweep] += start.gpus;
+    pass.lastTurns[head.sweep] = now_;
+    plan_.decisions.emplace_back(std::move(start));
+    return Offer::Decided;
+  }
+
+  std::vector<PointId> pointsSharingServerWith(const Point& head) {
+    std::vector<PointId> points;
+    for (const auto& point : queue_.armOf(head)) {
+      const bool earlierJobIsEnding =
+          point.status.attempt && unconcluded_.contains(*point.status.attempt);
+      const bool isFree = point.is(PointState::Queued) && !point.status.heldForCanary &&
+                          !earlierJobIsEnding && !decidedPoints_.contains(point.id);
+      const bool runsTheSame = point.spec.launch == head.spec.launch && point.damaged.empty();
+      if (point.id == head.id || (isFree && runsTheSame)) points.push_back(point.id);
+    }
+    return points;
+  }
+
+  const FleetSnapshot& fleet_;
+  QueueView& queue_;
+  const Config& config_;
+  Time now_;
+  std::vector<QueueLine> lines_;
+  std::set<AttemptId> unconcluded_;
+
+  // What the decisions so far would change.
+  std::vector<PoolPass> pools_;
+  std::map<std::string, ClusterUse> clusters_;
+  Strings nodesOnTrial_;
+  std::set<PointId> decidedPoints_;
+  std::set<ArmOfSweep> waitingArms_;
+  std::map<ArmOfSweep, const Pool*> poolOfArm_;
+  std::set<Prerequisite> startedPrerequisites_;
+  DispatchPlan plan_;
+};
+
+}  // namespace
+
+const Hold* FleetSnapshot::holdOn(const Pool& pool) const {
+  const auto hold = std::ranges::find_if(
+      holds, [&](const Hold& any) { return any.scope.covers(pool.name, pool.cluster); });
+  return hold == holds.end() ? nullptr : &*hold;
+}
+
+std::vector<Quarantine> FleetSnapshot::quarantinesOf(const Pool& pool) const {
+  std::vector<Quarantine> own = quarantines;
+  std::erase_if(own, [&](const Quarantine& quarantine) { return quarantine.pool != pool.name; });
+  return own;
+}
+
+WaitReason tooFewNodesIn(const Pool& pool) {
+  return {WaitCode::Quarantine, "the pool " + pool.name + " has too few nodes outside quarantine"};
+}
+
+DispatchPlan planDispatch(const FleetSnapshot& fleet, QueueView& queue, const Config& config,
+                          Time now) {
+  return Planner(fleet, queue, config, now).run();
+}
+
+}  // namespace sweepd

@@ -1,0 +1,43 @@
+#include "daemon/dispatch/stored_queue.hpp"
+
+#include "store/queries/attempts.hpp"
+#include "store/queries/fleet.hpp"
+#include "store/queries/queue.hpp"
+#include "store/queries/sweeps.hpp"
+
+namespace sweepd {
+
+FleetSnapshot readFleet(Database& db, const DaemonState& state, const Config& config, Time now) {
+  FleetSnapshot fleet{.liveAttempts = store::liveAttempts(db),
+                      .holds = store::holdsInForce(db, now),
+                      .quarantines = store::quarantines(db)};
+  for (const auto& cluster : config.clusters) {
+    fleet.clusters[cluster.name] = state.health(cluster.name);
+  }
+  return fleet;
+}
+
+std::vector<QueueLine> StoredQueue::lines() {
+  std::vector<QueueLine> lines;
+  for (const auto& [line, length] : store::queueLines(db_)) lines.push_back(line);
+  return lines;
+}
+
+std::optional<Point> StoredQueue::next(const QueueLine& line, std::optional<QueuePosition> after,
+                                       int64_t maxNodes) {
+  return store::nextInLine(db_, line, after, maxNodes, now_);
+}
+
+std::optional<Time> StoredQueue::lastTurn(SweepId sweep, const std::string& pool) {
+  return store::lastTurn(db_, sweep, pool);
+}
+
+std::vector<Point> StoredQueue::armOf(const Point& point) {
+  return store::pointsOfArm(db_, point.sweep, point.spec.arm);
+}
+
+std::optional<Attempt> StoredQueue::latestAttemptAt(const Prerequisite& prerequisite) {
+  return store::latestAttemptAt(db_, prerequisite);
+}
+
+}  // namespace sweepd

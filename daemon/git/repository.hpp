@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/git/revision.hpp"
+#include "recipes/base/text.hpp"
+
+namespace sweepd {
+
+/// What merging one commit into another would give.
+struct TrialMerge {
+  std::string tree;
+  Strings conflicts;
+};
+
+/// The configured repository: a clone, or a plain folder that has no commits.
+class Repository {
+ public:
+  /// `ignored` names what is no part of a plain folder, such as sweepd's own state.
+  explicit Repository(std::filesystem::path path, std::vector<std::filesystem::path> ignored = {});
+
+  [[nodiscard]] bool isGit() const { return isGit_; }
+
+  /// The commit of `ref`, or of HEAD without one, and nothing for a plain folder. Throws InputError
+  /// for an unknown ref.
+  [[nodiscard]] std::optional<std::string> resolve(const std::optional<std::string>& ref) const;
+  [[nodiscard]] bool has(const std::string& commit) const;
+  /// Without a commit, the checkout as it is now.
+  [[nodiscard]] std::shared_ptr<const Revision> open(
+      const std::optional<std::string>& commit) const;
+
+  /// Nothing when the two share no history.
+  [[nodiscard]] std::optional<std::string> mergeBase(const std::string& a,
+                                                     const std::string& b) const;
+  [[nodiscard]] bool isAncestor(const std::string& older, const std::string& newer) const;
+  /// Where `branch` stood just before it took in `commit`, if that can be told.
+  [[nodiscard]] std::optional<std::string> beforeMerging(const std::string& commit,
+                                                         const std::string& branch) const;
+  [[nodiscard]] std::string message(const std::string& commit) const;
+  /// Nothing when git cannot tell.
+  [[nodiscard]] std::optional<TrialMerge> tryMerge(const std::string& a,
+                                                   const std::string& b) const;
+
+  /// `header` is sent with HTTP requests, and stays out of the argument list.
+  void fetch(const std::string& remote, const Strings& refspecs, const std::string& header) const;
+
+ private:
+  std::filesystem::path path_;
+  std::vector<std::filesystem::path> ignored_;
+  bool isGit_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,33 @@
+#include "daemon/intake/freezing.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cluster/process/files.hpp"
+
+namespace sweepd {
+
+bool isFrozen(const Config& config, const std::string& revision) {
+  return fs::is_directory(config.revisionsDir() / revision);
+}
+
+void freeze(const Config& config, const Revision& revision) {
+  if (isFrozen(config, revision.name())) return;
+  const fs::path frozen = config.revisionsDir() / revision.name();
+  const fs::path partial = frozen.string() + ".part";
+  fs::remove_all(partial);
+  fs::create_directories(partial);
+  try {
+    revision.copyTo(partial);
+    // The sweep that names the copy is durable, so the copy must be too.
+    const Fd folder(open(partial.c_str(), O_RDONLY | O_CLOEXEC));
+    if (syncfs(folder.get()) != 0) throwErrno("cannot write " + partial.string());
+    fs::rename(partial, frozen);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(partial, ignored);
+    throw;
+  }
+}
+
+}  // namespace sweepd

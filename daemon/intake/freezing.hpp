@@ -1,0 +1,13 @@
+#pragma once
+
+#include "daemon/config/config.hpp"
+#include "daemon/git/revision.hpp"
+
+namespace sweepd {
+
+bool isFrozen(const Config& config, const std::string& revision);
+
+/// Copies the revision to state-dir, unless it is there.
+void freeze(const Config& config, const Revision& revision);
+
+}  // namespace sweepd

@@ -1,0 +1,95 @@
+#include "daemon/retention/work_dir.hpp"
+
+#include <algorithm>
+
+#include "cluster/site/attempt_files.hpp"
+#include "store/queries/attempts.hpp"
+#include "store/queries/expiry.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr Duration kLongestTidyBackoff = 10min;
+/// Covers a revision or an agent that is being staged.
+constexpr Duration kLeastTimeUnused = 1h;
+
+}  // namespace
+
+void WorkDirKeeper::tidy() {
+  for (const AttemptId id :
+       state_.read([&](Database& db) { return store::attemptsToTidy(db, cluster_); })) {
+    if (state_.wakeups().isStopping()) return;
+    tryUnlessBackingOff(id, [&] {
+      const Attempt attempt = state_.read([&](Database& db) { return db.get(id); });
+      if (!attempt.files.keptBytes) keepFiles(attempt);
+      // A failed attempt's workspace stays for a while, for whoever looks into it.
+      if (!attempt.is(AttemptState::Failed)) discardFolder(attempt);
+    });
+  }
+}
+
+void WorkDirKeeper::expire() {
+  const Retention retention = state_.config()->retention;
+  const Time now = state_.now();
+  auto kept = state_.read([&](Database& db) { return store::attemptsWithFolders(db, cluster_); });
+  int64_t remaining = std::ssize(kept);
+  std::erase_if(kept, [](const Attempt& attempt) { return !attempt.files.keptBytes; });
+  for (const auto& attempt : kept) {
+    const bool isOld = attempt.status.endedAt < now - retention.workspaces;
+    if (isOld || remaining > retention.maxWorkspaces) {
+      tryUnlessBackingOff(attempt.id, [&] { discardFolder(attempt); });
+    }
+    --remaining;
+  }
+
+  const PruneRequest request = state_.read([&](Database& db) {
+    return PruneRequest{.revisionsInUse = store::revisionsInUse(db, now),
+                        .hasLiveAttempts = !store::liveAttemptsOn(db, cluster_).empty(),
+                        .olderThan = std::max(retention.workspaces, kLeastTimeUnused)};
+  });
+  state_.site(cluster_)->prune(request);
+}
+
+void WorkDirKeeper::tryUnlessBackingOff(AttemptId attempt, const std::function<void()>& step) {
+  const auto earlier = backoffs_.find(attempt);
+  if (earlier != backoffs_.end() && state_.steadyNow() < earlier->second.until) return;
+  try {
+    step();
+    backoffs_.erase(attempt);
+  } catch (const std::exception& error) {
+    Backoff& backoff = backoffs_[attempt];
+    backoff.delay =
+        std::min(std::max(2 * backoff.delay, state_.config()->pollInterval), kLongestTidyBackoff);
+    backoff.until = state_.steadyNow() + backoff.delay;
+    if (state_.wakeups().isStopping()) return;
+    state_.log().warning(std::string("its folder cannot be tidied yet: ") + error.what(),
+                         {{"cluster", cluster_}, {"attempt", attempt}});
+  }
+}
+
+void WorkDirKeeper::keepFiles(const Attempt& attempt) {
+  const auto config = state_.config();
+  const fs::path copy = config->keptFilesOf(attempt.id);
+  // This also ends the tries at a folder that stays unreadable.
+  const bool copyWouldExpireAtOnce = attempt.status.endedAt < state_.now() - config->retention.logs;
+  if (copyWouldExpireAtOnce && backoffs_.contains(attempt.id)) {
+    fs::remove_all(copy);
+    return state_.write(
+        [&](Transaction& transaction) { transaction.retention().recordFilesDeleted(attempt.id); });
+  }
+
+  copyAttemptFiles(*state_.site(cluster_), attempt.spec.token, copy);
+  int64_t bytes = 0;
+  for (const auto& file : listAttemptFiles(hostFileSystem(), copy)) bytes += file.size;
+  state_.write([&](Transaction& transaction) {
+    transaction.retention().recordFilesKept(attempt.id, bytes);
+  });
+}
+
+void WorkDirKeeper::discardFolder(const Attempt& attempt) {
+  state_.site(cluster_)->discard(attempt.spec.token);
+  state_.write(
+      [&](Transaction& transaction) { transaction.retention().recordFolderGone(attempt.id); });
+}
+
+}  // namespace sweepd

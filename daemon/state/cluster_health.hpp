@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "recipes/base/time.hpp"
+
+namespace sweepd {
+
+/// What the polls of a cluster have shown. It lives in memory only.
+struct ClusterHealth {
+  std::optional<std::string> error;  ///< of the last poll
+  std::optional<Time> lastGoodPollAt;
+  SteadyTime lastGoodPollOnSteadyClock;
+  /// A poll is late. One that hangs reports no error until its deadline.
+  bool isOverdue = false;
+  /// A launcher's job of that name is still listed.
+  std::set<std::string> busyRunnerNames;
+
+  /// It may be given work.
+  [[nodiscard]] bool answers() const { return lastGoodPollAt && !error && !isOverdue; }
+};
+
+}  // namespace sweepd

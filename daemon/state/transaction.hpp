@@ -1,0 +1,127 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "cluster/site/messages.hpp"
+#include "daemon/config/config.hpp"
+#include "daemon/policy/canary.hpp"
+#include "daemon/state/stored_launches.hpp"
+#include "recipes/results/measurement.hpp"
+#include "store/changes/access.hpp"
+#include "store/changes/chat.hpp"
+#include "store/changes/fleet.hpp"
+#include "store/changes/retention.hpp"
+#include "store/model/sweep.hpp"
+
+namespace sweepd {
+
+/// The only way to change a sweep, a point or an attempt. Each change has a name, and checks that
+/// the record's state allows it. Before the commit, `settle` draws the consequences: canaries,
+/// skipped siblings and the sweep's own state.
+class Transaction {
+ public:
+  Transaction(Writer& writer, const Config& config, Time now, Logger& logger);
+
+  [[nodiscard]] Database& db();
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] Time now() const { return now_; }
+
+  FleetChanges fleet() { return {writer_, now_}; }
+  AccessChanges access() { return {writer_, now_}; }
+  ChatChanges chat() { return {writer_, now_}; }
+  RetentionChanges retention() { return {writer_, now_}; }
+
+  // Sweeps. `blobs` are by digest.
+  void addSweep(Sweep& sweep, const std::map<std::string, Json>& blobs);
+  void cancelSweep(Sweep& sweep, const std::string& reason);
+  void supersedeSweep(Sweep& sweep, SweepId successor);
+  void reopenSweep(Sweep& sweep);
+  void publishSweep(Sweep& sweep);
+  void chargeSweep(SweepId sweep, GpuTime used, GpuTime wasted);
+  /// Of all its points.
+  void setPriority(SweepId sweep, double priority);
+
+  // Points. Each of these stores the whole of `point`, so a caller may add to its history first.
+  /// One with a `source` is stored as reused, and one with an attempt is linked to it.
+  void addPoint(Point& point);
+  void dispatchPoint(Point& point, Slot slot);
+  /// Its job has started or reached another phase.
+  void advancePoint(Point& point, PointState state, bool serverIsReady);
+  /// Gives it the stored result of the slot.
+  void succeedPoint(Point& point, Slot slot);
+  void failPoint(Point& point, Cause cause, Blame blame, const std::string& reason);
+  /// For a fault of its stored records, which says nothing of its recipe or its siblings.
+  void failPointAlone(Point& point, const std::string& reason);
+  void skipPoint(Point& point, const std::string& reason);
+  void cancelPoint(Point& point, const std::string& reason);
+  void requeuePoint(Point& point, const std::string& reason, Duration delay = {});
+  /// Nothing ends its wait.
+  void setPrerequisite(Point& point, std::optional<Prerequisite> prerequisite);
+  /// It no longer avoids the nodes that it failed on.
+  void letRunAnywhere(Point& point);
+  void setRouting(Point& point, Routing routing);
+  /// Fits a queued point to the configuration, and fails one that no longer fits.
+  void reroutePoint(Point& point);
+  /// Shows the attempt among the point's own. Call it before the point is changed.
+  void linkPoint(Point& point, Slot slot);
+
+  // Attempts.
+  void addAttempt(Attempt& attempt, const Submission& submission);
+  /// For what its cluster has said. It writes only when something changed.
+  void followAttempt(Attempt& attempt, AttemptStatus status);
+  void stopAttempt(Attempt& attempt, StopReason reason);
+  /// Takes back the pool's jobs that have not started, so that their points are dispatched afresh.
+  void withdrawPending(const std::string& pool);
+  /// Each of these three is about the attempt's next uncollected slot.
+  void acceptResult(Attempt& attempt, const Measurements& measurements);
+  void rejectResult(Attempt& attempt, const Failure& failure);
+  void passSlot(Attempt& attempt);
+  /// `status` holds its final state and its end.
+  void concludeAttempt(Attempt& attempt, AttemptStatus status);
+  void releaseAttempt(Attempt& attempt);
+
+  /// When `change` throws, only its own writes are undone, and this gives the error. So one bad
+  /// record cannot stop work on the others.
+  std::optional<std::string> isolated(const std::function<void()>& change);
+  void settle();
+
+  /// Logs once the transaction is committed.
+  void log(LogLevel level, std::string message, Json about);
+  void afterCommit(std::function<void()> action) { afterCommit_.push_back(std::move(action)); }
+  std::vector<std::function<void()>> takeAfterCommit() { return std::move(afterCommit_); }
+
+  [[nodiscard]] StoredLaunches& launches() { return launches_; }
+
+ private:
+  template <class Record>
+  void update(const Record& record);
+  /// For a change that can release or skip the point's siblings.
+  void markArmChanged(const Point& point) { changedArms_[point.sweep].insert(point.spec.arm); }
+  void markSweepChanged(SweepId sweep) { changedArms_.try_emplace(sweep); }
+
+  void setState(Sweep& sweep, SweepState state);
+  void setState(Point& point, PointState state);
+  void finishPoint(Point& point, PointState state, const std::string& reason);
+  void markIfSimulated(const Point& point);
+  void saveStatus(Attempt& attempt, AttemptStatus status);
+
+  void settleSweep(SweepId id, std::set<Arm> arms);
+  void applyGates(const Sweep& sweep, const Arm& arm, std::optional<PointId> sweepCanary);
+  /// Of one job family, or of the whole sweep.
+  void skipWaiting(SweepId sweep, const std::optional<std::string>& bucket,
+                   const std::string& reason);
+  void updateSweepState(Sweep& sweep);
+  std::vector<Point> pointsIn(SweepId sweep, std::initializer_list<PointState> states);
+
+  Writer& writer_;
+  const Config& config_;
+  Time now_;
+  Logger& logger_;
+  StoredLaunches launches_;
+  std::map<SweepId, std::set<Arm>> changedArms_;
+  std::vector<std::function<void()>> afterCommit_;
+};
+
+}  // namespace sweepd

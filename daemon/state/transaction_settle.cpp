@@ -1,0 +1,93 @@
+#include "daemon/policy/sweep_state.hpp"
+#include "daemon/state/transaction.hpp"
+#include "recipes/base/format.hpp"
+#include "store/queries/sweeps.hpp"
+#include "store/sqlite/writer.hpp"
+
+namespace sweepd {
+
+void Transaction::settle() {
+  std::set<SweepId> faulty;
+  // Settling a sweep may skip points, which marks it again.
+  while (!changedArms_.empty()) {
+    auto changed = changedArms_.extract(changedArms_.begin());
+    const SweepId sweep = changed.key();
+    if (faulty.contains(sweep)) continue;
+    if (const auto error = isolated([&] { settleSweep(sweep, std::move(changed.mapped())); })) {
+      faulty.insert(sweep);
+      log(LogLevel::Error, "the sweep cannot be brought up to date: " + *error, {{"sweep", sweep}});
+    }
+  }
+}
+
+void Transaction::settleSweep(SweepId id, std::set<Arm> arms) {
+  Sweep sweep = writer_.get(id);
+  if (!sweep.isActive()) return;
+
+  SweepCanary canary;
+  if (sweep.status.awaitsCanary) canary = judgeSweepCanary(store::canaryCandidates(writer_, id));
+  if (canary.point && canary.verdict == SweepCanary::Verdict::Failed) {
+    skipWaiting(id, std::nullopt,
+                fmt::format("the sweep's canary, point {}, failed", *canary.point));
+  } else if (canary.point) {
+    arms.insert(writer_.get(*canary.point).spec.arm);
+  } else if (sweep.status.awaitsCanary) {
+    sweep.status.awaitsCanary = false;
+    update(sweep);
+    for (auto& arm : store::armsOf(writer_, id)) arms.insert(std::move(arm));
+  }
+
+  // Without canaries only a failure can change a sibling, and reading whole arms is costly.
+  const bool siblingsMayChange = sweep.spec.canary != CanaryMode::None ||
+                                 store::countPoints(writer_, id).of(PointState::Failed) > 0;
+  if (siblingsMayChange) {
+    for (const auto& arm : arms) applyGates(sweep, arm, canary.point);
+  }
+  updateSweepState(sweep);
+}
+
+void Transaction::applyGates(const Sweep& sweep, const Arm& arm,
+                             std::optional<PointId> sweepCanary) {
+  auto points = store::pointsOfArm(writer_, sweep.id, arm);
+  // Points that share a server start together, so none can go ahead of the others.
+  const bool hasCanary =
+      sweep.spec.canary != CanaryMode::None && !points.at(0).spec.plan.sharesServer;
+  const auto gates = gateArm(points, {.hasCanary = hasCanary, .sweepCanary = sweepCanary});
+
+  for (size_t i = 0; i < points.size(); ++i) {
+    Point& point = points[i];
+    const Gate& gate = gates[i];
+    if (gate.action == Gate::Action::Skip) {
+      skipPoint(point, gate.reason);
+      continue;
+    }
+    const bool holds = gate.action == Gate::Action::Hold;
+    const bool isUpToDate =
+        point.status.heldForCanary == holds && (!holds || point.status.reason == gate.reason);
+    if (!point.is(PointState::Queued) || isUpToDate) continue;
+    point.status.heldForCanary = holds;
+    point.status.reason = gate.reason;
+    update(point);
+  }
+}
+
+void Transaction::skipWaiting(SweepId sweep, const std::optional<std::string>& bucket,
+                              const std::string& reason) {
+  for (auto& point : pointsIn(sweep, {PointState::Queued, PointState::Submitted})) {
+    const bool isConcerned = !bucket || point.spec.bucket == bucket;
+    if (isConcerned && !point.status.isInsistedOn) skipPoint(point, reason);
+  }
+}
+
+void Transaction::updateSweepState(Sweep& sweep) {
+  const SweepVerdict verdict =
+      judgeSweep(sweep.status.state, store::countPoints(writer_, sweep.id));
+  if (sweep.is(verdict.state)) return;
+  sweep.status.reason = verdict.reason;
+  setState(sweep, verdict.state);
+  if (!sweep.isActive()) {
+    log(LogLevel::Info, "sweep " + nameOf(verdict.state), {{"sweep", sweep.id}});
+  }
+}
+
+}  // namespace sweepd

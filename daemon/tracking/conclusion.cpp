@@ -1,0 +1,129 @@
+#include "daemon/tracking/conclusion.hpp"
+
+#include <algorithm>
+
+#include "daemon/policy/failures.hpp"
+#include "daemon/policy/follow.hpp"
+#include "daemon/tracking/node_verdicts.hpp"
+#include "daemon/tracking/served_points.hpp"
+#include "recipes/base/format.hpp"
+#include "store/queries/attempts.hpp"
+#include "store/queries/sweeps.hpp"
+
+namespace sweepd {
+namespace {
+
+/// The first waiting point bears the failure, and the others share its fate.
+void failWaitingPoints(Transaction& transaction, const Attempt& attempt, const Failure& failure) {
+  std::optional<RetryDecision> decision;
+  PointId first;
+  for (const PointId id : store::pointsAwaiting(transaction.db(), *attempt.prerequisite())) {
+    Point point = transaction.db().get(id);
+    if (!point.isUnfinished()) continue;
+    if (!decision) {
+      first = point.id;
+      transaction.linkPoint(point, {attempt.id, 0});
+      decision = failOrRetry(transaction, point, attempt, failure);
+    } else if (decision->retries) {
+      transaction.requeuePoint(point, describeFailure(failure), decision->delay);
+    } else {
+      transaction.skipPoint(
+          point, fmt::format("point {} failed with {}", first, describeFailure(failure)));
+    }
+  }
+}
+
+/// Gives the failure to store with the attempt.
+std::optional<Failure> concludePrerequisite(Transaction& transaction, const Attempt& attempt,
+                                            std::optional<Failure> failure) {
+  const Prerequisite& prerequisite = *attempt.prerequisite();
+  if (!failure) {
+    for (const PointId id : store::pointsAwaiting(transaction.db(), prerequisite)) {
+      Point point = transaction.db().get(id);
+      transaction.setPrerequisite(point, std::nullopt);
+    }
+    return std::nullopt;
+  }
+
+  const bool isOfItsCommand = !attempt.status.stopReason || failure->blame == Blame::Recipe;
+  if (isOfItsCommand) failure = explainFailedPrerequisite(prerequisite.kind(), *failure);
+  // It ran on the login node, which no job can avoid.
+  failure->node.reset();
+  failWaitingPoints(transaction, attempt, *failure);
+  return failure;
+}
+
+/// The point whose turn it was bears the failure, and the later ones are only queued again. Gives
+/// the failure to store with the attempt.
+std::optional<Failure> concludeBenchmark(Transaction& transaction, const Attempt& attempt,
+                                         std::optional<Failure> failure) {
+  const Circumstances circumstances = judgeNodes(transaction, attempt, failure);
+  bool isBorne = false;
+  Duration delay{};
+  for (const auto& [slot, id] : store::pointsOf(transaction.db(), attempt.id)) {
+    auto point = findServedPoint(transaction.db(), attempt, id);
+    if (!point) continue;
+
+    // Avoiding the nodes that it failed on may be what made the job impossible.
+    PointStatus& status = point->status;
+    const bool wasTooChoosy = attempt.status.stopReason == StopReason::Impossible &&
+                              !status.history.empty() && !status.mayRunAnywhere;
+    if (wasTooChoosy) status.mayRunAnywhere = true;
+
+    const bool wasItsTurn = slot == attempt.status.slotsCollected;
+    if (!failure || isBorne || wasTooChoosy || !wasItsTurn) {
+      transaction.requeuePoint(*point, failure ? "its job ended before its turn" : "", delay);
+      continue;
+    }
+    const RetryDecision decision =
+        failOrRetry(transaction, *point, attempt, *failure, circumstances);
+    failure->blame = decision.entry.blame;
+    if (decision.retries) delay = decision.delay;
+    isBorne = true;
+  }
+  return failure && !attempt.hasAllResults() ? failure : attempt.status.failure;
+}
+
+AttemptState finalStateOf(const Attempt& attempt) {
+  if (attempt.status.failure) return AttemptState::Failed;
+  const bool didItsWork =
+      attempt.prerequisite() != nullptr ? !attempt.status.stopReason : attempt.hasAllResults();
+  return didItsWork ? AttemptState::Succeeded : AttemptState::Cancelled;
+}
+
+void account(Transaction& transaction, const Attempt& attempt) {
+  const int64_t slots = std::max<int64_t>(1, attempt.spec.slots);
+  std::optional<SweepId> payer;
+  for (const auto& [slot, id] : store::pointsOf(transaction.db(), attempt.id)) {
+    const Point point = transaction.db().get(id);
+    // A job that a newer sweep took over is charged to that one.
+    if (!point.is(PointState::Reused)) payer = std::max(payer, std::optional(point.sweep));
+    const bool measuredIt = point.is(PointState::Succeeded) && point.status.attempt == attempt.id;
+    if (measuredIt) transaction.fleet().recordDuration(point.spec, timeOnGpus(attempt) / slots);
+  }
+
+  const GpuTime used = attempt.status.gpuTime;
+  const GpuTime useful = used * attempt.status.slotsValid / slots;
+  if (payer) transaction.chargeSweep(*payer, used, used - useful);
+  transaction.fleet().countGpuTime(attempt.spec.pool, GpuUse::Useful, useful);
+  transaction.fleet().countGpuTime(attempt.spec.pool, GpuUse::Wasted, used - useful);
+  transaction.fleet().countEnded(attempt);
+}
+
+}  // namespace
+
+void conclude(Transaction& transaction, Attempt& attempt, Ending ending) {
+  const bool isPrerequisite = attempt.prerequisite() != nullptr;
+  Attempt ended = attempt;
+  ended.status.endedAt = ending.at;
+  ended.status.waiting.reset();
+  ended.status.failure = isPrerequisite
+                             ? concludePrerequisite(transaction, attempt, std::move(ending.failure))
+                             : concludeBenchmark(transaction, attempt, std::move(ending.failure));
+  ended.status.state = finalStateOf(ended);
+  ended.status.gpuTime = timeOnGpus(ended) * ended.status.gpus;
+  transaction.concludeAttempt(attempt, std::move(ended.status));
+  if (!isPrerequisite) account(transaction, attempt);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "cluster/site/site.hpp"
+#include "daemon/state/daemon_state.hpp"
+#include "daemon/tracking/polled_attempt.hpp"
+
+namespace sweepd {
+
+/// Follows the attempts of one cluster: looks, commits what it saw, and only then acts. All that it
+/// keeps in memory may be lost at any moment, which costs time and nothing else.
+class Tracker {
+ public:
+  Tracker(DaemonState& state, std::string cluster) : state_(state), cluster_(std::move(cluster)) {}
+
+  /// Lists the cluster's jobs once. True when another poll at once would move something on.
+  bool poll();
+  /// Hands the cluster the attempts that were committed and never reached it.
+  void submit();
+  [[nodiscard]] bool isIdle() const { return memories_.empty(); }
+
+ private:
+  /// Of one live attempt.
+  struct Memory {
+    std::optional<int64_t> beat;
+    SteadyTime lastSignOfLife;
+    std::optional<SteadyTime> unreadableSince;
+    std::string jobReason;
+    bool isRevoked = false;
+    /// One that no poll has watched was committed by this process, and so has no job yet.
+    bool mayBeSubmitted = true;
+    SteadyTime submitAfter;
+    std::optional<std::string> lastError;
+  };
+
+  // In tracker_poll.cpp.
+  void rememberOnly(const std::vector<Attempt>& attempts);
+  PollReply ask(const PollRequest& request);
+  void updateHealth(const PollRequest& request, const PollReply& reply);
+  std::vector<PolledAttempt> gatherEvidence(std::vector<Attempt> attempts, PollReply& reply);
+  void addMemories(PolledAttempt& polled, Duration settleTime);
+  /// False when the log cannot be read now, and the attempt has to wait for a later poll.
+  bool readLogIfLost(PolledAttempt& polled);
+  std::vector<Step> record(std::vector<PolledAttempt>& polled);
+  std::vector<Job> findOrphans(const PollReply& reply);
+  void cancel(std::vector<Job> jobs);
+
+  // In tracker_submit.cpp.
+  /// False when the cluster should be given nothing more for now.
+  bool submitOne(AttemptId id);
+  Receipt send(Submission submission, const Cluster& cluster);
+
+  /// Times a call to the cluster, and gives its error.
+  std::optional<std::string> call(const std::string& name,
+                                  const std::function<void(Site&)>& action);
+  /// Also logs the error. True when there was none.
+  bool callOrWarn(const std::string& name, const std::function<void(Site&)>& action);
+
+  DaemonState& state_;
+  std::string cluster_;
+  std::map<AttemptId, Memory> memories_;
+  bool hasPolled_ = false;
+  SteadyTime submitAfter_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,128 @@
+#include <algorithm>
+
+#include "daemon/config/user_files.hpp"
+#include "daemon/state/stored_submission.hpp"
+#include "daemon/tracking/node_verdicts.hpp"
+#include "daemon/tracking/tracker.hpp"
+#include "store/queries/attempts.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Time for the job of an unanswered submission to show, before a second one is sent.
+constexpr Duration kResubmitDelay = 10s;
+
+struct Unsubmitted {
+  Attempt attempt;
+  std::optional<Submission> submission;  ///< absent when its record is damaged
+};
+
+std::optional<Unsubmitted> readIfStillWanted(Database& db, AttemptId id) {
+  Attempt attempt = db.get(id);
+  if (attempt.status.stopReason || attempt.isConcluded() || !store::isWanted(db, attempt)) {
+    return std::nullopt;
+  }
+  return Unsubmitted{std::move(attempt), readSubmission(db, id)};
+}
+
+bool isFinal(SubmitResult result) {
+  return result != SubmitResult::Unknown && result != SubmitResult::TryLater;
+}
+
+/// `knownNodes` are the cluster's, where it has refused a node's name.
+void recordReceipt(Transaction& transaction, AttemptId id, const Receipt& receipt,
+                   const std::optional<Strings>& knownNodes) {
+  Attempt attempt = transaction.db().get(id);
+  AttemptStatus status = attempt.status;
+  status.waiting = unlessEmpty(receipt.error);
+  if (receipt.result == SubmitResult::Accepted) {
+    status.state = AttemptState::Submitted;
+    status.job = receipt.job;
+    status.submittedAt = transaction.now();
+  }
+  transaction.followAttempt(attempt, std::move(status));
+
+  if (receipt.result != SubmitResult::JobRejected && receipt.result != SubmitResult::PoolRejected) {
+    return;
+  }
+  if (knownNodes && forgetUnknownNodes(transaction, attempt, *knownNodes)) {
+    return transaction.withdrawPending(attempt.spec.pool);
+  }
+  if (attempt.spec.probationNode) return giveUpProbation(transaction, attempt);
+  if (receipt.result == SubmitResult::JobRejected) {
+    return transaction.stopAttempt(attempt, StopReason::Impossible);
+  }
+  // No recipe is at fault, so the points keep their place in the queue.
+  pausePool(transaction, attempt.spec.pool,
+            "Slurm refuses its jobs: " + receipt.error + "; check its `exclude`");
+}
+
+}  // namespace
+
+void Tracker::submit() {
+  if (!hasPolled_ || state_.steadyNow() < submitAfter_ || state_.health(cluster_).error) return;
+  for (const AttemptId id :
+       state_.read([&](Database& db) { return store::unsubmittedAttemptsOn(db, cluster_); })) {
+    const Memory& memory = memories_[id];
+    if (!memory.mayBeSubmitted || state_.steadyNow() < memory.submitAfter) continue;
+    if (state_.wakeups().isStopping() || !submitOne(id)) return;
+  }
+}
+
+bool Tracker::submitOne(AttemptId id) {
+  const auto config = state_.config();
+  const Cluster* cluster = config->cluster(cluster_);
+  auto unsubmitted = state_.read([&](Database& db) { return readIfStillWanted(db, id); });
+  if (!unsubmitted || cluster == nullptr) return true;
+  if (!unsubmitted->submission) {
+    state_.write([&](Transaction& transaction) {
+      Attempt attempt = transaction.db().get(id);
+      transaction.stopAttempt(attempt, StopReason::Withdrawn);
+      transaction.log(LogLevel::Warning,
+                      "its stored submission is damaged, so its points are dispatched afresh",
+                      {{"attempt", id}});
+    });
+    return true;
+  }
+
+  const AttemptSpec& spec = unsubmitted->attempt.spec;
+  const Pool* pool = config->pool(spec.pool);
+  if (pool != nullptr && !spec.detached) unsubmitted->submission->arch = pool->arch;
+  Memory& memory = memories_[id];
+  memory.mayBeSubmitted = false;
+  const Receipt receipt = send(std::move(*unsubmitted->submission), *cluster);
+  std::optional<Strings> knownNodes;
+  if (receipt.result == SubmitResult::PoolRejected) {
+    callOrWarn("nodes", [&](Site& site) { knownNodes = site.listNodes(); });
+  }
+  state_.write(
+      [&](Transaction& transaction) { recordReceipt(transaction, id, receipt, knownNodes); });
+
+  const SteadyTime now = state_.steadyNow();
+  const Duration delay =
+      receipt.result == SubmitResult::Unknown ? kResubmitDelay : 2 * config->pollInterval;
+  memory.lastSignOfLife = now;
+  memory.submitAfter = now + std::min(delay, cluster->settleTime);
+  if (isFinal(receipt.result)) return true;
+  // The next poll comes first. It then tries the others, so one pool's trouble holds up no other.
+  submitAfter_ = now + config->pollInterval / 2;
+  return false;
+}
+
+Receipt Tracker::send(Submission submission, const Cluster& cluster) {
+  Receipt receipt;
+  const auto error = call("submit", [&](Site& site) {
+    for (const auto& [variable, file] : cluster.secrets) {
+      submission.secrets[variable] = readSecret(file);
+    }
+    receipt = site.submit(submission);
+    if (receipt.result != SubmitResult::Accepted) throw std::runtime_error(receipt.error);
+  });
+  if (error) {
+    receipt.error = *error;
+    state_.log().warning("submit failed: " + *error, {{"cluster", cluster_}});
+  }
+  return receipt;
+}
+
+}  // namespace sweepd

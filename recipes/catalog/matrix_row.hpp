@@ -1,0 +1,18 @@
+#pragma once
+
+#include "recipes/catalog/recipe.hpp"
+#include "recipes/row/row.hpp"
+
+namespace sweepd {
+
+/// A row with the entry that it was expanded from. It points into its Catalog, which must outlive
+/// it.
+struct MatrixRow {
+  const Recipe* recipe = nullptr;
+  const Deployment* deployment = nullptr;
+  Row row;
+};
+
+using Matrix = std::vector<MatrixRow>;
+
+}  // namespace sweepd

@@ -1,0 +1,31 @@
+#include "recipes/results/measurement.hpp"
+
+namespace sweepd {
+
+std::optional<int64_t> Measurement::concurrency() const {
+  if (!field(published_, "conc").is_number()) return std::nullopt;
+  return integerOf(published_, "conc");
+}
+
+// A fixed-length row has these at its top, and an agentic one under `request_metrics`.
+
+std::optional<double> Measurement::throughputPerGpu() const {
+  if (published_.contains("tput_per_gpu")) return numberOf(published_, "tput_per_gpu");
+  return numberOf(dig(published_, {"request_metrics", "throughput", "per_gpu"}), "total_tput_tps");
+}
+
+std::optional<double> Measurement::interactivity() const {
+  if (published_.contains("median_intvty")) return numberOf(published_, "median_intvty");
+  return numberOf(dig(published_, {"request_metrics", "latency", "intvty"}), "p50");
+}
+
+bool Measurement::hasValidPower() const {
+  return integerOf(published_, "power_valid") == 1 || isTrue(published_, "power_valid");
+}
+
+void Measurement::markSharedServer(int64_t attempt, int64_t position, int64_t points) {
+  published_["shared_server"] = {
+      {"attempt_id", attempt}, {"position", position}, {"points", points}};
+}
+
+}  // namespace sweepd

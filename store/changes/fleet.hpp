@@ -1,0 +1,47 @@
+#pragma once
+
+#include "store/model/attempt.hpp"
+#include "store/model/fleet.hpp"
+#include "store/model/point.hpp"
+
+namespace sweepd {
+
+class Writer;
+
+/// Changes to holds, quarantines and totals, inside one transaction.
+class FleetChanges {
+ public:
+  FleetChanges(Writer& writer, Time now) : writer_(writer), now_(now) {}
+
+  void setHold(const Hold& hold);
+  void clearHold(const HoldScope& scope);
+
+  void addStrike(const Strike& strike);
+  /// Replaces the node's earlier one.
+  void setQuarantine(const Quarantine& quarantine);
+  /// Forgets the node's strikes and its quarantine.
+  void clearNode(const std::string& pool, const std::string& node);
+  /// Forgets all strikes, and the quarantines that no operator ordered.
+  void clearVerdictsOn(const std::string& pool);
+
+  void recordTurn(SweepId sweep, const std::string& pool);
+  void recordDuration(const PointSpec& point, Duration duration);
+  void countGpuTime(const std::string& pool, GpuUse use, GpuTime time);
+  void countEnded(const Attempt& attempt);
+  void countReuseRequest(ReuseOutcome outcome);
+
+  void rememberPools(const std::string& description);
+  /// Everything that is stored under the pool's name goes with it.
+  void renamePool(const std::string& from, const std::string& to);
+
+  /// Changes nothing that matters, to learn whether the database can be written.
+  void probeWrite();
+
+ private:
+  void renameInPoints(const std::string& from, const std::string& to);
+
+  Writer& writer_;
+  Time now_;
+};
+
+}  // namespace sweepd

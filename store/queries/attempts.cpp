@@ -1,0 +1,88 @@
+#include "store/queries/attempts.hpp"
+
+#include "store/queries/sweeps.hpp"
+
+namespace sweepd::store {
+
+std::vector<Attempt> liveAttempts(Database& db) {
+  return db.select<Attempt>("INDEXED BY attempts_live WHERE live ORDER BY id");
+}
+
+std::vector<Attempt> liveAttemptsOn(Database& db, const std::string& cluster) {
+  return db.select<Attempt>("INDEXED BY attempts_live WHERE live AND cluster = ? ORDER BY id",
+                            cluster);
+}
+
+std::vector<AttemptId> unsubmittedAttemptsOn(Database& db, const std::string& cluster) {
+  return db.column<AttemptId>(R"(
+      SELECT id FROM attempts INDEXED BY attempts_live
+      WHERE live AND cluster = ? AND state = 'submitting' ORDER BY id)",
+                              cluster);
+}
+
+std::optional<Attempt> attemptByToken(Database& db, const std::string& token) {
+  return db.first<Attempt>("WHERE token = ?", token);
+}
+
+std::optional<Attempt> latestAttemptAt(Database& db, const Prerequisite& prerequisite) {
+  return db.first<Attempt>("WHERE chore = ? AND chore != '' ORDER BY id DESC", prerequisite);
+}
+
+std::vector<Attempt> attemptsOf(Database& db, PointId point) {
+  return db.select<Attempt>("JOIN attempt_points ON attempt_id = id WHERE point_id = ? ORDER BY id",
+                            point);
+}
+
+std::vector<SlottedPoint> pointsOf(Database& db, AttemptId attempt) {
+  const auto* sql = "SELECT slot, point_id FROM attempt_points WHERE attempt_id = ? ORDER BY 1, 2";
+  std::vector<SlottedPoint> points;
+  for (const auto& [slot, point] : db.rows<int64_t, PointId>(sql, attempt)) {
+    points.push_back({slot, point});
+  }
+  return points;
+}
+
+bool isWanted(Database& db, const Attempt& attempt) {
+  if (const Prerequisite* prerequisite = attempt.prerequisite()) {
+    return !pointsAwaiting(db, *prerequisite).empty();
+  }
+  return db.scalar<bool>(R"(
+      SELECT 1 FROM points
+      WHERE attempt_id = ? AND attempt_id > 0 AND state IN ('submitted', 'starting', 'running')
+      LIMIT 1)",
+                         attempt.id);
+}
+
+Json submissionOf(Database& db, AttemptId attempt) {
+  const auto text =
+      db.scalar<std::string>("SELECT json FROM submissions WHERE attempt_id = ?", attempt);
+  return wire::parse<Json>(text).value_or(Json());
+}
+
+Measurements resultIn(Database& db, Slot slot) {
+  const auto text = db.scalar<std::string>(
+      "SELECT json FROM results WHERE attempt_id = ? AND slot = ?", slot.attempt, slot.index);
+  Json rows = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!rows.is_array()) {
+    throw MissingRecord(fmt::format("the stored result of attempt {} is damaged", slot.attempt));
+  }
+  Measurements measurements;
+  for (auto& row : rows) measurements.emplace_back(std::move(row));
+  return measurements;
+}
+
+Measurements resultOf(Database& db, const Point& point) {
+  return resultIn(db, {point.status.attempt.value_or(AttemptId()), point.status.slot});
+}
+
+std::optional<Slot> findResult(Database& db, PointId point) {
+  const auto found = db.rows<AttemptId, int64_t>(R"(
+      SELECT attempt_id, slot FROM attempt_points JOIN results USING (attempt_id, slot)
+      WHERE point_id = ? LIMIT 1)",
+                                                 point);
+  if (found.empty()) return std::nullopt;
+  const auto& [attempt, index] = found.front();
+  return Slot{attempt, index};
+}
+
+}  // namespace sweepd::store

@@ -1,0 +1,82 @@
+#include "store/queries/queue.hpp"
+
+namespace sweepd::store {
+namespace {
+
+const std::string kReleasedInLine = R"(
+    INDEXED BY points_line
+    WHERE sweep_id = ?1 AND lane = ?2 AND state = 'queued' AND held = 0 AND chore = '')";
+
+}  // namespace
+
+std::map<QueueLine, int64_t> queueLines(Database& db) {
+  const auto rows = db.rows<SweepId, EligiblePools, int64_t>(R"(
+      SELECT sweep_id, lane, n FROM counts INDEXED BY counts_queued
+      WHERE state = 'queued' AND n > 0)");
+  std::map<QueueLine, int64_t> lines;
+  for (const auto& [sweep, pools, length] : rows) lines[{sweep, pools}] = length;
+  return lines;
+}
+
+std::optional<Point> nextInLine(Database& db, const QueueLine& line,
+                                std::optional<QueuePosition> after, int64_t maxNodes, Time now) {
+  const auto firstWhere = [&](const char* condition, const auto&... values) {
+    static const std::string couldStart = kReleasedInLine + R"(
+        AND not_before <= ?3 AND nodes <= ?4
+        AND NOT EXISTS (SELECT 1 FROM attempts WHERE attempts.id = attempt_id AND ended_at = 0) )";
+    return db.first<Point>(couldStart + condition + " ORDER BY priority DESC, id", line.sweep,
+                           line.pools, now, maxNodes, values...);
+  };
+  if (!after) return firstWhere("");
+  // Two queries, since each is then one range of the index.
+  if (auto point = firstWhere("AND priority = ?5 AND id > ?6", after->priority, after->point)) {
+    return point;
+  }
+  return firstWhere("AND priority < ?5", after->priority);
+}
+
+std::optional<Time> oldestQueuedAt(Database& db, const QueueLine& line) {
+  return db.scalar<std::optional<Time>>(R"(
+      SELECT min(queued_at) FROM points INDEXED BY points_age
+      WHERE sweep_id = ? AND lane = ? AND state = 'queued')",
+                                        line.sweep, line.pools);
+}
+
+int64_t countAhead(Database& db, const QueueLine& line, QueuePosition position) {
+  return db.scalar<int64_t>("SELECT count(*) FROM points " + kReleasedInLine +
+                                " AND (priority > ?3 OR (priority = ?3 AND id < ?4))",
+                            line.sweep, line.pools, position.priority, position.point);
+}
+
+std::vector<Point> samplesOf(Database& db, const QueueLine& line) {
+  return db.select<Point>(R"(
+      WHERE id IN (SELECT min(id) FROM points WHERE sweep_id = ? AND lane = ? AND state = 'queued'
+                   GROUP BY arm, launch))",
+                          line.sweep, line.pools);
+}
+
+std::optional<Time> lastTurn(Database& db, SweepId sweep, const std::string& pool) {
+  return db.scalar<std::optional<Time>>("SELECT at FROM turns WHERE sweep_id = ? AND pool = ?",
+                                        sweep, pool);
+}
+
+std::vector<Backlog> backlogOf(Database& db, SweepId sweep, Time now) {
+  const auto rows = db.rows<EligiblePools, int64_t, GpuTime, Duration>(R"(
+      SELECT lane, sum(rest IS NULL), total(rest * gpus), max(rest) FROM (
+        SELECT lane, points.gpus,
+               max(0, ms - iif(started_at > 0 AND attempts.ended_at = 0, ?2 - started_at, 0)) AS rest
+        FROM points
+        LEFT JOIN durations USING (key, kind)
+        LEFT JOIN attempts ON attempts.id = attempt_id
+        WHERE points.sweep_id = ?1 AND points.state IN ('queued', 'submitted', 'starting', 'running'))
+      GROUP BY lane)",
+                                                                       sweep, now);
+  std::vector<Backlog> backlog;
+  backlog.reserve(rows.size());
+  for (const auto& [pools, unknown, gpuTime, longest] : rows) {
+    backlog.push_back({pools, unknown, gpuTime, longest});
+  }
+  return backlog;
+}
+
+}  // namespace sweepd::store

@@ -1,0 +1,102 @@
+#include "tests/simulation/promises.hpp"
+
+#include "store/queries/attempts.hpp"
+#include "store/queries/sweeps.hpp"
+
+namespace sweepd::simulation {
+namespace {
+
+bool hasResultIn(Database& db, Slot slot) {
+  try {
+    return !store::resultIn(db, slot).empty();
+  } catch (const MissingRecord&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void Promises::require(bool holds, const std::string& violation) {
+  if (!holds) rig_.world.violations.push_back(violation);
+}
+
+void Promises::noteAccepted(SweepId sweep) {
+  pointsAccepted_[sweep] =
+      rig_.read([&](Database& db) { return store::countPoints(db, sweep).total(); });
+}
+
+std::vector<SweepId> Promises::acceptedSweeps() const {
+  std::vector<SweepId> sweeps;
+  for (const auto& [sweep, points] : pointsAccepted_) sweeps.push_back(sweep);
+  return sweeps;
+}
+
+void Promises::checkResultsAreStored() {
+  rig_.read([&](Database& db) {
+    for (const auto& [point, measured] : rig_.world.measured) {
+      if (storedPoints_.contains(point)) continue;
+      const auto attempt = store::attemptByToken(db, measured.token);
+      if (attempt && !attempt->isConcluded()) continue;
+      require(attempt && hasResultIn(db, {attempt->id, measured.slot}),
+              "a valid result is dropped: " + point);
+      storedPoints_.insert(point);
+    }
+    return true;
+  });
+}
+
+void Promises::checkAtEnd() {
+  checkResultsAreStored();
+  rig_.read([&](Database& db) {
+    const auto stored = store::listSweeps(db, {});
+    for (const auto& sweep : stored) checkSweep(db, sweep);
+    for (const auto& [sweep, points] : pointsAccepted_) {
+      const auto newer =
+          std::ranges::count_if(stored, [id = sweep](const Sweep& any) { return any.id > id; });
+      const bool mayBeExpired = !db.find(sweep) && newer >= keptSweeps_;
+      require(mayBeExpired || store::countPoints(db, sweep).total() == points,
+              fmt::format("the accepted sweep {} is lost", sweep));
+    }
+    for (const auto& attempt : db.select<Attempt>("")) checkFiles(attempt);
+    return true;
+  });
+}
+
+void Promises::checkSweep(Database& db, const Sweep& sweep) {
+  const auto points = store::listPoints(db, {.sweep = sweep.id});
+  require(!sweep.is(SweepState::Succeeded) || std::ranges::all_of(points, &Point::hasResult),
+          "a sweep is green without every result");
+  for (const auto& point : points) checkPoint(db, point);
+}
+
+void Promises::checkPoint(Database& db, const Point& point) {
+  require(!point.isUnfinished(), fmt::format("point {} never ends", point.id));
+  require(!point.is(PointState::Failed) || !store::findResult(db, point.id),
+          fmt::format("point {} failed with a valid result", point.id));
+  if (!point.hasResult()) return;
+
+  const Slot slot{point.status.attempt.value(), point.status.slot};
+  if (!hasResultIn(db, slot)) {
+    return require(false, fmt::format("the result of point {} is gone", point.id));
+  }
+  const Measurements rows = store::resultIn(db, slot);
+  const bool isOfItsRow = rows.size() == 1 && rows[0].concurrency() == point.spec.conc &&
+                          textOf(rows[0].json(), "tp") == point.spec.row.text("tp");
+  require(isOfItsRow && point.measuredDigest() == point.spec.digest,
+          fmt::format("point {} has a result that is not its own", point.id));
+}
+
+void Promises::checkFiles(const Attempt& attempt) {
+  const fs::path folder = fs::path(kWorkDir) / "attempts" / attempt.spec.token;
+  const bool folderIsThere = rig_.clusters.at(attempt.spec.cluster)->workDir.exists(folder);
+  require(!attempt.files.folderGone || !folderIsThere,
+          fmt::format("the folder of attempt {} is forgotten, and not deleted", attempt.id));
+
+  const fs::path keptResults =
+      rig_.daemon().state.config()->keptFilesOf(attempt.id) / AttemptFolder::kResults;
+  const bool resultsAreGone =
+      attempt.status.slotsValid > 0 && !folderIsThere && !fs::exists(keptResults);
+  require(!resultsAreGone, fmt::format("the files of attempt {} are lost", attempt.id));
+}
+
+}  // namespace sweepd::simulation
