@@ -31,7 +31,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
-find_package(fmt 9 REQUIRED)
+# fmt is used as headers alone. Its CMake package is per architecture, which a cross build lacks.
+find_path(FMT_INCLUDE_DIR fmt/format.h REQUIRED)
 link_libraries(Threads::Threads nlohmann_json::nlohmann_json)
 
 # Compiles FILE into TARGET as `std::string_view sweepd::embedded::NAME()`.

@@ -1,3 +1,4 @@
 # Shared with the static agent, so it needs no library at run time.
 sweepd_library(sweepd_base *.cpp)
-target_link_libraries(sweepd_base PUBLIC fmt::fmt-header-only)
+target_include_directories(sweepd_base SYSTEM PUBLIC ${FMT_INCLUDE_DIR})
+target_compile_definitions(sweepd_base PUBLIC FMT_HEADER_ONLY=1)

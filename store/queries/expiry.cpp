@@ -10,7 +10,8 @@ std::vector<Attempt> attemptsWithFolders(Database& db, const std::string& cluste
 std::vector<AttemptId> attemptsToTidy(Database& db, const std::string& cluster) {
   return db.column<AttemptId>(R"(
       SELECT id FROM attempts
-      WHERE cluster = ? AND NOT live AND NOT folder_gone AND (kept_bytes < 0 OR state != 'failed'))",
+      WHERE cluster = ? AND NOT live AND NOT folder_gone
+        AND (kept_bytes < 0 OR state != 'failed'))",
                               cluster);
 }
 

@@ -64,11 +64,13 @@ std::vector<Backlog> backlogOf(Database& db, SweepId sweep, Time now) {
   const auto rows = db.rows<EligiblePools, int64_t, GpuTime, Duration>(R"(
       SELECT lane, sum(rest IS NULL), total(rest * gpus), max(rest) FROM (
         SELECT lane, points.gpus,
-               max(0, ms - iif(started_at > 0 AND attempts.ended_at = 0, ?2 - started_at, 0)) AS rest
+               max(0, ms - iif(started_at > 0 AND attempts.ended_at = 0, ?2 - started_at, 0))
+                 AS rest
         FROM points
         LEFT JOIN durations USING (key, kind)
         LEFT JOIN attempts ON attempts.id = attempt_id
-        WHERE points.sweep_id = ?1 AND points.state IN ('queued', 'submitted', 'starting', 'running'))
+        WHERE points.sweep_id = ?1
+          AND points.state IN ('queued', 'submitted', 'starting', 'running'))
       GROUP BY lane)",
                                                                        sweep, now);
   std::vector<Backlog> backlog;

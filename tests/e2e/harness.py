@@ -116,6 +116,7 @@ class Site:
         self.file = folder / "sweepd.yaml"
         self.env = {}
         self.wrapper = []
+        self.programs = BIN
         self.process = None
         self.openapi = None
         self.validated = set()
@@ -185,7 +186,7 @@ class Site:
         address.unlink(missing_ok=True)
         with (self.folder / "daemon.log").open("a") as log:
             self.process = subprocess.Popen(
-                [*self.wrapper, BIN / "sweepd", "serve", "--config", self.file],
+                [*self.wrapper, self.programs / "sweepd", "serve", "--config", self.file],
                 env={**ENVIRONMENT, **self.env},
                 stdout=log,
                 stderr=log,

@@ -300,14 +300,13 @@ def test_the_agent_for_arm_runs_under_qemu(site):
         "name": "server",
         "command": "exec sweepd-sim serve",
         "directory": str(site.folder),
-        "firstPort": 19500,
-        "lastPort": 19599,
+        "portRange": {"first": 19500, "last": 19599},
         "ready": {"wanted": True, "path": "/health", "completionModel": "sim", "stallMs": 9000},
     }
     with subprocess.Popen(
         ["qemu-aarch64", agent, "worker"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT
     ) as process:
         print(json.dumps(order), file=process.stdin, flush=True)
-        assert any(json.loads(line)["ready"] for line in process.stdout)
+        assert any(json.loads(line)["server"]["ready"] for line in process.stdout)
         process.stdin.close()
         assert process.wait() == 0

@@ -41,7 +41,9 @@ Receipt FakeSlurm::submit(const AgentJob& job) {
   if (!nodes_.contains(partitionOf(job))) {
     return {.result = SubmitResult::JobRejected, .error = "Invalid partition name specified"};
   }
-  for (const auto& node : optionOf(job, "exclude")) {
+  Strings named = optionOf(job, "exclude");
+  append(named, optionOf(job, "nodelist"));
+  for (const auto& node : named) {
     if (!contains(listNodes(), node)) {
       return {.result = SubmitResult::PoolRejected, .error = "Invalid node name specified"};
     }

@@ -13,7 +13,8 @@ namespace sweepd::cli {
 namespace {
 
 constexpr auto kConfigText =
-    R"(# Try it with `sweepd check`, then start `sweepd serve`. Relative paths start at this file's folder.
+    R"(# Try it with `sweepd check`, then start `sweepd serve`.
+# Relative paths start at this file's folder.
 listen: 127.0.0.1:8470
 state-dir: state  # on a local disk: SQLite cannot work over NFS
 repository: {repository}

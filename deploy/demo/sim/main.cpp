@@ -16,7 +16,8 @@ sweepd-sim serve   an OpenAI-style server that logs as vLLM does; its numbers ar
   --compile S                    burn CPU in silence
   --capture S                    capture graphs over S seconds
   --token-ms MS                  time per token when alone; it grows with the batch
-  --fail KIND                    at start-up: oom, kv-budget, bad-flag, disk-full, ecc, crash, hang, spin
+  --fail KIND                    at start-up: oom, kv-budget, bad-flag, disk-full, ecc, crash,
+                                 hang, spin
   --hang-after N, --crash-after N   after N requests
   --no-metrics, --empty-completions, --quiet
   --frontend                     act as a Dynamo frontend, which workers join

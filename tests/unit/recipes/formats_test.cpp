@@ -11,7 +11,8 @@ namespace {
 constexpr auto kLaterRunners = R"(
 labels: {"cluster:h200-dgxc": [a], "cluster:b300-dsxe": [b], "cluster:gb300-nv": [c]}
 clusters:
-  h200-dgxc: &eight {gpus-per-node: 8, available-cpu-dram-mib: 1_471_356, scheduler: slurm, slurm: {partition: main, exclusive: false}}
+  h200-dgxc: &eight {gpus-per-node: 8, available-cpu-dram-mib: 1_471_356,
+                     scheduler: slurm, slurm: {partition: main, exclusive: false}}
   b300-dsxe: *eight
   gb300-nv: {<<: *eight, gpus-per-node: 4, available-cpu-dram-mib: 920_000, arch: aarch64}
 )";
@@ -59,8 +60,10 @@ std::map<std::string, std::string> fragments(const std::string& recipe) {
           {"benchmarks/multi_node/srt-slurm-recipes/d/r.yaml", recipe},
           {"configs/a-master.yaml", R"(
 a:
-  {image: i, model: m, model-prefix: a, precision: fp4, framework: dynamo-sglang, runner: "cluster:gb300-nv", multinode: true, disagg: true, kv-p2p-transfer: nixl, srt-recipe-dir: d,
-   scenarios: {fixed-seq-len: [{isl: 1024, osl: 1024, search-space: [{conc-list: [4], srt-recipe: "r.yaml:override_wide",
+  {image: i, model: m, model-prefix: a, precision: fp4, framework: dynamo-sglang,
+   runner: "cluster:gb300-nv", multinode: true, disagg: true, kv-p2p-transfer: nixl, srt-recipe-dir: d,
+   scenarios: {fixed-seq-len: [{isl: 1024, osl: 1024, search-space: [{
+     conc-list: [4], srt-recipe: "r.yaml:override_wide",
      prefill: &worker {num-worker: 1, tp: 4, ep: 1, dp-attn: false}, decode: *worker}]}]}}
 )"}};
 }
