@@ -16,7 +16,7 @@ def site(tmp_path):
     made.close()
     if (tmp_path / "daemon.log").exists():
         print(made.log()[-4000:])
-        assert "sweepd has a fault" not in made.log()
+        assert ("sweepd has a fault" in made.log()) == made.breaks_an_invariant
 
 
 @pytest.fixture

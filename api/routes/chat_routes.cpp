@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kMaxActorBytes = 200;
 
-http::Response runChatCommand(const Exchange& exchange) {
+http::Response postChatCommand(const Exchange& exchange) {
   Caller caller = exchange.caller;
   std::optional<ChatCommand> command;
   readBody(exchange.body(), [&](Fields& fields) {
@@ -26,7 +26,7 @@ http::Response runChatCommand(const Exchange& exchange) {
 
   ChatReply reply{
       .text = "That holds no command. One stands alone on its line; `/sweep help` lists them."};
-  if (command) reply = obey(exchange.context, *command, caller);
+  if (command) reply = runChatCommand(exchange.context, *command, caller);
   return http::json({{"text", reply.text},
                      {"ok", reply.ok},
                      {"command", command ? Json(command->verb) : Json()},
@@ -88,7 +88,7 @@ http::Response takeSlackCommand(const Exchange& exchange) {
 
 Routes chatRoutes() {
   return {
-      {"POST", "/v1/chatops/command", Role::Bot, runChatCommand},
+      {"POST", "/v1/chatops/command", Role::Bot, postChatCommand},
       {"POST", "/v1/chatops/github", kAnyone, takeGitHubDelivery},
       {"POST", "/v1/chatops/slack", kAnyone, takeSlackCommand},
   };

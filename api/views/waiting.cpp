@@ -9,10 +9,12 @@
 namespace sweepd::views {
 namespace {
 
-std::string describeWaiting(const Attempt& attempt, const std::string& waiting) {
-  if (waiting.starts_with(kFolderUnreadable)) return waiting;
-  if (attempt.is(AttemptState::Submitting)) return "its job could not be submitted yet: " + waiting;
-  return "its job is pending in Slurm: " + waiting;
+PointReason describeWaiting(const Attempt& attempt, const std::string& waiting) {
+  if (waiting.starts_with(kFolderUnreadable)) return {WaitCode::ClusterDown, waiting};
+  if (attempt.is(AttemptState::Submitting)) {
+    return {WaitCode::Scheduler, "its job could not be submitted yet: " + waiting};
+  }
+  return {WaitCode::Scheduler, "its job is pending in Slurm: " + waiting};
 }
 
 int64_t activeGpusOf(const EligiblePools& eligible, const std::vector<PoolStatus>& pools) {
@@ -43,7 +45,7 @@ PointReason explainPoint(const Point& point, const std::vector<Attempt>& attempt
   if (point.isDispatched() && !attempts.empty()) {
     const Attempt& attempt = attempts.back();
     if (attempt.status.waiting) {
-      return {WaitCode::Scheduler, describeWaiting(attempt, *attempt.status.waiting)};
+      return describeWaiting(attempt, *attempt.status.waiting);
     }
   }
   if (point.is(PointState::Submitted)) {

@@ -45,7 +45,8 @@ class Daemon {
     access_.ensureOperatorToken();
     context_.url = localUrlOf(config->api, server_.port());
     writeAtomically(config->urlFile(), context_.url + "\n", 0644);
-    prepareFor (*config)();
+    const auto takeUpConfiguration = prepareFor(*config);
+    takeUpConfiguration();
     startSharedThreads();
     server_.start();
     log_.info("listening on " + context_.url, {{"version", SWEEPD_VERSION}});

@@ -23,8 +23,7 @@ class DecisionWriter {
     const PointId id = std::visit([](const auto& any) { return any.head; }, decision);
     const auto error = transaction_.isolated([&] {
       Point head = db_.get(id);
-      // Under fail-fast, an earlier rejection may have skipped it.
-      if (!head.is(PointState::Queued)) return;
+
       std::visit([&](const auto& any) { apply(any, head); }, decision);
     });
     if (!error) return;
@@ -38,7 +37,7 @@ class DecisionWriter {
  private:
   void apply(const RejectPoint& rejection, Point& head) {
     if (!rejection.isMisfit) return transaction_.failPointAlone(head, rejection.reason);
-    transaction_.failPoint(head, Cause::BadConfig, Blame::Recipe, rejection.reason);
+    transaction_.failMisfit(head, rejection.reason);
   }
 
   void apply(const AwaitPrerequisite& wait, const Point& head) {

@@ -45,8 +45,11 @@ enum class Offer {
 
 std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& fleet) {
   if (const Hold* hold = fleet.holdOn(pool)) {
-    return WaitReason{WaitCode::Paused,
-                      fmt::format("the pool {} is {}: {}", pool.name, hold->mode, hold->reason)};
+    const bool isOfCluster = hold->scope.kind == HoldScope::Kind::Cluster;
+    const std::string extent = isOfCluster ? " with its cluster " + pool.cluster : "";
+    const char* mode = hold->mode == HoldMode::Draining ? "drained" : "paused";
+    return WaitReason{WaitCode::Paused, fmt::format("the pool {} is {}{}: {}", pool.name, mode,
+                                                    extent, hold->reason)};
   }
   const ClusterHealth& health = fleet.clusters.at(pool.cluster);
   if (health.answers()) return std::nullopt;
@@ -202,6 +205,7 @@ class Planner {
     if (gpus > pass.waits.load.capacity) return letOthersPass(pass, head, tooFewNodesIn(pool));
     if (!hasRoom(pass.waits.load, gpus, room)) {
       pass.waits.stopped = poolIsFull(pool, pass.waits.load);
+      pass.waits.stopped->text += fmt::format("; its next job needs {}", gpus);
       pass.waits.tooLarge = head.id;
       return Offer::Stopped;
     }

@@ -149,7 +149,7 @@ Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession
                   {{"sweep", sweep.id}, {"actor", sweep.spec.actor}});
 
   // A sweep whose every result is reused has ended already, and its caller should see that.
-  transaction.settle();
+  transaction.applyConsequences();
   return db.get(sweep.id);
 }
 
@@ -168,7 +168,7 @@ int64_t reopen(Transaction& transaction, Sweep sweep, std::vector<Point> points,
     status.history.clear();
     status.wasReady = false;
     status.queuedAt = transaction.now();
-    status.isInsistedOn = scope == RetryScope::OnePoint;
+    status.isRetriedAlone = scope == RetryScope::OnePoint;
     transaction.requeuePoint(point, "");
   }
   return std::ssize(points);

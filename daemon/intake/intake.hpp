@@ -17,7 +17,7 @@ class Intake {
   Submitted submit(const Json& body, const Caller& caller);
   Sweep reuse(const Json& body, const Caller& caller);
   /// All that has no result, unless a point is named.
-  void retry(SweepId sweep, std::optional<PointId> point, const Caller& caller);
+  void retry(SweepId id, std::optional<PointId> point, const Caller& caller);
 
   /// For retention, which must not delete what a sweep that is being taken in relies on.
   void runExclusively(const std::function<void()>& action);

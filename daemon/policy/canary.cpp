@@ -106,7 +106,7 @@ std::vector<Gate> gateArm(const std::vector<Point>& arm, const ArmRules& rules) 
 
   std::vector<Gate> gates(arm.size());
   for (size_t i = 0; i < arm.size(); ++i) {
-    if (arm[i].status.isInsistedOn) continue;
+    if (arm[i].status.isRetriedAlone) continue;
     if (const auto& toSkip = reasonsToSkip[i]) {
       gates[i] = {Gate::Action::Skip, *toSkip};
     } else if (const auto toHold = reasonToHold(arm[i], canary, rules)) {

@@ -97,10 +97,12 @@ RetryDecision afterTransientFault(PastFailure entry, const Circumstances& circum
   const CauseTraits& traits = traitsOf(entry.cause);
   const int64_t spent = std::ranges::count(circumstances.history, true, &PastFailure::charged);
   const bool hadItsOneRetry = traits.retriedOnlyOnce && happenedBefore(entry.cause, circumstances);
-  return {.retries =
-              spent < policy.retries && !hadItsOneRetry && !wasCancelledAgain(entry, circumstances),
+  const bool retries =
+      spent < policy.retries && !hadItsOneRetry && !wasCancelledAgain(entry, circumstances);
+  const Duration delay = backoffFor(entry.cause, spent, policy);
+  return {.retries = retries,
           .reason = fmt::format("retry {} of {}", spent + 1, policy.retries),
-          .delay = backoffFor(entry.cause, spent, policy),
+          .delay = delay,
           .delaysSiblings = traits.delaysSiblings,
           .entry = std::move(entry)};
 }

@@ -70,7 +70,7 @@ DaemonState::Actions DaemonState::commit(const Config& config, const Change& cha
   try {
     writer_->transaction([&] {
       change(transaction);
-      transaction.settle();
+      transaction.applyConsequences();
       dependencies_.aroundCommit();
     });
   } catch (const StoreError&) {

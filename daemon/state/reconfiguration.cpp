@@ -33,10 +33,8 @@ bool keepsItsRouting(Transaction& transaction, const Point& point) {
 /// `sample` stands for the points of its arm in its line, so a long queue is not read whole.
 void rerouteArm(Transaction& transaction, const Point& sample) {
   if (keepsItsRouting(transaction, sample)) return;
-  for (const auto& listed : store::pointsOfArm(transaction.db(), sample.sweep, sample.spec.arm)) {
-    // The failure of one may have skipped the others.
-    Point point = transaction.db().get(listed.id);
-    if (point.is(PointState::Queued)) transaction.reroutePoint(point);
+  for (auto& point : store::pointsOfArm(transaction.db(), sample.sweep, sample.spec.arm)) {
+    if (point.is(PointState::Queued)) transaction.rerouteOrFail(point);
   }
 }
 

@@ -18,7 +18,7 @@
 namespace sweepd {
 
 /// The only way to change a sweep, a point or an attempt. Each change has a name, and checks that
-/// the record's state allows it. Before the commit, `settle` draws the consequences: canaries,
+/// the record's state allows it. Before the commit, `applyConsequences` updates canaries,
 /// skipped siblings and the sweep's own state.
 class Transaction {
  public:
@@ -54,16 +54,19 @@ class Transaction {
   void failPoint(Point& point, Cause cause, Blame blame, const std::string& reason);
   /// For a fault of its stored records, which says nothing of its recipe or its siblings.
   void failPointAlone(Point& point, const std::string& reason);
+  /// Its pool has shrunk. The recipe is not to blame, so no other point is skipped.
+  void failMisfit(Point& point, const std::string& reason);
   void skipPoint(Point& point, const std::string& reason);
   void cancelPoint(Point& point, const std::string& reason);
+  /// Fails a point that no longer fits the configuration.
   void requeuePoint(Point& point, const std::string& reason, Duration delay = {});
-  /// Nothing ends its wait.
+  /// Without a prerequisite, the point stops waiting for one.
   void setPrerequisite(Point& point, std::optional<Prerequisite> prerequisite);
   /// It no longer avoids the nodes that it failed on.
   void letRunAnywhere(Point& point);
   void setRouting(Point& point, Routing routing);
   /// Fits a queued point to the configuration, and fails one that no longer fits.
-  void reroutePoint(Point& point);
+  void rerouteOrFail(Point& point);
   /// Shows the attempt among the point's own. Call it before the point is changed.
   void linkPoint(Point& point, Slot slot);
 
@@ -81,11 +84,13 @@ class Transaction {
   /// `status` holds its final state and its end.
   void concludeAttempt(Attempt& attempt, AttemptStatus status);
   void releaseAttempt(Attempt& attempt);
+  /// Ends and releases an attempt whose records contradict each other, so it checks none of them.
+  void abandonAttempt(Attempt& attempt, const std::string& reason);
 
   /// When `change` throws, only its own writes are undone, and this gives the error. So one bad
   /// record cannot stop work on the others.
   std::optional<std::string> isolated(const std::function<void()>& change);
-  void settle();
+  void applyConsequences();
 
   /// Logs once the transaction is committed.
   void log(LogLevel level, std::string message, Json about);
@@ -107,7 +112,7 @@ class Transaction {
   void markIfSimulated(const Point& point);
   void saveStatus(Attempt& attempt, AttemptStatus status);
 
-  void settleSweep(SweepId id, std::set<Arm> arms);
+  void applyConsequencesTo(SweepId id, std::set<Arm> arms);
   void applyGates(const Sweep& sweep, const Arm& arm, std::optional<PointId> sweepCanary);
   /// Of one job family, or of the whole sweep.
   void skipWaiting(SweepId sweep, const std::optional<std::string>& bucket,

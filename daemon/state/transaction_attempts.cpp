@@ -86,4 +86,15 @@ void Transaction::releaseAttempt(Attempt& attempt) {
   saveStatus(attempt, std::move(status));
 }
 
+void Transaction::abandonAttempt(Attempt& attempt, const std::string& reason) {
+  AttemptStatus& status = attempt.status;
+  status.state = AttemptState::Failed;
+  status.failure = Failure{.message = reason};
+  status.waiting.reset();
+  status.endedAt = now_;
+  status.live = false;
+  update(attempt);
+  log(LogLevel::Error, "attempt abandoned: " + reason, {{"attempt", attempt.id}});
+}
+
 }  // namespace sweepd

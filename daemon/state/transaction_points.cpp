@@ -7,16 +7,6 @@
 #include "store/sqlite/writer.hpp"
 
 namespace sweepd {
-namespace {
-
-bool hasPoolOfItsSize(const Config& config, const Point& point) {
-  return std::ranges::any_of(point.routing.pools.names(), [&](const std::string& name) {
-    const Pool* pool = config.pool(name);
-    return pool != nullptr && pool->nodes >= point.routing.nodes;
-  });
-}
-
-}  // namespace
 
 void Transaction::setState(Point& point, PointState state) {
   SWEEPD_CHECK(mayBecome(point.status.state, state));
@@ -112,6 +102,10 @@ void Transaction::failPointAlone(Point& point, const std::string& reason) {
   failPoint(point, Cause::Unknown, Blame::Transient, reason);
 }
 
+void Transaction::failMisfit(Point& point, const std::string& reason) {
+  failPoint(point, Cause::BadConfig, Blame::Transient, reason);
+}
+
 void Transaction::skipPoint(Point& point, const std::string& reason) {
   finishPoint(point, PointState::Skipped, reason);
 }
@@ -127,7 +121,7 @@ void Transaction::requeuePoint(Point& point, const std::string& reason, Duration
   setState(point, PointState::Queued);
   markArmChanged(point);
   // The configuration may have changed while the point was out of the queue.
-  if (!hasPoolOfItsSize(config_, point)) reroutePoint(point);
+  rerouteOrFail(point);
 }
 
 void Transaction::setPrerequisite(Point& point, std::optional<Prerequisite> prerequisite) {
@@ -148,14 +142,14 @@ void Transaction::setRouting(Point& point, Routing routing) {
   update(point);
 }
 
-void Transaction::reroutePoint(Point& point) {
+void Transaction::rerouteOrFail(Point& point) {
   const StoredLaunch& stored = launches_.of(point);
   if (!stored.launch) return failPointAlone(point, stored.error);
   if (const auto damage = point.describeDamage()) return failPointAlone(point, *damage);
 
-  auto outcome = sweepd::reroutePoint(config_, *stored.launch, point);
+  auto outcome = reroutePoint(config_, *stored.launch, point);
   if (const auto* misfit = std::get_if<Misfit>(&outcome)) {
-    return failPoint(point, Cause::BadConfig, Blame::Recipe, misfit->reason);
+    return failMisfit(point, misfit->reason);
   }
   setRouting(point, std::get<Routing>(std::move(outcome)));
 }

@@ -58,20 +58,20 @@ std::optional<Failure> concludePrerequisite(Transaction& transaction, const Atte
 std::optional<Failure> concludeBenchmark(Transaction& transaction, const Attempt& attempt,
                                          std::optional<Failure> failure) {
   const Circumstances circumstances = judgeNodes(transaction, attempt, failure);
-  bool isBorne = false;
+  bool failureIsAssigned = false;
   Duration delay{};
   for (const auto& [slot, id] : store::pointsOf(transaction.db(), attempt.id)) {
     auto point = findServedPoint(transaction.db(), attempt, id);
     if (!point) continue;
 
     // Avoiding the nodes that it failed on may be what made the job impossible.
-    PointStatus& status = point->status;
-    const bool wasTooChoosy = attempt.status.stopReason == StopReason::Impossible &&
-                              !status.history.empty() && !status.mayRunAnywhere;
-    if (wasTooChoosy) status.mayRunAnywhere = true;
+    const PointStatus& status = point->status;
+    const bool avoidedTooManyNodes = attempt.status.stopReason == StopReason::Impossible &&
+                                     !status.history.empty() && !status.mayRunAnywhere;
+    if (avoidedTooManyNodes) transaction.letRunAnywhere(*point);
 
     const bool wasItsTurn = slot == attempt.status.slotsCollected;
-    if (!failure || isBorne || wasTooChoosy || !wasItsTurn) {
+    if (!failure || failureIsAssigned || avoidedTooManyNodes || !wasItsTurn) {
       transaction.requeuePoint(*point, failure ? "its job ended before its turn" : "", delay);
       continue;
     }
@@ -79,7 +79,7 @@ std::optional<Failure> concludeBenchmark(Transaction& transaction, const Attempt
         failOrRetry(transaction, *point, attempt, *failure, circumstances);
     failure->blame = decision.entry.blame;
     if (decision.retries) delay = decision.delay;
-    isBorne = true;
+    failureIsAssigned = true;
   }
   return failure && !attempt.hasAllResults() ? failure : attempt.status.failure;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "daemon/tracking/faulty_attempt.hpp"
 #include "daemon/tracking/tracker.hpp"
 #include "store/queries/attempts.hpp"
 
@@ -70,7 +71,10 @@ bool Tracker::poll() {
     Memory& memory = memories_[attempt.id];
     memory.mayBeSubmitted = step.action == Step::Action::Submit;
     if (step.action == Step::Action::Revoke) {
-      memory.isRevoked = callOrWarn("revoke", [&](Site& site) { site.revoke(attempt.spec.token); });
+      const auto revoke = [&](Site& site) { site.revoke(attempt.spec.token); };
+      // An unreadable folder has been logged once already.
+      memory.isRevoked =
+          evidence.folder.readError ? !call("revoke", revoke) : callOrWarn("revoke", revoke);
       if (memory.isRevoked) pollsAgain = true;
     }
     // A failure may have skipped siblings or withdrawn jobs, which are about to start.
@@ -209,6 +213,7 @@ std::vector<Step> Tracker::record(std::vector<PolledAttempt>& polled) {
                         {{"attempt", id}});
       }
       lastError = error;
+      if (error) steps[i] = recordFault(transaction, polled[i], *error);
     }
   });
   return steps;

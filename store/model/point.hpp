@@ -96,7 +96,7 @@ struct PointStatus {
   bool wasReady = false;
   std::vector<PastFailure> history;  ///< since it was last asked for
   /// Someone asked for this very point again, knowing how its siblings fared.
-  bool isInsistedOn = false;
+  bool isRetriedAlone = false;
   /// Avoiding the nodes that it failed on made its job impossible.
   bool mayRunAnywhere = false;
   std::optional<AttemptId> attempt;  ///< the current one, or the one that measured it

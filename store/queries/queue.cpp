@@ -12,7 +12,7 @@ const std::string kReleasedInLine = R"(
 std::map<QueueLine, int64_t> queueLines(Database& db) {
   const auto rows = db.rows<SweepId, EligiblePools, int64_t>(R"(
       SELECT sweep_id, lane, n FROM counts INDEXED BY counts_queued
-      WHERE state = 'queued' AND n > 0)");
+      WHERE state = 'queued' AND n > 0 AND EXISTS (SELECT 1 FROM sweeps WHERE id = sweep_id))");
   std::map<QueueLine, int64_t> lines;
   for (const auto& [sweep, pools, length] : rows) lines[{sweep, pools}] = length;
   return lines;

@@ -5,6 +5,8 @@
 namespace sweepd {
 
 void checkSqlite(int code, sqlite3* connection) {
+  // A fault of one record: the database, and the rest of the transaction, are sound.
+  if (code == SQLITE_CONSTRAINT) throw std::runtime_error(sqlite3_errmsg(connection));
   if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE) {
     throw StoreError(sqlite3_errmsg(connection));
   }

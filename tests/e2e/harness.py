@@ -116,6 +116,7 @@ class Site:
         self.file = folder / "sweepd.yaml"
         self.env = {}
         self.wrapper = []
+        self.breaks_an_invariant = False
         self.programs = BIN
         self.process = None
         self.openapi = None

@@ -142,3 +142,69 @@ def test_a_queued_point_that_no_longer_fits_fails_and_says_why(site, how):
     take_up_configuration(site, how)
     (point,) = site.finish(1, "failed", seconds=20)
     assert point["reason"] == "it no longer fits the pool h200: it needs 2 nodes, and the pool has 1"
+
+
+def test_a_point_whose_sweep_is_gone_stops_no_other(site):
+    queue_two_sweeps_and_edit(site, "DELETE FROM sweeps WHERE id = 1")
+
+
+def run_and_edit(site, sql):
+    """Sweep 1 holds the whole pool until the gate opens, and sweep 2 waits for it."""
+    gate = site.folder / "gate"
+    site.start({"a": recipe(tp=8), "b": recipe(tp=8)}, {"run": f"{gated(gate)}{RESULT}"})
+    site.submit("a")
+    site.await_count(1, "running")
+    site.submit("b")
+    site.stop()
+    execute(site, sql)
+    site.start()
+    return gate
+
+
+@pytest.mark.parametrize(
+    ("sql", "breaks_an_invariant"),
+    [
+        ("INSERT INTO results VALUES (1, 0, '[]')", False),
+        ("UPDATE attempts SET slots_valid = 3", True),
+        ("UPDATE attempts SET state = 'succeeded'", True),
+    ],
+)
+def test_an_attempt_that_cannot_be_followed_frees_its_gpus(site, sql, breaks_an_invariant):
+    site.breaks_an_invariant = breaks_an_invariant
+    run_and_edit(site, sql).touch()
+    site.finish(2, seconds=30)
+    (point,) = site.finish(1, "failed")
+    assert point["reason"].startswith("its attempt cannot be followed")
+
+
+def test_an_attempt_that_cannot_be_followed_can_be_cancelled(site):
+    site.breaks_an_invariant = True
+    run_and_edit(site, "UPDATE attempts SET slots_valid = 3")
+    site.cli("cancel", "1")
+    site.await_count(2, "running")
+
+
+def test_a_retry_takes_a_pool_that_still_fits(site):
+    site.cluster["pools"]["spare"] = dict(site.pool)
+    site.start({"a": recipe(tp=8)})
+    site.cli("admin", "pause", "lab", "--cluster")
+    site.submit()
+    until(lambda: "is paused with its cluster lab" in site.cli("why", "1").stdout)
+    site.cli("cancel", "1")
+    site.pool["gpus-per-node"] = 4
+    take_up_configuration(site, "reload")
+    site.cli("admin", "resume", "lab", "--cluster")
+    site.cli("retry", "1")
+    (point,) = site.finish(1)
+    assert point["attempts"][0]["pool"] == "spare"
+
+
+def test_a_pool_that_shrinks_does_not_trigger_fail_fast(site):
+    site.start({"a": recipe(tp=8), "b": recipe(tp=2)})
+    site.cli("admin", "drain", "h200")
+    site.submit(fail_fast=True, canary="none")
+    until(lambda: "the pool h200 is drained" in site.cli("why", "1").stdout)
+    site.pool["gpus-per-node"] = 4
+    take_up_configuration(site, "reload")
+    site.cli("admin", "resume", "h200")
+    assert [point["state"] for point in site.finish(1, "failed")] == ["failed", "succeeded"]

@@ -90,7 +90,7 @@ void FakeSlurm::runAgents(Duration interval) {
     FakeAgent& agent = *entry.agent;
     nodeTime += interval;
     if (!files_.exists(agent.folder().spec())) {
-      world_.violations.push_back("the folder of a running agent was discarded");
+      world_.violations.emplace_back("the folder of a running agent was discarded");
     }
 
     const FakeAgent::State state = agent.step(world_.now);
@@ -173,7 +173,7 @@ void FakeSlurm::kill(Entry& entry, JobState state) {
   end(entry, state);
 }
 
-void FakeSlurm::end(Entry& entry, JobState state) {
+void FakeSlurm::end(Entry& entry, JobState state) const {
   static const std::map<JobState, std::string> words{{JobState::Completed, "COMPLETED"},
                                                      {JobState::Failed, "FAILED"},
                                                      {JobState::Cancelled, "CANCELLED"},

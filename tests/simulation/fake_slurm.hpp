@@ -55,7 +55,7 @@ class FakeSlurm final : public JobSystem {
   void start(Entry& entry, const std::string& node);
   void checkNotMeasuredTwice(const Spec& spec);
   void recordResults(const FakeAgent& agent);
-  void end(Entry& entry, JobState state);
+  void end(Entry& entry, JobState state) const;
 
   World& world_;
   FileSystem& files_;

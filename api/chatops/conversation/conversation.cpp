@@ -150,7 +150,7 @@ class Conversation {
 
 }  // namespace
 
-ChatReply obey(Context& context, const ChatCommand& command, const Caller& caller) {
+ChatReply runChatCommand(Context& context, const ChatCommand& command, const Caller& caller) {
   if (command.usage) return {.ok = false, .text = *command.usage};
   return replyOrRefusal([&] { return Conversation(context, command, caller).run(); });
 }

@@ -19,7 +19,7 @@ struct ChatReply {
 };
 
 /// A refusal becomes a reply. What is thrown is worth another try.
-ChatReply obey(Context& context, const ChatCommand& command, const Caller& caller);
+ChatReply runChatCommand(Context& context, const ChatCommand& command, const Caller& caller);
 
 /// Runs `step`, and turns a refusal of any kind into the reply.
 ChatReply replyOrRefusal(const std::function<ChatReply()>& step);

@@ -32,7 +32,7 @@ class EventHandler {
 
     caller_.name = "github:" + comment.author;
     const PullDescription present = askGitHub(comment.pull);
-    PullActions(context_, settings_, caller_, present).obeyComment(*command, comment.id);
+    PullActions(context_, settings_, caller_, present).runCommentCommand(*command, comment.id);
   }
 
   void onPullRequest(const PullEvent& event) {

@@ -57,12 +57,12 @@ bool PullActions::asksForSweep() const {
   });
 }
 
-void PullActions::obeyComment(ChatCommand command, int64_t comment) {
+void PullActions::runCommentCommand(ChatCommand command, int64_t comment) {
   fetch();
   // The comment's own pull request and head count, whatever it names.
   command.pr = pull_.id;
   command.ref.reset();
-  const ChatReply reply = obey(context_, command, caller_);
+  const ChatReply reply = runChatCommand(context_, command, caller_);
 
   if (reply.ok && command.verb == ChatVerb::Reuse) {
     update([&](PullRequest& pull) {

@@ -17,7 +17,7 @@ class PullActions {
   [[nodiscard]] bool asksForSweep() const;
 
   /// Obeys a comment's command and answers it.
-  void obeyComment(ChatCommand command, int64_t comment);
+  void runCommentCommand(ChatCommand command, int64_t comment);
   /// As in InferenceX, a standing request to reuse spares a push its sweep, and a label always
   /// starts one.
   void sweepHead(bool mayReuse);

@@ -79,6 +79,20 @@ void publishIfDue(Context& context, const Event& event) {
   ignoringRefusal([&] { context.sweeps.publish(event.sweep, caller); });
 }
 
+/// A sweep that cannot be described must not hold up the announcements of all others.
+void announceOrLog(const Context& context, const Event& event,
+                   const std::function<void()>& announce) {
+  try {
+    announce();
+  } catch (const StoreError&) {
+    throw;
+  } catch (const std::exception& error) {
+    context.log.write(LogLevel::Error,
+                      std::string("the sweep cannot be announced: ") + error.what(),
+                      {{"sweep", event.sweep}});
+  }
+}
+
 }  // namespace
 
 bool announceEvents(Context& context) {
@@ -87,16 +101,18 @@ bool announceEvents(Context& context) {
   });
   if (events.empty()) return false;
   // Before the cursor moves, so that a crash cannot lose it.
-  for (const auto& event : events) publishIfDue(context, event);
+  for (const auto& event : events) {
+    announceOrLog(context, event, [&] { publishIfDue(context, event); });
+  }
 
   context.chat.change([&](ChatChanges& changes) {
     std::set<SweepId> progressed;
     for (const auto& event : events) {
       if (event.type == EventType::Sweep || event.type == EventType::Published) {
-        announceSweep(context, changes, event);
+        announceOrLog(context, event, [&] { announceSweep(context, changes, event); });
       }
       if (event.type == EventType::Point && progressed.insert(event.sweep).second) {
-        announceProgress(context, changes, event.sweep);
+        announceOrLog(context, event, [&] { announceProgress(context, changes, event.sweep); });
       }
     }
     changes.markAnnounced(events.back().id);

@@ -54,7 +54,7 @@ Json answer(Context& context, const SlackSettings& settings, const http::Paramet
   const bool isQuick =
       command.usage || command.verb == ChatVerb::Help || command.verb == ChatVerb::Status;
   if (isQuick) {
-    const ChatReply reply = obey(context, command, {});
+    const ChatReply reply = runChatCommand(context, command, {});
     return messageOf(reply.text, reply.ok && command.verb == ChatVerb::Status ? Audience::Channel
                                                                               : Audience::Caller);
   }
@@ -70,7 +70,7 @@ void process(Context& context, const Delivery& delivery) {
   const Caller caller{.name = "slack:" + slash.user,
                       .requestKey = delivery.guid,
                       .followUp = {.slack = slash.address}};
-  const ChatReply reply = obey(context, slash.parse(), caller);
+  const ChatReply reply = runChatCommand(context, slash.parse(), caller);
   context.chat.change([&](ChatChanges& changes) {
     queueMessage(changes, slash.address, reply.text, Occasion::Reply);
     // Whoever retries a sweep also wants to hear of its end.

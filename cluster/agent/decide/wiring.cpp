@@ -28,6 +28,7 @@ struct FrontFitness {
   bool isProbed;
   bool hasNoRole;
 
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): the compiler writes this comparison.
   auto operator<=>(const FrontFitness&) const = default;
 };
 

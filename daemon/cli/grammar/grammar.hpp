@@ -61,7 +61,7 @@ class Grammar {
 };
 
 inline void addId(CLI::App& app, const std::string& name, int64_t& id) {
-  app.add_option(name, id)->required()->check(CLI::PositiveNumber);
+  app.add_option(name, id)->required()->check(CLI::Range(int64_t{1}, INT64_MAX, "POSITIVE"));
 }
 
 /// The options that `submit` and `render` share.

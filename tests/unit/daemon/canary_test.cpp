@@ -58,7 +58,7 @@ TEST(Canary, GatesAnArmByWhatItsPointsHaveShown) {
       {"two failed canaries skip all", {failedOf(ReadyTimeout), queued, failedOf(Unknown)}, ".s."},
       {"weights that failed to load twice skip all", {slowWeights, queued, slowWeights}, ".s."},
       {"a point that is insisted on goes",
-       {{.isInsistedOn = true}, queued, failedOf(BadConfig)},
+       {{.isRetriedAlone = true}, queued, failedOf(BadConfig)},
        "gs."},
       {"the sweep's canary holds all others",
        {queued, queued, queued},

@@ -6,21 +6,22 @@
 
 namespace sweepd {
 
-void Transaction::settle() {
+void Transaction::applyConsequences() {
   std::set<SweepId> faulty;
-  // Settling a sweep may skip points, which marks it again.
+  // Updating a sweep may skip points, which marks it again.
   while (!changedArms_.empty()) {
     auto changed = changedArms_.extract(changedArms_.begin());
     const SweepId sweep = changed.key();
     if (faulty.contains(sweep)) continue;
-    if (const auto error = isolated([&] { settleSweep(sweep, std::move(changed.mapped())); })) {
+    if (const auto error =
+            isolated([&] { applyConsequencesTo(sweep, std::move(changed.mapped())); })) {
       faulty.insert(sweep);
       log(LogLevel::Error, "the sweep cannot be brought up to date: " + *error, {{"sweep", sweep}});
     }
   }
 }
 
-void Transaction::settleSweep(SweepId id, std::set<Arm> arms) {
+void Transaction::applyConsequencesTo(SweepId id, std::set<Arm> arms) {
   Sweep sweep = writer_.get(id);
   if (!sweep.isActive()) return;
 
@@ -75,7 +76,7 @@ void Transaction::skipWaiting(SweepId sweep, const std::optional<std::string>& b
                               const std::string& reason) {
   for (auto& point : pointsIn(sweep, {PointState::Queued, PointState::Submitted})) {
     const bool isConcerned = !bucket || point.spec.bucket == bucket;
-    if (isConcerned && !point.status.isInsistedOn) skipPoint(point, reason);
+    if (isConcerned && !point.status.isRetriedAlone) skipPoint(point, reason);
   }
 }
 
