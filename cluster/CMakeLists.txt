@@ -7,7 +7,7 @@ target_link_libraries(sweepd_node PUBLIC sweepd_base)
 add_executable(sweepd-agent agent_main.cpp)
 target_link_libraries(sweepd-agent PRIVATE sweepd_node)
 if(NOT SWEEPD_SANITIZE)
-  target_link_options(sweepd-agent PRIVATE -static -s -Wl,--fatal-warnings)
+  target_link_options(sweepd-agent PRIVATE -static -s -Wl,--gc-sections,--fatal-warnings)
 endif()
 
 if(NOT SWEEPD_AGENT_ONLY)

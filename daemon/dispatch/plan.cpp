@@ -134,53 +134,54 @@ class Planner {
       return;
     }
 
-    std::vector<Point> heads;
+    std::vector<QueueHead> heads;
     for (const auto& line : lines_) {
       if (line.pools.has(pass.pool->name)) addHead(pass, line, heads);
     }
     while (!heads.empty()) {
       const auto chosen = heads.begin() + static_cast<ptrdiff_t>(chooseHead(pass, heads));
-      const Point head = std::move(*chosen);
+      const QueueHead head = std::move(*chosen);
       heads.erase(chosen);
       // A decision on another line of its sweep may have dealt with it meanwhile.
       const Offer outcome =
-          isAvailableTo(*pass.pool, head) ? offer(pass, head, room) : Offer::Decided;
+          isAvailableTo(*pass.pool, head) ? offer(pass, queue_.pointAt(head), room) : Offer::Decided;
       if (outcome == Offer::Stopped) return;
       if (outcome == Offer::Passed) continue;
-      pass.done[QueueLine::of(head)] = QueuePosition::of(head);
-      addHead(pass, QueueLine::of(head), heads);
+      pass.done[head.line] = head.position;
+ addHead(pass, head.line, heads);
     }
   }
 
   /// Adds the line's first point that this pass has not dealt with.
-  void addHead(PoolPass& pass, const QueueLine& line, std::vector<Point>& heads) {
+  void addHead(PoolPass& pass, const QueueLine& line, std::vector<QueueHead>& heads) {
     while (true) {
       const auto done = pass.done.find(line);
       const auto after = done == pass.done.end() ? std::nullopt : std::optional(done->second);
-      auto point = queue_.next(line, after, pass.waits.usableNodes);
-      if (!point) return;
-      if (isAvailableTo(*pass.pool, *point)) return heads.push_back(std::move(*point));
-      pass.done[line] = QueuePosition::of(*point);
+      auto head = queue_.next(line, after, pass.waits.usableNodes);
+      if (!head) return;
+      if (isAvailableTo(*pass.pool, *head)) return heads.push_back(std::move(*head));
+      pass.done[line] = head->position;
     }
   }
 
-  [[nodiscard]] bool isAvailableTo(const Pool& pool, const Point& point) const {
-    if (decidedPoints_.contains(point.id) || waitingArms_.contains(armKeyOf(point))) return false;
-    const auto bound = poolOfArm_.find(armKeyOf(point));
+  [[nodiscard]] bool isAvailableTo(const Pool& pool, const QueueHead& head) const {
+    const ArmOfSweep arm{head.line.sweep, head.arm};
+    if (decidedPoints_.contains(head.position.point) || waitingArms_.contains(arm)) return false;
+    const auto bound = poolOfArm_.find(arm);
     return bound == poolOfArm_.end() || bound->second == &pool;
   }
 
-  size_t chooseHead(PoolPass& pass, const std::vector<Point>& heads) {
+  size_t chooseHead(PoolPass& pass, const std::vector<QueueHead>& heads) {
     std::vector<Contender> contenders;
     contenders.reserve(heads.size());
     for (const auto& head : heads) {
-      if (!pass.lastTurns.contains(head.sweep)) {
-        pass.lastTurns[head.sweep] = queue_.lastTurn(head.sweep, pass.pool->name);
+      const SweepId sweep = head.line.sweep;
+      if (!pass.lastTurns.contains(sweep)) {
+        pass.lastTurns[sweep] = queue_.lastTurn(sweep, pass.pool->name);
       }
-      const Time waitingSince =
-          std::max(head.status.queuedAt, pass.lastTurns[head.sweep].value_or(Time()));
+      const Time waitingSince = std::max(head.queuedAt, pass.lastTurns[sweep].value_or(Time()));
       contenders.push_back(
-          {head.id, head.status.priority, waitingSince, pass.gpusBySweep[head.sweep]});
+          {head.position.point, head.position.priority, waitingSince, pass.gpusBySweep[sweep]});
     }
     return chooseContender(contenders, now_, config_.policy);
   }

@@ -23,7 +23,7 @@ std::vector<QueueLine> StoredQueue::lines() {
   return lines;
 }
 
-std::optional<Point> StoredQueue::next(const QueueLine& line, std::optional<QueuePosition> after,
+std::optional<QueueHead> StoredQueue::next(const QueueLine& line, std::optional<QueuePosition> after,
                                        int64_t maxNodes) {
   return store::nextInLine(db_, line, after, maxNodes, now_);
 }

@@ -14,8 +14,9 @@ class StoredQueue final : public QueueView {
       : db_(db), launches_(launches), now_(now) {}
 
   std::vector<QueueLine> lines() override;
-  std::optional<Point> next(const QueueLine& line, std::optional<QueuePosition> after,
+  std::optional<QueueHead> next(const QueueLine& line, std::optional<QueuePosition> after,
                             int64_t maxNodes) override;
+  Point pointAt(const QueueHead& head) override { return db_.get(head.position.point); }
   std::optional<Time> lastTurn(SweepId sweep, const std::string& pool) override;
   std::vector<Point> armOf(const Point& point) override;
   std::optional<Attempt> latestAttemptAt(const Prerequisite& prerequisite) override;

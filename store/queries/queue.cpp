@@ -18,19 +18,22 @@ std::map<QueueLine, int64_t> queueLines(Database& db) {
   return lines;
 }
 
-std::optional<Point> nextInLine(Database& db, const QueueLine& line,
+std::optional<QueueHead> nextInLine(Database& db, const QueueLine& line,
                                 std::optional<QueuePosition> after, int64_t maxNodes, Time now) {
-  const auto firstWhere = [&](const char* condition, const auto&... values) {
-    static const std::string couldStart = kReleasedInLine + R"(
+  const auto firstWhere = [&](const char* condition, const auto&... values) -> std::optional<QueueHead> {
+    static const std::string couldStart = "SELECT id, priority, arm, queued_at FROM points " + kReleasedInLine + R"(
         AND not_before <= ?3 AND nodes <= ?4
         AND NOT EXISTS (SELECT 1 FROM attempts WHERE attempts.id = attempt_id AND ended_at = 0) )";
-    return db.first<Point>(couldStart + condition + " ORDER BY priority DESC, id", line.sweep,
+    const auto rows = db.rows<PointId, double, Arm, Time>(couldStart + condition + " ORDER BY priority DESC, id LIMIT 1", line.sweep,
                            line.pools, now, maxNodes, values...);
+    if (rows.empty()) return std::nullopt;
+    const auto& [id, priority, arm, queuedAt] = rows.front();
+    return QueueHead{line, {priority, id}, arm, queuedAt};
   };
   if (!after) return firstWhere("");
   // Two queries, since each is then one range of the index.
-  if (auto point = firstWhere("AND priority = ?5 AND id > ?6", after->priority, after->point)) {
-    return point;
+  if (auto head = firstWhere("AND priority = ?5 AND id > ?6", after->priority, after->point)) {
+    return head;
   }
   return firstWhere("AND priority < ?5", after->priority);
 }

@@ -39,7 +39,7 @@ class ListedQueue final : public QueueView {
     return {lines.begin(), lines.end()};
   }
 
-  std::optional<Point> next(const QueueLine& line, std::optional<QueuePosition> after,
+  std::optional<QueueHead> next(const QueueLine& line, std::optional<QueuePosition> after,
                             int64_t maxNodes) override {
     const auto rank = [](QueuePosition position) {
       return std::pair(-position.priority, position.point);
@@ -51,7 +51,12 @@ class ListedQueue final : public QueueView {
                                (!after || own > rank(*after));
       if (isCandidate && (!first || own < rank(QueuePosition::of(*first)))) first = point;
     }
-    return first;
+        if (!first) return std::nullopt;
+    return QueueHead{line, QueuePosition::of(*first), first->spec.arm, first->status.queuedAt};
+  }
+
+  Point pointAt(const QueueHead& head) override {
+    return *std::ranges::find(points, head.position.point, &Point::id);
   }
 
   std::vector<Point> armOf(const Point& point) override {
