@@ -143,12 +143,13 @@ class Planner {
       const QueueHead head = std::move(*chosen);
       heads.erase(chosen);
       // A decision on another line of its sweep may have dealt with it meanwhile.
-      const Offer outcome =
-          isAvailableTo(*pass.pool, head) ? offer(pass, queue_.pointAt(head), room) : Offer::Decided;
+      const Offer outcome = isAvailableTo(*pass.pool, head)
+                                ? offer(pass, queue_.pointAt(head), room)
+                                : Offer::Decided;
       if (outcome == Offer::Stopped) return;
       if (outcome == Offer::Passed) continue;
       pass.done[head.line] = head.position;
- addHead(pass, head.line, heads);
+      addHead(pass, head.line, heads);
     }
   }
 

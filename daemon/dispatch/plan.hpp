@@ -9,8 +9,8 @@
 #include "daemon/policy/placement.hpp"
 #include "daemon/state/cluster_health.hpp"
 #include "daemon/state/stored_launches.hpp"
-#include "store/model/wait.hpp"
 #include "store/model/queue_head.hpp"
+#include "store/model/wait.hpp"
 
 /// Decides what starts where, and why the rest waits. It changes nothing.
 namespace sweepd {
@@ -37,7 +37,7 @@ class QueueView {
   virtual std::vector<QueueLine> lines() = 0;
   /// The line's first point behind `after` that waits for nothing but a pool of `maxNodes`.
   virtual std::optional<QueueHead> next(const QueueLine& line, std::optional<QueuePosition> after,
-                                    int64_t maxNodes) = 0;
+                                        int64_t maxNodes) = 0;
   virtual Point pointAt(const QueueHead& head) = 0;
   virtual std::optional<Time> lastTurn(SweepId sweep, const std::string& pool) = 0;
   /// In ascending concurrency.

@@ -23,8 +23,8 @@ std::vector<QueueLine> StoredQueue::lines() {
   return lines;
 }
 
-std::optional<QueueHead> StoredQueue::next(const QueueLine& line, std::optional<QueuePosition> after,
-                                       int64_t maxNodes) {
+std::optional<QueueHead> StoredQueue::next(const QueueLine& line,
+                                           std::optional<QueuePosition> after, int64_t maxNodes) {
   return store::nextInLine(db_, line, after, maxNodes, now_);
 }
 

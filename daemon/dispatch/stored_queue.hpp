@@ -15,7 +15,7 @@ class StoredQueue final : public QueueView {
 
   std::vector<QueueLine> lines() override;
   std::optional<QueueHead> next(const QueueLine& line, std::optional<QueuePosition> after,
-                            int64_t maxNodes) override;
+                                int64_t maxNodes) override;
   Point pointAt(const QueueHead& head) override { return db_.get(head.position.point); }
   std::optional<Time> lastTurn(SweepId sweep, const std::string& pool) override;
   std::vector<Point> armOf(const Point& point) override;

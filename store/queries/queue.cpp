@@ -19,13 +19,17 @@ std::map<QueueLine, int64_t> queueLines(Database& db) {
 }
 
 std::optional<QueueHead> nextInLine(Database& db, const QueueLine& line,
-                                std::optional<QueuePosition> after, int64_t maxNodes, Time now) {
-  const auto firstWhere = [&](const char* condition, const auto&... values) -> std::optional<QueueHead> {
-    static const std::string couldStart = "SELECT id, priority, arm, queued_at FROM points " + kReleasedInLine + R"(
+                                    std::optional<QueuePosition> after, int64_t maxNodes,
+                                    Time now) {
+  const auto firstWhere = [&](const char* condition,
+                              const auto&... values) -> std::optional<QueueHead> {
+    static const std::string couldStart =
+        "SELECT id, priority, arm, queued_at FROM points " + kReleasedInLine + R"(
         AND not_before <= ?3 AND nodes <= ?4
         AND NOT EXISTS (SELECT 1 FROM attempts WHERE attempts.id = attempt_id AND ended_at = 0) )";
-    const auto rows = db.rows<PointId, double, Arm, Time>(couldStart + condition + " ORDER BY priority DESC, id LIMIT 1", line.sweep,
-                           line.pools, now, maxNodes, values...);
+    const auto rows = db.rows<PointId, double, Arm, Time>(
+        couldStart + condition + " ORDER BY priority DESC, id LIMIT 1", line.sweep, line.pools, now,
+        maxNodes, values...);
     if (rows.empty()) return std::nullopt;
     const auto& [id, priority, arm, queuedAt] = rows.front();
     return QueueHead{line, {priority, id}, arm, queuedAt};

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "store/model/queue_head.hpp"
-
 #include "store/sqlite/database.hpp"
 
 /// Queries on the points that wait. None that a scheduling pass uses reads the whole queue.
@@ -13,7 +12,7 @@ std::map<QueueLine, int64_t> queueLines(Database& db);
 /// The line's first point behind `after` that could start: not held or backing off, with no job of
 /// its own still ending, and on at most `maxNodes`.
 std::optional<QueueHead> nextInLine(Database& db, const QueueLine& line,
-                                std::optional<QueuePosition> after, int64_t maxNodes, Time now);
+                                    std::optional<QueuePosition> after, int64_t maxNodes, Time now);
 
 std::optional<Time> oldestQueuedAt(Database& db, const QueueLine& line);
 /// How many of the line's released points come before the position.

@@ -40,7 +40,7 @@ class ListedQueue final : public QueueView {
   }
 
   std::optional<QueueHead> next(const QueueLine& line, std::optional<QueuePosition> after,
-                            int64_t maxNodes) override {
+                                int64_t maxNodes) override {
     const auto rank = [](QueuePosition position) {
       return std::pair(-position.priority, position.point);
     };
@@ -51,7 +51,7 @@ class ListedQueue final : public QueueView {
                                (!after || own > rank(*after));
       if (isCandidate && (!first || own < rank(QueuePosition::of(*first)))) first = point;
     }
-        if (!first) return std::nullopt;
+    if (!first) return std::nullopt;
     return QueueHead{line, QueuePosition::of(*first), first->spec.arm, first->status.queuedAt};
   }
 
