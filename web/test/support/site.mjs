@@ -161,6 +161,7 @@ export function writeSite(folder) {
   for (const name of ["squeue", "sinfo", "scontrol", "sacct", "sbatch", "scancel"]) {
     writeFileSync(join(folder, "bin", name), "#!/bin/sh\n", { mode: 0o755 });
   }
+  writeFileSync(join(folder, "bin", "sinfo"), "#!/bin/sh\necho gpu-07\n");
   const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
   const options = { cwd: repository, env: { PATH: process.env.PATH } };
   const git = (...words) => execFileSync("git", [...author, ...words], options);
