@@ -44,7 +44,8 @@ Retention readRetention(Fields fields) {
 
 std::optional<Rules> readRules(Fields& top) {
   if (!top.has("rules")) return std::nullopt;
-  return top.choice("rules", {"2026-08", "latest"}) == "latest" ? Rules::Latest : Rules::August2026;
+  return top.choice("rules", {"2026-08", "latest"}) == "latest" ? Rules::September2026
+                                                                : Rules::August2026;
 }
 
 }  // namespace

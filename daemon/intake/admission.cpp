@@ -19,7 +19,7 @@ namespace {
 
 bool mayBeSweepCanary(const PointSpec& point, Rules rules) {
   if (point.kind != PointKind::Throughput || point.plan.sharesServer) return false;
-  if (point.row.isAgentic()) return rules == Rules::Latest;
+  if (point.row.isAgentic()) return rules != Rules::August2026;
   return !point.row.isMultinode();
 }
 
@@ -87,7 +87,7 @@ class Admission {
                          .gpus = row.gpus()},
                 .status = {.priority = request_.priority.value_or(
                                priorities_.score(row, request_.labels))}};
-    reviewRecipeFiles(catalog_, entry, problems_);
+    reviewRecipeFiles(catalog_, entry, request_.options.rules, problems_);
 
     const Launch* launch = findLaunch(launches_, key, row);
     if (launch == nullptr) {
@@ -155,7 +155,8 @@ class Admission {
                    .extraFields = config_.extraFields,
                    .launchIsFromRevision = isFromRevision(launch)};
     if (!plan.statedNodes && row.isMultinode() && launch.submitsJobs) {
-      reportUnder(entry.recipe->key, [&] { plan.statedNodes = nodeCount(catalog_, entry); });
+      reportUnder(entry.recipe->key,
+                  [&] { plan.statedNodes = nodeCount(catalog_, entry, request_.options.rules); });
     }
     if (request_.isFast) plan.flags.emplace("AIPERF_EXPERIMENTAL_FAST", "1");
     if (row.isEval()) {

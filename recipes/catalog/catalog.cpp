@@ -3,7 +3,6 @@
 #include <future>
 
 #include "recipes/base/format.hpp"
-#include "recipes/catalog/master.hpp"
 
 namespace sweepd {
 namespace {
@@ -12,7 +11,9 @@ constexpr size_t kMostReadingThreads = 8;
 /// A suggestion compares with every key, which is slow.
 constexpr size_t kMostSuggestions = 10;
 
-Strings masterFiles(const Tree& tree, const std::string& root) {
+}  // namespace
+
+Strings Catalog::masterFiles(const Tree& tree, const std::string& root) {
   const std::string folder = root + "configs/";
   Strings found;
   for (auto file = tree.files().lower_bound(folder);
@@ -25,15 +26,13 @@ Strings masterFiles(const Tree& tree, const std::string& root) {
   return found;
 }
 
-}  // namespace
-
 Catalog::Catalog(std::shared_ptr<const Tree> tree, std::string root,
                  const std::vector<SourceFile>& masters, const std::optional<SourceFile>& runners,
                  const Strings& extraFields, Problems& problems)
     : tree_(std::move(tree)), root_(std::move(root)), extraFields_(extraFields) {
   // The first file is read on this thread, and the next few each on their own.
   std::vector<Problems> found(masters.size());
-  std::vector<std::future<std::vector<Recipe>>> parsed;
+  std::vector<std::future<MasterEntries>> parsed;
   for (size_t i = 0; i < masters.size(); ++i) {
     const bool hasOwnThread = i > 0 && i <= kMostReadingThreads;
     const auto parse = [&, i] {
@@ -44,17 +43,21 @@ Catalog::Catalog(std::shared_ptr<const Tree> tree, std::string root,
   if (runners) runners_ = parseRunners(runners->text, runners->name, problems);
 
   for (size_t i = 0; i < masters.size(); ++i) {
-    auto recipes = parsed[i].get();
+    MasterEntries entries = parsed[i].get();
     for (const auto& problem : found[i].all()) problems.add(problem);
-    for (auto& recipe : recipes) add(std::move(recipe), problems);
+    for (auto& recipe : entries.recipes) add(std::move(recipe), problems);
+    append(broken_, entries.broken);
   }
 }
 
 void Catalog::add(Recipe recipe, Problems& problems) {
   if (const Recipe* first = find(recipe.key)) {
-    problems.error(recipe.where, recipe.key,
-                   fmt::format("duplicate key, first at {}:{}; rename one", *first->where.file,
-                               first->where.line));
+    const Problem duplicate{.where = recipe.where,
+                            .key = recipe.key,
+                            .message = fmt::format("duplicate key, first at {}:{}; rename one",
+                                                   *first->where.file, first->where.line)};
+    problems.add(duplicate);
+    broken_.push_back({recipe.key, recipe.source, {duplicate}});
     return;
   }
   index_[recipe.key] = recipes_.size();
@@ -97,10 +100,17 @@ std::vector<const Recipe*> Catalog::resolve(const Strings& patterns) const {
   std::set<const Recipe*> seen;
   for (const auto& pattern : patterns) {
     const bool isGlob = pattern.find_first_of("*?") != std::string::npos;
+    const auto names = [&](const std::string& key) {
+      return isGlob ? globMatch(pattern, key) : pattern == key;
+    };
     bool matched = false;
+    for (const auto& entry : broken_) {
+      if (!names(entry.key)) continue;
+      matched = true;
+      for (const auto& problem : entry.errors) problems.add(problem);
+    }
     for (const auto& recipe : recipes_) {
-      const bool matches = isGlob ? globMatch(pattern, recipe.key) : pattern == recipe.key;
-      if (!matches) continue;
+      if (!names(recipe.key)) continue;
       matched = true;
       if (seen.insert(&recipe).second) named.push_back(&recipe);
     }
@@ -115,10 +125,20 @@ std::vector<const Recipe*> Catalog::resolve(const Strings& patterns) const {
   return named;
 }
 
+Rules Catalog::rulesFor(std::optional<Rules> asked) const {
+  if (asked == Rules::August2026) return Rules::August2026;
+  return std::max(asked.value_or(Rules::August2026), defaultRules());
+}
+
 Rules Catalog::defaultRules() const {
+  if (std::ranges::any_of(recipes_, &Recipe::statesGpus)) return Rules::November2026;
+  // The file came with those rules, and nothing in the masters tells them from the ones before.
+  const bool isLateF4 = std::ranges::any_of(recipes_, &Recipe::fragments) &&
+                        read("configs/srt-recipes/telemetry-native.yaml");
+  if (isLateF4) return Rules::November2026;
   const bool later = runners_.laterFormat || root_.ends_with("inferencex-e2e/") ||
                      std::ranges::any_of(recipes_, &Recipe::laterFormat);
-  return later ? Rules::Latest : Rules::August2026;
+  return later ? Rules::September2026 : Rules::August2026;
 }
 
 std::shared_ptr<const Json> Catalog::document(const std::string& path, Problems& problems) const {

@@ -3,14 +3,15 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "recipes/catalog/recipe.hpp"
+#include "recipes/catalog/master.hpp"
 #include "recipes/catalog/runners.hpp"
 #include "recipes/catalog/tree.hpp"
 
 namespace sweepd {
 
-/// Which of InferenceX's rule sets picks evals, row keys and the fingerprint.
-enum class Rules { August2026, Latest };
+/// Which of InferenceX's rule sets picks evals, row keys and the fingerprint. Each is named after
+/// the month in which it came.
+enum class Rules { August2026, September2026, November2026 };
 
 struct SourceFile {
   std::string name;
@@ -30,14 +31,19 @@ class Catalog {
                                        const Strings& extraFields, Problems& problems,
                                        NodeSizes assumed = {});
   static std::string findRoot(const Tree& tree);
+  static Strings masterFiles(const Tree& tree, const std::string& root);
 
   [[nodiscard]] const std::vector<Recipe>& recipes() const { return recipes_; }
   [[nodiscard]] const Recipe* find(const std::string& key) const;
-  /// The recipes that the globs name, each once, in the order named. Throws when one names nothing.
+  /// The recipes that the globs name, each once, in the order named. Throws when one names nothing,
+  /// or a broken entry.
   [[nodiscard]] std::vector<const Recipe*> resolve(const Strings& patterns) const;
+  [[nodiscard]] const std::vector<BrokenEntry>& brokenEntries() const { return broken_; }
   [[nodiscard]] const Runners& runners() const { return runners_; }
   [[nodiscard]] const Strings& extraFields() const { return extraFields_; }
   [[nodiscard]] Rules defaultRules() const;
+  /// Whoever asks for rules later than August's gets the latest that the files call for.
+  [[nodiscard]] Rules rulesFor(std::optional<Rules> asked) const;
 
   [[nodiscard]] const Tree& tree() const { return *tree_; }
   [[nodiscard]] const std::string& root() const { return root_; }
@@ -59,6 +65,7 @@ class Catalog {
   std::string root_;
   Strings extraFields_;
   std::vector<Recipe> recipes_;
+  std::vector<BrokenEntry> broken_;
   std::unordered_map<std::string, size_t> index_;
   Runners runners_;
   mutable std::mutex mutex_;

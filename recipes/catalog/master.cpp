@@ -1,74 +1,18 @@
 #include "recipes/catalog/master.hpp"
 
-#include <regex>
-
 #include "recipes/base/format.hpp"
-#include "recipes/yaml/fields.hpp"
+#include "recipes/catalog/master_fields.hpp"
 
 namespace sweepd {
+namespace master {
 namespace {
-
-constexpr int64_t kMaxParallelism = 4096;
-
-bool isPlainRelativePath(const std::string& path) {
-  if (path.empty() || path.ends_with('/') || contains(path, ':')) return false;
-  const Strings parts = split(path, '/');
-  return !contains(parts, "") && !contains(parts, ".") && !contains(parts, "..");
-}
-
-bool isVariantSelector(const std::string& text) {
-  static const std::regex selector(R"(base|override_[\w-]+|zip_override_[\w-]+(\[\d{1,6}\])?)");
-  // The bound keeps std::regex, which recurses, off long input.
-  return text.size() <= 1000 && std::regex_match(text, selector);
-}
-
-/// Unlike `Fields::has`, it does not make an absent key a known one, to be offered for a typo.
-bool isWritten(Fields& fields, std::string_view key) {
-  return fields.node()->find(key) && fields.has(key);
-}
-
-void rejectUndeclared(const Fields& fields) {
-  fields.rejectUnknown([](const std::string& key) {
-    return fmt::format(
-        "to carry it into the rows, list it under `extra-fields` in sweepd's "
-        "configuration or pass `--extra-field {}`",
-        key);
-  });
-}
-
-/// A `router` or a `kv-offload-backend`; null when it is absent.
-Json readComponent(Fields& parent, std::string_view key) {
-  if (!parent.has(key)) return nullptr;
-  Fields component = parent.child(key);
-  component.require({"name"});
-  if (key == "router") component.require({"version"});
-  for (const auto* name : {"name", "version"}) {
-    if (component.text(name, "?").empty()) component.error(name, "must not be empty");
-  }
-  if (component.text("version").starts_with("image:")) {
-    component.error("version", "give the component's own version, not an image");
-  }
-  component.rejectUnknown();
-  return yaml::toJson(*component.node());
-}
-
-WorkerShape readParallelism(Fields& fields) {
-  fields.require({"tp"});
-  WorkerShape shape;
-  shape.tp = fields.integer("tp", 1, 1, kMaxParallelism);
-  shape.pp = fields.integer("pp", 1, 1, kMaxParallelism);
-  shape.dcp = fields.integer("dcp-size", 1, 1, kMaxParallelism);
-  shape.pcp = fields.integer("pcp-size", 1, 1, kMaxParallelism);
-  shape.ep = fields.integer("ep", 1, 0, kMaxParallelism);
-  shape.dpAttention = fields.flag("dp-attn");
-  if (shape.tp % shape.dcp != 0) fields.error("dcp-size", "must divide `tp`");
-  return shape;
-}
 
 class RecipeReader {
  public:
-  RecipeReader(const yaml::Member& entry, const Strings& extraFields, Problems& problems)
+  RecipeReader(const yaml::Member& entry, const Strings& extraFields, bool statesGpus,
+               Problems& problems)
       : entry_(entry.value, entry.key->text, problems), extraFields_(extraFields) {
+    recipe_.statesGpus = statesGpus;
     recipe_.key = entry.key->text;
     recipe_.where = entry.key->where;
     recipe_.source = entry.value;
@@ -88,6 +32,7 @@ class RecipeReader {
     if (recipe_.disagg && !recipe_.multinode) entry_.error("disagg", "needs `multinode: true`");
     entryComponents_ = readComponents(entry_, Json::object());
 
+    if (recipe_.statesGpus) entry_.require({"srt-recipe-dir"});
     recipeFolder_ = entry_.text("srt-recipe-dir");
     recipe_.fragments = entry_.has("srt-recipe-dir");
     recipe_.laterFormat = recipe_.fragments;
@@ -134,12 +79,8 @@ class RecipeReader {
   void readScenarios(Fields scenarios) {
     const size_t fixedBlocks = readBlocks(scenarios, Scenario::FixedLength);
     const size_t agenticBlocks = readBlocks(scenarios, Scenario::Agentic);
-    recipe_.videoBlocks = scenarios.list(nameOf(Scenario::Video)).size();
-    if (recipe_.videoBlocks > 0) {
-      recipe_.laterFormat = true;
-      scenarios.warn("video-generation",
-                     "not planned: sweepd does not run video-generation blocks");
-    } else if (fixedBlocks + agenticBlocks == 0) {
+    const size_t videoBlocks = readBlocks(scenarios, Scenario::Video);
+    if (fixedBlocks + agenticBlocks + videoBlocks == 0) {
       scenarios.error("", "needs a `fixed-seq-len` or `agentic-coding` block");
     }
     if (agenticBlocks > 0 && !recipe_.runner.empty() && !recipe_.runner.starts_with("cluster:")) {
@@ -151,20 +92,55 @@ class RecipeReader {
   size_t readBlocks(Fields& scenarios, Scenario scenario) {
     const auto blocks = scenarios.list(nameOf(scenario));
     for (size_t i = 0; i < blocks.size(); ++i) {
-      readBlock(scenarios.nested(blocks[i], fmt::format("{}[{}]", scenario, i)), scenario);
+      const Fields block = scenarios.nested(blocks[i], fmt::format("{}[{}]", scenario, i));
+      if (scenario == Scenario::Video) {
+        readVideoBlock(block);
+      } else {
+        readBlock(block, scenario);
+      }
     }
     return blocks.size();
+  }
+
+  void readVideoBlock(Fields block) {
+    recipe_.laterFormat = true;
+    if (recipe_.multinode || !recipe_.runner.starts_with("cluster:")) {
+      block.error("", "video needs `multinode: false` and a runner of the form `cluster:NAME`");
+    }
+    block.require({"spec", "set", "search-space"});
+    const std::string spec = block.text("spec", "spec.yaml");
+    const std::string set = block.text("set", "set");
+    if (contains(spec, '/') || !(spec.ends_with(".yaml") || spec.ends_with(".yml"))) {
+      block.error("spec", "must be the bare name of a YAML file");
+    }
+    if (!isPlainName(set) || contains(set, '.')) {
+      block.error("set", "takes letters, digits, `-` and `_`");
+    }
+
+    const auto rows = block.list("search-space");
+    for (size_t i = 0; i < rows.size(); ++i) {
+      Fields row = block.nested(rows[i], fmt::format("search-space[{}]", i));
+      row.require({"gpus", "srt-recipe", "conc-list"});
+      Deployment deployment{
+          .where = row.where(),
+          .scenario = Scenario::Video,
+          .concList = row.integers("conc-list"),
+          .video = {
+              {"spec", spec}, {"set", set}, {"gpus", row.integer("gpus", 1, 1, kMaxParallelism)}}};
+      readRecipeReference(row, "srt-recipe", deployment);
+      rejectUndeclared(row);
+      recipe_.deployments.push_back(std::move(deployment));
+    }
+    rejectUndeclared(block);
   }
 
   void readBlock(Fields block, Scenario scenario) {
     Deployment common{
         .scenario = scenario, .components = entryComponents_, .laterKeys = Json::object()};
     block.require({"search-space"});
-    if (common.isAgentic()) {
-      readDramUtilization(block, common);
-    } else {
-      readLengths(block, common);
-    }
+    const bool budgetsDram = common.isAgentic() && !recipe_.statesGpus;
+    if (budgetsDram) readDramUtilization(block, common);
+    if (!common.isAgentic()) readLengths(block, common);
     readExtraFields(block, common.components);
 
     const auto rows = block.list("search-space");
@@ -176,7 +152,7 @@ class RecipeReader {
       recipe_.deployments.push_back(std::move(deployment));
     }
 
-    if (anyOffloads && !block.has("dram-utilization")) {
+    if (budgetsDram && anyOffloads && !block.has("dram-utilization")) {
       block.error("", "`kv-offloading: dram` needs `dram-utilization` on its block");
     }
     if (!anyOffloads && common.dramUtilization > 0) {
@@ -281,8 +257,15 @@ class RecipeReader {
     }
   }
 
-  static void readSingleNode(Fields& row, Deployment& deployment) {
+  [[nodiscard]] std::optional<int64_t> readGpusPerWorker(Fields& fields) const {
+    if (!recipe_.statesGpus) return std::nullopt;
+    fields.require({"gpus-per-worker"});
+    return fields.positive("gpus-per-worker", kMaxParallelism);
+  }
+
+  void readSingleNode(Fields& row, Deployment& deployment) const {
     deployment.shape = readParallelism(row);
+    deployment.shape.statedGpus = readGpusPerWorker(row);
     for (const auto* key : {"worker", "prefill", "decode", "num-nodes"}) {
       if (isWritten(row, key)) row.error(key, "needs `multinode: true` on the entry");
     }
@@ -324,6 +307,7 @@ class RecipeReader {
     if (!isAggregated) worker.require({"num-worker"});
     worker.integer("num-worker", 1, isAggregated ? 1 : 0, kMaxParallelism);
     worker.text("hardware");
+    std::ignore = readGpusPerWorker(worker);
     checkAdditionalSettings(worker);
     if (!isAggregated) readLaterWorkerKeys(worker, role, shape);
     for (const auto& name : extraFields_) worker.get(name);
@@ -337,7 +321,7 @@ class RecipeReader {
 
   void readWorkers(Fields& row, Deployment& deployment) {
     const bool isAggregated = row.has("worker");
-    if (row.has("num-nodes") != isAggregated) {
+    if (!recipe_.statesGpus && row.has("num-nodes") != isAggregated) {
       row.error("num-nodes", "`worker` and `num-nodes` go together");
     }
     if (isAggregated) {
@@ -371,7 +355,7 @@ class RecipeReader {
     for (const auto* key : {"prefill", "decode"}) {
       if (row.has(key)) row.error(key, "cannot stand beside `worker`");
     }
-    deployment.numNodes = row.integer("num-nodes", 1, 1, kMaxParallelism);
+    if (!recipe_.statesGpus) deployment.numNodes = row.integer("num-nodes", 1, 1, kMaxParallelism);
     deployment.prefill = {{"num-worker", 1}};
     deployment.prefill.update(readWorker(row, WorkerRole::Aggregated));
     deployment.decode = deployment.prefill;
@@ -388,7 +372,9 @@ class RecipeReader {
       row.error(key, "must be a relative path without `..`");
     }
     if (colon != std::string::npos && !isVariantSelector(reference.substr(colon + 1))) {
-      row.error(key, "the selector must be `base`, `override_NAME` or `zip_override_NAME[INDEX]`");
+      row.error(key,
+                "the selector must be `base`, `override_NAME`, `zip_override_NAME[INDEX]`, or a "
+                "name with `*` or `?`");
     }
     deployment.laterKeys[key] = recipe_.fragments ? fragmentPath(reference) : reference;
   }
@@ -406,24 +392,34 @@ class RecipeReader {
 };
 
 }  // namespace
+}  // namespace master
 
-std::vector<Recipe> parseMaster(std::string_view text, const std::string& file,
-                                const Strings& extraFields, Problems& problems) {
-  std::vector<Recipe> recipes;
+MasterEntries parseMaster(std::string_view text, const std::string& file,
+                          const Strings& extraFields, Problems& problems) {
+  MasterEntries entries;
   const auto root = yaml::parse(text, file, problems);
-  if (!root) return recipes;
+  if (!root) return entries;
   if (root->kind != yaml::Kind::Map) {
     problems.error(root->where, "", "a master config maps keys to recipes; this file holds none");
   }
+  const bool statesGpus = master::statesGpusPerWorker(*root);
   for (const auto& entry : root->members) {
-    const size_t errorsBefore = problems.errors();
-    if (contains(entry.key->text, '*')) {
-      problems.error(entry.key->where, entry.key->text, "a key must not hold `*`");
+    const std::string& key = entry.key->text;
+    Problems own;
+    if (contains(key, '*')) own.error(entry.key->where, key, "a key must not hold `*`");
+    Recipe recipe = master::RecipeReader(entry, extraFields, statesGpus, own).read();
+    std::vector<Problem> errors;
+    for (const auto& problem : own.all()) {
+      problems.add(problem);
+      if (problem.fatal) errors.push_back(problem);
     }
-    Recipe recipe = RecipeReader(entry, extraFields, problems).read();
-    if (problems.errors() == errorsBefore) recipes.push_back(std::move(recipe));
+    if (errors.empty()) {
+      entries.recipes.push_back(std::move(recipe));
+    } else {
+      entries.broken.push_back({key, entry.value, std::move(errors)});
+    }
   }
-  return recipes;
+  return entries;
 }
 
 }  // namespace sweepd

@@ -11,6 +11,8 @@ struct MatrixRow {
   const Recipe* recipe = nullptr;
   const Deployment* deployment = nullptr;
   Row row;
+  /// What its recipe sets for the engines, where the rules pick evals by that.
+  std::string engineEnvironment;
 };
 
 using Matrix = std::vector<MatrixRow>;

@@ -30,8 +30,11 @@ struct Deployment {
   Json components;
   /// Row keys that August's rules lack: recipe paths and power switches.
   Json laterKeys;
+  /// `spec`, `set` and `gpus` of a video row.
+  Json video;
 
   [[nodiscard]] bool isAgentic() const { return scenario == Scenario::Agentic; }
+  [[nodiscard]] bool isVideo() const { return scenario == Scenario::Video; }
 };
 
 /// One entry of a master config.
@@ -49,7 +52,7 @@ struct Recipe {
   bool disagg = false;
   bool laterFormat = false;  ///< it has a key that August's format lacks
   bool fragments = false;    ///< its srt-slurm recipes are laid over shared blocks
-  size_t videoBlocks = 0;
+  bool statesGpus = false;   ///< its rows, and not its recipes, say how many GPUs a worker has
   std::vector<Deployment> deployments;  ///< fixed-length ones first
 };
 

@@ -35,6 +35,31 @@ std::optional<int64_t> Runners::gpusPerNode(const std::string& label) const {
   return std::nullopt;
 }
 
+Strings Runners::clustersOf(const std::string& label) const {
+  const auto names = labels.find(label);
+  const Strings wanted = names == labels.end() ? Strings{label} : names->second;
+  Strings clusters;
+  for (const auto& [other, members] : labels) {
+    const bool sharesRunner = std::ranges::find_first_of(members, wanted) != members.end();
+    if (other.starts_with(kClusterPrefix) && sharesRunner) clusters.push_back(other);
+  }
+  return clusters;
+}
+
+Environment Runners::fabricOf(const std::string& clusterLabel) const {
+  const auto shape = shapes.find(clusterLabel);
+  if (shape == shapes.end()) return {};
+  Environment facts;
+  for (const auto& [name, value] :
+       dig(shape->second.record, {"slurm", "srt-slurm", "fabric"}).items()) {
+    // A scalar is its own only item.
+    Strings parts;
+    for (const auto& item : value) parts.push_back(textOf(item));
+    if (!parts.empty()) facts[name] = join(parts, ",");
+  }
+  return facts;
+}
+
 std::string Runners::describeUnknownLabel(const std::string& label) const {
   return "runners.yaml has no label `" + label + "`" + suggestion(label, keysOf(labels));
 }

@@ -24,6 +24,10 @@ struct Runners {
 
   /// From the label's own record, else from its family's when they all agree, else as assumed.
   [[nodiscard]] std::optional<int64_t> gpusPerNode(const std::string& label) const;
+  /// The `cluster:` labels that have a runner of this label.
+  [[nodiscard]] Strings clustersOf(const std::string& label) const;
+  /// A cluster's `srt-slurm.fabric`, with each list joined by commas.
+  [[nodiscard]] Environment fabricOf(const std::string& clusterLabel) const;
   [[nodiscard]] std::string describeUnknownLabel(const std::string& label) const;
 };
 

@@ -1,11 +1,9 @@
 #include "recipes/changelog/plan.hpp"
 
-#include <unordered_map>
-
 #include "recipes/changelog/append_only.hpp"
-#include "recipes/matrix/evals.hpp"
+#include "recipes/matrix/generator.hpp"
 #include "recipes/matrix/matrix.hpp"
-#include "recipes/srt/variant.hpp"
+#include "recipes/matrix/trim.hpp"
 
 namespace sweepd {
 namespace {
@@ -17,8 +15,8 @@ struct ResolvedEntry {
 };
 
 std::vector<Scenario> scenariosOf(const ChangelogEntry& entry) {
-  std::vector scenarios{Scenario::FixedLength, Scenario::Agentic};
-  if (entry.scenarios.empty()) return scenarios;
+  if (entry.scenarios.empty()) return {Scenario::FixedLength, Scenario::Agentic};
+  auto scenarios = allValues<Scenario>();
   std::erase_if(scenarios, [&](Scenario scenario) { return !contains(entry.scenarios, scenario); });
   return scenarios;
 }
@@ -49,32 +47,6 @@ class UnplannedScenarios {
   std::set<std::pair<const Recipe*, Scenario>> taken_;
 };
 
-/// Keeps the lowest concurrency of each topology.
-Matrix trimToLowest(Matrix matrix, Rules rules) {
-  std::unordered_map<std::string, size_t> lowestOfTopology;
-  std::vector<bool> isDropped(matrix.size());
-  for (size_t i = 0; i < matrix.size(); ++i) {
-    Row& row = matrix[i].row;
-    if (row.isMultinode()) row.set("conc", Json::array({row.lowestConcurrency()}));
-    if (row.isMultinode() && rules != Rules::Latest) continue;
-    const auto [place, isNew] = lowestOfTopology.try_emplace(row.topologyKey(), i);
-    if (isNew) continue;
-    size_t& lowest = place->second;
-    if (row.lowestConcurrency() < matrix[lowest].row.lowestConcurrency()) {
-      isDropped[lowest] = true;
-      lowest = i;
-    } else {
-      isDropped[i] = true;
-    }
-  }
-
-  Matrix kept;
-  for (size_t i = 0; i < matrix.size(); ++i) {
-    if (!isDropped[i]) kept.push_back(std::move(matrix[i]));
-  }
-  return kept;
-}
-
 void checkCombination(const std::vector<ChangelogEntry>& entries, const PlanOptions& options,
                       Problems& problems) {
   const bool anyAppendOnly = std::ranges::any_of(entries, &ChangelogEntry::appendOnly);
@@ -98,8 +70,27 @@ std::vector<const Recipe*> recipesOf(const Catalog& catalog, const ChangelogEntr
   } catch (const InputError& error) {
     // A request's own keys come as an entry of no file.
     const std::string key = entry.where.file ? "config-keys" : "";
-    for (const auto& problem : error.problems()) problems.error(entry.where, key, problem.message);
+    for (const auto& problem : error.problems()) {
+      const bool isOfBrokenEntry = problem.where.file != nullptr;
+      problems.add(isOfBrokenEntry ? problem : Problem{true, entry.where, key, problem.message});
+    }
     return {};
+  }
+}
+
+/// A video recipe is planned only by an entry that names its scenario.
+void checkNamedVideo(const ResolvedEntry& resolved, Problems& problems) {
+  const auto scenarios = scenariosOf(resolved.entry);
+  const auto isSelected = [&](const Deployment& each) {
+    return contains(scenarios, each.scenario);
+  };
+  for (const Recipe* recipe : resolved.recipes) {
+    const bool hasVideo = std::ranges::any_of(recipe->deployments, &Deployment::isVideo);
+    const bool isNamed = resolved.entry.where.file && contains(resolved.entry.keys, recipe->key);
+    if (hasVideo && isNamed && std::ranges::none_of(recipe->deployments, isSelected)) {
+      problems.error(resolved.entry.where, recipe->key,
+                     "plans nothing; add `scenario-type: [video-generation]`");
+    }
   }
 }
 
@@ -112,6 +103,7 @@ std::vector<ResolvedEntry> resolveEntries(const Catalog& head, std::vector<Chang
   checkCombination(entries, options, problems);
   std::vector<ResolvedEntry> resolved;
   for (const auto& entry : entries) resolved.push_back({entry, recipesOf(head, entry, problems)});
+  for (const auto& each : resolved) checkNamedVideo(each, problems);
   problems.throwIfErrors();
   return resolved;
 }
@@ -150,11 +142,7 @@ Matrix planThroughput(const Catalog& head, const Catalog* base,
   if (options.trim) matrix = trimToLowest(std::move(matrix), options.rules);
 
   Problems problems;
-  for (auto& entry : matrix) {
-    collectProblems(problems, [&] {
-      entry.row.set("recipe-fingerprint", recipeFingerprint(head, entry, options.rules));
-    });
-  }
+  digestRecipes(head, matrix, options.rules, problems);
   problems.throwIfErrors();
   return matrix;
 }
@@ -162,6 +150,17 @@ Matrix planThroughput(const Catalog& head, const Catalog* base,
 bool hasTooLittlePrefillEp(const Row& row, const ChangelogEntry& entry) {
   return row.isMultinode() &&
          row.shape(WorkerRole::Prefill).ep < entry.evalMinPrefillEp.value_or(0);
+}
+
+Matrix evalsOf(const Catalog& catalog, const Selection& selection, EvalMode mode, Rules rules) {
+  Matrix rows = expand(catalog, selection, rules);
+  if (rules == Rules::November2026) {
+    // A row that does not bind fails the plan as a throughput row.
+    Problems unbound;
+    digestRecipes(catalog, rows, rules, unbound);
+    for (auto& entry : rows) entry.row.erase("recipe-fingerprint");
+  }
+  return selectEvals(std::move(rows), mode, rules);
 }
 
 Matrix planEvals(const Catalog& head, const std::vector<ResolvedEntry>& entries,
@@ -174,12 +173,12 @@ Matrix planEvals(const Catalog& head, const std::vector<ResolvedEntry>& entries,
     if (entry.appendOnly || entry.noEvals) continue;
     const EvalMode mode = options.allEvals || entry.allEvals ? EvalMode::All : EvalMode::Only;
     for (const auto& selection : unplanned.take(resolved, options)) {
-      for (auto& eval : selectEvals(expand(head, selection, options.rules), mode, options.rules)) {
+      for (auto& eval : evalsOf(head, selection, mode, options.rules)) {
         if (!hasTooLittlePrefillEp(eval.row, entry)) matrix.push_back(std::move(eval));
       }
     }
   }
-  if (options.rules == Rules::Latest) {
+  if (options.rules != Rules::August2026) {
     unmarkCollidingEvals(matrix);
     keepMarkedEvals(matrix);
   }

@@ -11,7 +11,7 @@ struct Schema {
   std::string_view latest;
 
   [[nodiscard]] std::string_view under(Rules rules) const {
-    return rules == Rules::Latest ? latest : august;
+    return rules != Rules::August2026 ? latest : august;
   }
 };
 
@@ -55,12 +55,21 @@ constexpr Schema kWorker{
         "num-worker tp pp dcp-size pcp-size dwdp-size=1 ep dp-attn hardware "
         "additional-settings=[]"};
 
-std::string keysOfRow(const Row& row, Rules rules) {
+std::string keysOfSeptember(const Row& row, Rules rules) {
   if (!row.isMultinode()) {
     return std::string(row.isAgentic() ? kSingleNodeAgentic : kSingleNodeFixedLength);
   }
   const Schema& rest = row.isAgentic() ? kMultiNodeAgentic : kMultiNodeFixedLength;
   return std::string(kMultiNodeStart).append(rest.under(rules));
+}
+
+std::string keysOfRow(const Row& row, Rules rules) {
+  std::string keys = keysOfSeptember(row, rules);
+  const bool statesGpus = row.shape(WorkerRole::Aggregated).statedGpus.has_value();
+  if (rules != Rules::November2026 || !statesGpus) return keys;
+  const std::string first =
+      row.isAgentic() ? "gpus-per-worker require-power=false " : "gpus-per-worker ";
+  return first + replaceAll(keys, "decode-cpu-dram-gb=0", "");
 }
 
 /// Keys that the schema lacks follow, and nulls are left out.
@@ -85,6 +94,7 @@ Json inSchemaOrder(const Json& value, std::string_view keys) {
 }
 
 Json printRow(const Row& row, Rules rules) {
+  if (row.isVideo()) return row.json();
   Json printed = inSchemaOrder(row.json(), keysOfRow(row, rules).append(kRowEnd));
   for (const auto* role : {"prefill", "decode"}) {
     if (printed.contains(role)) printed[role] = inSchemaOrder(printed[role], kWorker.under(rules));
@@ -103,9 +113,9 @@ Json printEntry(const ChangelogEntry& entry, Rules rules) {
                {"pr-link", entry.prLink},
                {"evals-only", entry.evalsOnly},
                {"all-evals", entry.allEvals}};
-  if (rules == Rules::Latest || entry.noEvals) printed["no-evals"] = entry.noEvals;
+  if (rules != Rules::August2026 || entry.noEvals) printed["no-evals"] = entry.noEvals;
   printed["append-only"] = entry.appendOnly;
-  if (entry.retired) printed["retired"] = true;
+  if (entry.retired || rules == Rules::November2026) printed["retired"] = entry.retired;
   if (entry.evalMinPrefillEp) printed["eval-min-prefill-ep"] = *entry.evalMinPrefillEp;
   if (!entry.scenarios.empty()) printed["scenario-type"] = entry.scenarios;
   return printed;

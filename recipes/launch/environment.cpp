@@ -28,6 +28,7 @@ void addWorker(Environment& env, const Row& row, WorkerRole role, const Strings&
   const std::string prefix = variableName(nameOf(role)) + "_";
   for (const auto& [variable, key] : keysByVariable) env[prefix + variable] = textOf(block, key);
   addExtraFields(env, prefix, block, extraFields);
+  addExtraFields(env, prefix, block, {"gpus-per-worker"});
   const Json& settings = field(block, "additional-settings");
   env[prefix + "ADDITIONAL_SETTINGS"] = settings.is_array() ? dump(settings) : "[]";
 }
@@ -112,6 +113,10 @@ Environment rowEnvironment(const Row& row, const Strings& extraFields) {
     addMultinode(env, row, extraFields);
   } else {
     addSingleNode(env, row);
+  }
+  // The format that states a worker's GPUs has no DRAM budget.
+  if (row.shape(WorkerRole::Aggregated).statedGpus && !fields.contains("total-cpu-dram-gb")) {
+    env.erase("TOTAL_CPU_DRAM_GB");
   }
   return env;
 }

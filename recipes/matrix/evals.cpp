@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "recipes/matrix/trim.hpp"
+
 namespace sweepd {
 namespace {
 
@@ -16,7 +18,7 @@ struct Suite {
 using Picks = std::vector<size_t>;
 
 std::optional<Suite> vendorSuite(const Row& row, Rules rules) {
-  if (rules != Rules::Latest || !row.isAgentic()) return std::nullopt;
+  if (rules == Rules::August2026 || !row.isAgentic()) return std::nullopt;
   if (row.modelPrefix() == "kimik3") return Suite{"kimi-vendor", "kimi_tool_call_schema_full"};
   if (row.modelPrefix() == "minimaxm3") return Suite{"minimax-vendor", "minimax_m3_full"};
   return std::nullopt;
@@ -41,7 +43,7 @@ std::string deploymentKey(const Row& row) {
 
 void markForEval(Row& row, const Suite& suite, Rules rules) {
   row.set("run-eval", true);
-  if (rules != Rules::Latest) return;
+  if (rules == Rules::August2026) return;
   row.set("eval-framework", suite.framework);
   row.set("eval-suite", suite.name);
 }
@@ -111,9 +113,14 @@ Picks pickFixedLength(const Matrix& matrix) {
   return picks;
 }
 
-std::string singleNodeAgenticGroup(const Row& row, Rules rules) {
-  if (rules != Rules::Latest) return deploymentKey(row);
-  return deploymentKey(row) + groupKey(row.json(), {"spec-decoding", "dp-attn", "image"});
+std::string agenticDeploymentKey(const MatrixRow& entry) {
+  return deploymentKey(entry.row) + entry.engineEnvironment;
+}
+
+std::string singleNodeAgenticGroup(const MatrixRow& entry, Rules rules) {
+  if (rules == Rules::August2026) return deploymentKey(entry.row);
+  return groupKey(entry.row.json(), {"spec-decoding", "dp-attn", "image"}) +
+         agenticDeploymentKey(entry);
 }
 
 Picks pickAgentic(const Matrix& matrix, Rules rules) {
@@ -126,19 +133,19 @@ Picks pickAgentic(const Matrix& matrix, Rules rules) {
     if (!matrix[i].deployment->isAgentic()) continue;
     const Row& row = matrix[i].row;
     if (!row.isMultinode()) {
-      singleNode.offer(singleNodeAgenticGroup(row, rules), i);
+      singleNode.offer(singleNodeAgenticGroup(matrix[i], rules), i);
       continue;
     }
-    if (rules == Rules::Latest) fallbacks.offer(deploymentKey(row), i);
+    if (rules != Rules::August2026) fallbacks.offer(agenticDeploymentKey(matrix[i]), i);
     if (row.highestConcurrency() < kLeastEvalConcurrency) continue;
     multiNode.offer(row.topologyKey(), i);
-    evaluatedDeployments.insert(deploymentKey(row));
+    evaluatedDeployments.insert(agenticDeploymentKey(matrix[i]));
   }
 
   Picks picks = singleNode.picks();
   append(picks, multiNode.picks());
   for (const size_t i : fallbacks.picks()) {
-    if (!evaluatedDeployments.contains(deploymentKey(matrix[i].row))) picks.push_back(i);
+    if (!evaluatedDeployments.contains(agenticDeploymentKey(matrix[i]))) picks.push_back(i);
   }
   return picks;
 }
@@ -153,6 +160,13 @@ void markFixedLengthAndVendorEvals(Matrix& matrix, Rules rules) {
   for (const size_t i : pickFixedLength(matrix)) markAtHighestConcurrency(matrix[i].row, {}, rules);
 }
 
+void dropCollidingEvals(Matrix& matrix) {
+  unmarkCollidingEvals(matrix);
+  std::erase_if(matrix, [](const MatrixRow& entry) {
+    return entry.row.isEval() && !entry.row.isMarkedForEval();
+  });
+}
+
 void markAgenticEvals(Matrix& matrix, Rules rules) {
   for (const size_t i : pickAgentic(matrix, rules)) {
     if (!vendorSuite(matrix[i].row, rules)) {
@@ -165,11 +179,8 @@ void markAgenticEvals(Matrix& matrix, Rules rules) {
     makeEvalOnly(copy.row);
     matrix.push_back(std::move(copy));
   }
-  if (rules != Rules::Latest) return;
-  unmarkCollidingEvals(matrix);
-  std::erase_if(matrix, [](const MatrixRow& entry) {
-    return entry.row.isEval() && !entry.row.isMarkedForEval();
-  });
+  if (rules == Rules::August2026) return;
+  dropCollidingEvals(matrix);
 }
 
 void addEvalConcurrencies(Row& row, const std::vector<int64_t>& more) {
@@ -195,6 +206,7 @@ Matrix markAll(Matrix matrix, Rules rules) {
       Row& vendor = marked.emplace_back(entry).row;
       markForEval(vendor, *suite, rules);
       if (vendor.isMultinode()) addEvalConcurrencies(vendor, {});
+      if (rules == Rules::November2026) makeEvalOnly(vendor);
     }
     markForEval(entry.row, {}, rules);
     if (!entry.row.isMultinode()) {
@@ -206,7 +218,7 @@ Matrix markAll(Matrix matrix, Rules rules) {
     if (isNew) marked.push_back(std::move(entry));
     addEvalConcurrencies(marked[place->second].row, concurrencies);
   }
-  if (rules == Rules::Latest) unmarkCollidingEvals(marked);
+  if (rules != Rules::August2026) unmarkCollidingEvals(marked);
   return marked;
 }
 
@@ -238,6 +250,34 @@ void keepUntakenEvals(Row& row, TakenNames& taken) {
   }
 }
 
+/// Throughput at each topology's lowest concurrency, and then the usual evals as rows of their own.
+Matrix smokeTest(const Matrix& marked, Rules rules) {
+  Matrix throughput;
+  Matrix evals;
+  for (const auto& entry : marked) {
+    if (!entry.row.isEval() || rules != Rules::November2026) {
+      throughput.emplace_back(entry).row.set("run-eval", false);
+    }
+    if (!entry.row.isMarkedForEval()) continue;
+    Row& eval = evals.emplace_back(entry).row;
+    makeEvalOnly(eval);
+    if (!eval.isMultinode()) continue;
+    eval.set("conc", eval.evalConcurrencies());
+    if (rules != Rules::November2026) eval.set("eval-all-concs", false);
+  }
+  Matrix matrix = trimToLowest(std::move(throughput), rules);
+  append(matrix, trimToLowest(std::move(evals), rules));
+  return matrix;
+}
+
+Matrix markEvals(Matrix matrix, EvalMode mode, Rules rules) {
+  if (mode == EvalMode::None) return matrix;
+  markFixedLengthAndVendorEvals(matrix, rules);
+  if (mode != EvalMode::Default || rules != Rules::August2026) markAgenticEvals(matrix, rules);
+  if (mode == EvalMode::All) return markAll(std::move(matrix), rules);
+  return matrix;
+}
+
 }  // namespace
 
 void unmarkCollidingEvals(Matrix& matrix) {
@@ -255,13 +295,15 @@ void keepMarkedEvals(Matrix& matrix) {
   std::erase_if(matrix, [](const MatrixRow& entry) { return !entry.row.isMarkedForEval(); });
 }
 
-Matrix selectEvals(Matrix matrix, EvalMode mode, Rules rules) {
-  if (mode == EvalMode::None) return matrix;
-  markFixedLengthAndVendorEvals(matrix, rules);
-  if (mode != EvalMode::Default || rules == Rules::Latest) markAgenticEvals(matrix, rules);
-  if (mode == EvalMode::Default) return matrix;
+Matrix selectEvals(Matrix matrix, EvalMode mode, Rules rules, Concurrencies concurrencies) {
+  matrix = markEvals(std::move(matrix), mode, rules);
+  if (mode == EvalMode::Smoke) return smokeTest(matrix, rules);
+  if (concurrencies == Concurrencies::Lowest) {
+    matrix = trimToLowest(std::move(matrix), rules);
+    if (rules == Rules::November2026) dropCollidingEvals(matrix);
+  }
+  if (mode == EvalMode::None || mode == EvalMode::Default) return matrix;
 
-  if (mode == EvalMode::All) matrix = markAll(std::move(matrix), rules);
   keepMarkedEvals(matrix);
   for (auto& entry : matrix) makeEvalOnly(entry.row);
   return matrix;

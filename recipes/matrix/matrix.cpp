@@ -3,6 +3,7 @@
 #include "recipes/base/format.hpp"
 #include "recipes/matrix/dram_budget.hpp"
 #include "recipes/srt/node_count.hpp"
+#include "recipes/srt/variant.hpp"
 
 namespace sweepd {
 namespace {
@@ -22,6 +23,23 @@ struct SelectedDeployment {
   int64_t dramGb = 0;
 };
 
+/// A worker takes a part of one node, or whole nodes.
+void checkStatedGpus(const Catalog& catalog, const Recipe& recipe, const Deployment& deployment) {
+  const std::vector shapes = recipe.multinode ? std::vector{WorkerShape::of(deployment.prefill),
+                                                            WorkerShape::of(deployment.decode)}
+                                              : std::vector{deployment.shape};
+  const bool mustFitOneNode = !recipe.multinode && deployment.offloadsKvToDram;
+  for (const auto& shape : shapes) {
+    const int64_t gpus = shape.gpusPerWorker();
+    const int64_t perNode =
+        catalog.runners().gpusPerNode(shape.hardware.value_or(recipe.runner)).value_or(gpus);
+    if (gpus <= perNode || (gpus % perNode == 0 && !mustFitOneNode)) continue;
+    throw InputError(deployment.where,
+                     fmt::format("{}: `gpus-per-worker: {}` does not fit nodes of {} GPUs",
+                                 recipe.key, gpus, perNode));
+  }
+}
+
 std::optional<SelectedDeployment> selectDeployment(const Catalog& catalog, const Recipe& recipe,
                                                    const Deployment& deployment,
                                                    const Selection& selection) {
@@ -32,7 +50,11 @@ std::optional<SelectedDeployment> selectDeployment(const Catalog& catalog, const
                               .runners = selectRunners(catalog, recipe, selection),
                               .ep = selectExpertParallelism(recipe, deployment, selection)};
   if (selected.runners.empty()) return std::nullopt;
-  selected.dramGb = dramBudgetGb(catalog, recipe, deployment);
+  if (recipe.statesGpus) {
+    checkStatedGpus(catalog, recipe, deployment);
+  } else {
+    selected.dramGb = dramBudgetGb(catalog, recipe, deployment);
+  }
   if (selected.concurrencies.empty()) return std::nullopt;
   return selected;
 }
@@ -98,6 +120,7 @@ Row buildRow(const SelectedDeployment& selected, const std::string& runner, cons
     add("decode", deployment.decode);
     addLoad();
   } else {
+    if (recipe.statesGpus) add("gpus-per-worker", deployment.shape.gpusPerWorker());
     add("tp", deployment.shape.tp);
     add("pp", deployment.shape.pp);
     add("dcp-size", deployment.shape.dcp);
@@ -108,12 +131,12 @@ Row buildRow(const SelectedDeployment& selected, const std::string& runner, cons
     add("spec-decoding", deployment.specDecoding);
     if (isAgentic) addLoad();
   }
-  if (rules == Rules::Latest) {
+  if (rules != Rules::August2026) {
     for (const auto& [key, value] : deployment.laterKeys.items()) fields[key] = value;
   }
   if (isAgentic) {
     add("kv-offloading", deployment.offloadsKvToDram ? "dram" : "none");
-    add("total-cpu-dram-gb", selected.dramGb);
+    if (!recipe.statesGpus) add("total-cpu-dram-gb", selected.dramGb);
     add("duration", kAgenticSeconds);
   }
   add("exp-name", experimentName(recipe, deployment, conc));
@@ -127,12 +150,45 @@ Row buildRow(const SelectedDeployment& selected, const std::string& runner, cons
   return Row(std::move(fields));
 }
 
+Row buildVideoRow(const SelectedDeployment& selected, const std::string& runner) {
+  const Recipe& recipe = *selected.recipe;
+  const Json& video = selected.deployment->video;
+  const std::string spec = textOf(video, "spec");
+  Json fields{{"image", recipe.image},
+              {"model", recipe.model},
+              {"model-prefix", recipe.modelPrefix},
+              {"precision", recipe.precision},
+              {"framework", recipe.framework},
+              {"runner", runner}};
+  fields.update(video);
+  fields.update({{"conc-list", selected.concurrencies},
+                 {"srt-recipe", field(selected.deployment->laterKeys, "srt-recipe")},
+                 {"exp-name", fmt::format("{}_video_{}_{}_g{}", recipe.modelPrefix,
+                                          spec.substr(0, spec.rfind('.')), textOf(video, "set"),
+                                          textOf(video, "gpus"))},
+                 {"scenario-type", nameOf(Scenario::Video)},
+                 {"spec-decoding", "none"},
+                 {"disagg", false},
+                 {"dp-attn", false},
+                 {"run-eval", false}});
+  return Row(std::move(fields));
+}
+
 void appendRows(const Catalog& catalog, const SelectedDeployment& selected, Rules rules,
                 Matrix& matrix) {
+  if (selected.deployment->isVideo()) {
+    for (const auto& runner : selected.runners) {
+      matrix.push_back({selected.recipe, selected.deployment, buildVideoRow(selected, runner)});
+    }
+    return;
+  }
+
   const bool multinode = selected.recipe->multinode;
   const auto add = [&](const std::string& runner, const Json& conc) {
     MatrixRow entry{selected.recipe, selected.deployment, buildRow(selected, runner, conc, rules)};
-    if (multinode && rules == Rules::Latest) entry.row.set("node-count", nodeCount(catalog, entry));
+    if (multinode && rules != Rules::August2026) {
+      entry.row.set("node-count", nodeCount(catalog, entry, rules));
+    }
     matrix.push_back(std::move(entry));
   };
 
@@ -154,13 +210,13 @@ void appendRows(const Catalog& catalog, const SelectedDeployment& selected, Rule
 }  // namespace
 
 Matrix expand(const Catalog& catalog, const Selection& selection, Rules rules) {
-  checkSelection(catalog, selection);
+  checkSelection(catalog, selection, rules);
   Problems problems;
 
   // The points are counted first, so that a plan past the limit is refused before it is built.
   std::vector<SelectedDeployment> deployments;
   size_t points = 0;
-  for (const Recipe* recipe : selectRecipes(catalog, selection)) {
+  for (const Recipe* recipe : selectRecipes(catalog, selection, rules)) {
     for (const auto& deployment : recipe->deployments) {
       std::optional<SelectedDeployment> selected;
       collectProblems(
@@ -179,7 +235,10 @@ Matrix expand(const Catalog& catalog, const Selection& selection, Rules rules) {
   Matrix matrix;
   matrix.reserve(points);
   for (const auto& selected : deployments) {
-    collectProblems(problems, [&] { appendRows(catalog, selected, rules, matrix); });
+    collectProblems(problems, [&] {
+      appendRows(catalog, selected, rules, matrix);
+      checkReferences(catalog, matrix.back(), rules);
+    });
   }
   problems.throwIfErrors();
   return matrix;

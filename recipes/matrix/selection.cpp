@@ -12,7 +12,7 @@ bool admits(const std::vector<Value>& filter, const Value& value) {
 
 /// Only these rows obey `--max-tp` and `--max-ep`.
 bool isFixedLengthOnOneNode(const Recipe& recipe, const Deployment& deployment) {
-  return !deployment.isAgentic() && !recipe.multinode;
+  return deployment.scenario == Scenario::FixedLength && !recipe.multinode;
 }
 
 /// From its start, each a multiple of the one before, up to and including its end.
@@ -25,8 +25,32 @@ std::vector<int64_t> stepThrough(ConcurrencyRange range, int64_t factor) {
   return values;
 }
 
-bool selectsRecipe(const Recipe& recipe, const Selection& selection) {
-  const auto startsKey = [&](const std::string& prefix) { return recipe.key.starts_with(prefix); };
+bool hasKeyPrefix(const Recipe& recipe, const std::string& prefix, Rules rules) {
+  return recipe.key.starts_with(rules == Rules::November2026 ? prefix + "-" : prefix);
+}
+
+/// Each filter is judged against all entries, whatever the other filters leave.
+void checkFiltersMatch(const Catalog& catalog, const Selection& selection, Problems& problems) {
+  const auto check = [&](const char* flag, const Strings& values, const auto& matches) {
+    for (const auto& value : values) {
+      const bool isKnown = std::ranges::any_of(
+          catalog.recipes(), [&](const Recipe& recipe) { return matches(recipe, value); });
+      if (!isKnown) problems.error(fmt::format("no entry matches `{} {}`", flag, value));
+    }
+  };
+  check("--model-prefix", selection.keyPrefixes, [](const Recipe& recipe, const auto& prefix) {
+    return hasKeyPrefix(recipe, prefix, Rules::November2026);
+  });
+  check("--precision", selection.precisions,
+        [](const Recipe& recipe, const auto& value) { return recipe.precision == value; });
+  check("--framework", selection.frameworks,
+        [](const Recipe& recipe, const auto& value) { return recipe.framework == value; });
+}
+
+bool selectsRecipe(const Recipe& recipe, const Selection& selection, Rules rules) {
+  const auto startsKey = [&](const std::string& prefix) {
+    return hasKeyPrefix(recipe, prefix, rules);
+  };
   if (!selection.keyPrefixes.empty() && std::ranges::none_of(selection.keyPrefixes, startsKey)) {
     return false;
   }
@@ -39,8 +63,9 @@ bool selectsRecipe(const Recipe& recipe, const Selection& selection) {
 
 }  // namespace
 
-void checkSelection(const Catalog& catalog, const Selection& selection) {
+void checkSelection(const Catalog& catalog, const Selection& selection, Rules rules) {
   Problems problems;
+  if (rules == Rules::November2026) checkFiltersMatch(catalog, selection, problems);
   if (selection.stepSize <= 1) problems.error("--step-size must be greater than 1");
   if (selection.minConc && selection.maxConc && *selection.minConc > *selection.maxConc) {
     problems.error("--min-conc must not be above --max-conc");
@@ -53,7 +78,9 @@ void checkSelection(const Catalog& catalog, const Selection& selection) {
   problems.throwIfErrors();
 }
 
-void checkKeyPrefixes(const Catalog& catalog, const Strings& prefixes, Problems& problems) {
+void checkKeyPrefixes(const Catalog& catalog, const Strings& prefixes, Rules rules,
+                      Problems& problems) {
+  if (rules == Rules::November2026) return;
   const auto& recipes = catalog.recipes();
   for (const auto& prefix : prefixes) {
     const bool namesModel =
@@ -72,17 +99,19 @@ void checkKeyPrefixes(const Catalog& catalog, const Strings& prefixes, Problems&
   }
 }
 
-std::vector<const Recipe*> selectRecipes(const Catalog& catalog, const Selection& selection) {
+std::vector<const Recipe*> selectRecipes(const Catalog& catalog, const Selection& selection,
+                                         Rules rules) {
   if (selection.keys) return *selection.keys;
   std::vector<const Recipe*> recipes;
   for (const auto& recipe : catalog.recipes()) {
-    if (selectsRecipe(recipe, selection)) recipes.push_back(&recipe);
+    if (selectsRecipe(recipe, selection, rules)) recipes.push_back(&recipe);
   }
   return recipes;
 }
 
 bool selectsDeployment(const Recipe& recipe, const Deployment& deployment,
                        const Selection& selection) {
+  if (deployment.isVideo()) return contains(selection.scenarios, Scenario::Video);
   if (!admits(selection.scenarios, deployment.scenario)) return false;
   if (deployment.isAgentic()) return true;
   if (!admits(selection.lengths, lengthsName(deployment.isl, deployment.osl))) return false;
@@ -93,6 +122,11 @@ bool selectsDeployment(const Recipe& recipe, const Deployment& deployment,
 
 std::vector<int64_t> selectConcurrencies(const Recipe& recipe, const Deployment& deployment,
                                          const Selection& selection) {
+  if (deployment.isVideo()) {
+    auto values = deployment.concList;
+    std::erase_if(values, [&](int64_t conc) { return !admits(selection.conc, conc); });
+    return values;
+  }
   const int64_t least = selection.minConc.value_or(1);
   const int64_t most = selection.maxConc.value_or(INT64_MAX);
   const bool isFixedLength = !deployment.isAgentic();

@@ -5,7 +5,7 @@
 namespace sweepd {
 
 /// The filters of InferenceX's generator. `keys` makes it `test-config`; without, it is
-/// `full-sweep`. An empty list admits everything.
+/// `full-sweep`. An empty list admits everything, except that video must be named.
 struct Selection {
   std::optional<std::vector<const Recipe*>> keys;
   std::vector<int64_t> conc;
@@ -26,12 +26,14 @@ struct Selection {
 };
 
 /// Throws InputError with every problem.
-void checkSelection(const Catalog& catalog, const Selection& selection);
+void checkSelection(const Catalog& catalog, const Selection& selection, Rules rules);
 
 /// Warns of a `--model-prefix` that also catches another model's keys.
-void checkKeyPrefixes(const Catalog& catalog, const Strings& prefixes, Problems& problems);
+void checkKeyPrefixes(const Catalog& catalog, const Strings& prefixes, Rules rules,
+                      Problems& problems);
 
-std::vector<const Recipe*> selectRecipes(const Catalog& catalog, const Selection& selection);
+std::vector<const Recipe*> selectRecipes(const Catalog& catalog, const Selection& selection,
+                                         Rules rules);
 bool selectsDeployment(const Recipe& recipe, const Deployment& deployment,
                        const Selection& selection);
 std::vector<int64_t> selectConcurrencies(const Recipe& recipe, const Deployment& deployment,

@@ -12,13 +12,6 @@
 namespace sweepd {
 namespace {
 
-constexpr std::string_view kMatchableFields =
-    "key multinode image model model-prefix precision framework runner scenario-type isl osl conc "
-    "tp pp ep dp-attn dcp-size pcp-size spec-decoding disagg prefill decode router "
-    "kv-p2p-transfer kv-offloading kv-offload-backend total-cpu-dram-gb decode-cpu-dram-gb "
-    "duration max-model-len exp-name run-eval eval-only eval-conc eval-all-concs eval-framework "
-    "eval-suite srt-recipe eval-srt-recipe node-count power cpu-power require-power";
-
 /// False when the file is missing.
 bool checkFileExists(const Catalog& catalog, const MatrixRow& entry,
                      const std::optional<RecipeReference>& reference, Problems& problems) {
@@ -37,7 +30,8 @@ bool checkFileExists(const Catalog& catalog, const MatrixRow& entry,
 }
 
 void reviewMatch(const Catalog& catalog, const Launch& launch, Problems& problems) {
-  Strings known = words(kMatchableFields);
+  Strings known = knownRowFields();
+  append(known, {"key", "multinode"});
   append(known, catalog.extraFields());
   for (const auto& [name, patterns] : launch.match) {
     if (contains(known, name.substr(0, name.find('.')))) continue;
@@ -96,11 +90,14 @@ void warnOfRepeats(const MatrixRow& entry, FirstRecipeOfPoint& seen, Problems& p
 
 }  // namespace
 
-void reviewRecipeFiles(const Catalog& catalog, const MatrixRow& entry, Problems& problems) {
+void reviewRecipeFiles(const Catalog& catalog, const MatrixRow& entry, Rules rules,
+                       Problems& problems) {
   checkFileExists(catalog, entry, RecipeReference::parse(entry.row.text("eval-srt-recipe")),
                   problems);
   if (!checkFileExists(catalog, entry, recipeReference(entry.row), problems)) return;
-  collectProblems(problems, [&] { fittingVariant(catalog, entry, problems); });
+  if (const auto reference = RecipeReference::parse(entry.row.text("srt-recipe"))) {
+    collectProblems(problems, [&] { boundVariant(catalog, entry, *reference, rules, problems); });
+  }
 }
 
 void reviewLaunch(const Catalog& catalog, const Launch& launch, Problems& problems) {
@@ -112,13 +109,13 @@ Matrix reviewCatalog(const Catalog& catalog, Rules rules, Problems& problems) {
   Matrix all = expandEachRecipe(catalog, rules, problems);
   FirstRecipeOfPoint seen;
   for (const auto& entry : all) {
-    reviewRecipeFiles(catalog, entry, problems);
+    reviewRecipeFiles(catalog, entry, rules, problems);
     warnOfRepeats(entry, seen, problems);
   }
 
   std::set<std::string> prefixes;
   for (const auto& recipe : catalog.recipes()) prefixes.insert(recipe.modelPrefix);
-  checkKeyPrefixes(catalog, {prefixes.begin(), prefixes.end()}, problems);
+  checkKeyPrefixes(catalog, {prefixes.begin(), prefixes.end()}, rules, problems);
   // Reading the policy reports its problems.
   const PriorityPolicy policy(catalog, problems);
   return all;

@@ -8,7 +8,8 @@ namespace sweepd {
 
 /// Requires one fitting variant of the row's `srt-recipe`, and warns of a recipe file that the
 /// repository lacks.
-void reviewRecipeFiles(const Catalog& catalog, const MatrixRow& entry, Problems& problems);
+void reviewRecipeFiles(const Catalog& catalog, const MatrixRow& entry, Rules rules,
+                       Problems& problems);
 
 /// Finds what would fail silently: a `match` that no row can meet, and `inputs` that name no file.
 void reviewLaunch(const Catalog& catalog, const Launch& launch, Problems& problems);

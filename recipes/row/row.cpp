@@ -31,6 +31,7 @@ std::string describeWorkers(const Row& row) {
 }  // namespace
 
 WorkerShape WorkerShape::of(const Json& block) {
+  const int64_t stated = integerOf(block, "gpus-per-worker");
   return {.workers = integerOf(block, "num-worker", block.is_null() ? 0 : 1),
           .tp = integerOf(block, "tp", 1),
           .pp = integerOf(block, "pp", 1),
@@ -39,7 +40,8 @@ WorkerShape WorkerShape::of(const Json& block) {
           .pcp = integerOf(block, "pcp-size", 1),
           .dwdp = integerOf(block, "dwdp-size", 1),
           .dpAttention = isTrue(block, "dp-attn"),
-          .hardware = unlessEmpty(textOf(block, "hardware"))};
+          .hardware = unlessEmpty(textOf(block, "hardware")),
+          .statedGpus = stated > 0 ? std::optional(stated) : std::nullopt};
 }
 
 std::optional<int64_t> Row::nodeCount() const {
@@ -48,7 +50,7 @@ std::optional<int64_t> Row::nodeCount() const {
 }
 
 std::vector<int64_t> Row::concurrencies() const {
-  const Json& conc = field(fields_, "conc");
+  const Json& conc = field(fields_, isVideo() ? "conc-list" : "conc");
   if (conc.empty()) throw std::invalid_argument("the row has no concurrency");
   return conc.is_array() ? conc.get<std::vector<int64_t>>() : std::vector{conc.get<int64_t>()};
 }
@@ -67,6 +69,7 @@ const Json& Row::block(WorkerRole role) const {
 }
 
 int64_t Row::gpus() const {
+  if (isVideo()) return integerOf(fields_, "gpus");
   return shape(WorkerRole::Aggregated).gpus() + shape(WorkerRole::Decode).gpus();
 }
 
@@ -92,14 +95,28 @@ std::string Row::topologyKey() const {
 }
 
 std::string Row::workloadName() const {
+  if (isVideo()) return "video";
   return isAgentic() ? "agentic" : lengthsName(inputLength(), outputLength());
 }
 
 std::string Row::describeTopology() const {
+  if (isVideo()) return fmt::format("{} GPUs video", gpus());
   std::string text = describeWorkers(*this);
   if (offloadsKvToDram()) text += " kv-dram";
   if (isSpeculative()) text += " " + specDecoding();
   return text + " " + workloadName();
+}
+
+const Strings& knownRowFields() {
+  static const Strings names = words(
+      "image model model-prefix precision framework runner scenario-type isl osl conc "
+      "tp pp ep dp-attn dcp-size pcp-size gpus-per-worker spec-decoding disagg prefill decode "
+      "router "
+      "kv-p2p-transfer kv-offloading kv-offload-backend total-cpu-dram-gb decode-cpu-dram-gb "
+      "duration max-model-len exp-name run-eval eval-only eval-conc eval-all-concs eval-framework "
+      "eval-suite srt-recipe eval-srt-recipe node-count power cpu-power require-power "
+      "recipe-fingerprint");
+  return names;
 }
 
 std::string lengthsName(int64_t isl, int64_t osl) {

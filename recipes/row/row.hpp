@@ -25,11 +25,12 @@ struct WorkerShape {
   int64_t dwdp = 1;
   bool dpAttention = false;
   std::optional<std::string> hardware;
+  std::optional<int64_t> statedGpus;  ///< `gpus-per-worker`
 
   /// From a `prefill` or `decode` block, or from a single-node row.
   static WorkerShape of(const Json& block);
 
-  [[nodiscard]] int64_t gpusPerWorker() const { return tp * pp * pcp * dwdp; }
+  [[nodiscard]] int64_t gpusPerWorker() const { return statedGpus.value_or(tp * pp * pcp * dwdp); }
   [[nodiscard]] int64_t gpus() const { return workers * gpusPerWorker(); }
 };
 
@@ -60,6 +61,7 @@ class Row {
   [[nodiscard]] bool isMultinode() const { return !field(fields_, "prefill").is_null(); }
   [[nodiscard]] bool isDisaggregated() const { return isTrue(fields_, "disagg"); }
   [[nodiscard]] bool isAgentic() const { return text("scenario-type") == "agentic-coding"; }
+  [[nodiscard]] bool isVideo() const { return text("scenario-type") == "video-generation"; }
   [[nodiscard]] bool isSpeculative() const { return specDecoding() != "none"; }
   [[nodiscard]] bool offloadsKvToDram() const { return text("kv-offloading") == "dram"; }
   [[nodiscard]] bool requiresPower() const { return isTrue(fields_, "require-power"); }
@@ -88,7 +90,7 @@ class Row {
   [[nodiscard]] std::string measurementKey() const;
   /// Equal for rows that differ only in concurrency, `exp-name`, the fingerprint and the eval keys.
   [[nodiscard]] std::string topologyKey() const;
-  /// `agentic`, `8k1k`, `1k1k`, or `ISL_OSL`.
+  /// `agentic`, `video`, `8k1k`, `1k1k`, or `ISL_OSL`.
   [[nodiscard]] std::string workloadName() const;
   /// `tp8 ep8 dpa 8k1k` or `2x tp8 + 1x tp16 agentic`, for people.
   [[nodiscard]] std::string describeTopology() const;
@@ -96,6 +98,9 @@ class Row {
  private:
   Json fields_;
 };
+
+/// The keys that this release knows a row to have.
+const Strings& knownRowFields();
 
 /// `8k1k`, `1k1k`, or `ISL_OSL`.
 std::string lengthsName(int64_t isl, int64_t osl);

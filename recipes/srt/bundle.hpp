@@ -18,7 +18,14 @@ Json mergeRecipes(Json base, const Json& over, NullMeans nulls);
 
 inline bool isBundle(const Json& file) { return file.contains("base"); }
 
+inline bool isGlobSelector(const std::string& selector) {
+  return selector.find_first_of("*?") != std::string::npos;
+}
+
+/// A zip variant of a fragment also loses the nulls that came from `base`.
+enum class ZipNulls { OfBaseStay, AllGo };
+
 /// The variants that `selector` picks; an empty selector picks all but `base`. Throws InputError.
-std::vector<Variant> selectVariants(const Json& file, const std::string& selector);
+std::vector<Variant> selectVariants(const Json& file, const std::string& selector, ZipNulls nulls);
 
 }  // namespace sweepd

@@ -42,20 +42,38 @@ int64_t nodesInSchema1(const Json& recipe) {
   return integerOf(resources, "prefill_nodes") + integerOf(resources, "decode_nodes");
 }
 
+bool namesOneVariant(const std::string& selector, Rules rules) {
+  if (selector.empty() || isGlobSelector(selector)) return false;
+  return !selector.starts_with("zip_") || (rules == Rules::November2026 && selector.ends_with(']'));
+}
+
+void requireNodesOfRoles(const Json& recipe) {
+  const Json& roles = field(recipe, "roles");
+  if (roles.empty()) throw InputError("it has no `roles`");
+  for (const auto& [name, role] : roles.items()) {
+    if (!role.contains("nodes")) throw InputError("the role `" + name + "` must state `nodes`");
+  }
+}
+
 /// 0 when the recipe does not say.
-int64_t nodesInRecipe(const Catalog& catalog, const RecipeReference& reference, bool isFragment) {
+int64_t nodesInRecipe(const Catalog& catalog, const RecipeReference& reference, bool isFragment,
+                      Rules rules) {
   Problems problems;
   const auto file = catalog.document(reference.path, problems);
   problems.throwIfErrors();
   if (!file && isFragment) throw InputError("the file is not in the repository");
   if (!file) return 0;
 
-  const bool selectsOneVariant =
-      !reference.selector.empty() && !reference.selector.starts_with("zip_");
-  if (isBundle(*file) && !(isFragment && selectsOneVariant)) return 0;
-  const Json recipe = isBundle(*file) ? selectVariants(*file, reference.selector)[0].recipe : *file;
-  if (field(recipe, "schema") != 2) return nodesInSchema1(recipe);
+  if (isBundle(*file) && !(isFragment && namesOneVariant(reference.selector, rules))) return 0;
+  const Json recipe = isBundle(*file)
+                          ? selectVariants(*file, reference.selector, ZipNulls::AllGo)[0].recipe
+                          : *file;
+  if (field(recipe, "schema") != 2) {
+    if (isFragment && !isBundle(*file)) throw InputError("it must declare `schema: 2`");
+    return nodesInSchema1(recipe);
+  }
 
+  if (isFragment) requireNodesOfRoles(recipe);
   int64_t nodes = isFragment ? auxiliaryNodes(recipe) : 0;
   for (const auto& role : field(recipe, "roles")) nodes += integerOf(role, "nodes");
   return nodes;
@@ -87,11 +105,11 @@ int64_t nodesOfRole(const Catalog& catalog, const MatrixRow& entry, WorkerRole r
 
 }  // namespace
 
-int64_t nodeCount(const Catalog& catalog, const MatrixRow& entry) {
+int64_t nodeCount(const Catalog& catalog, const MatrixRow& entry, Rules rules) {
   if (entry.deployment->numNodes) return *entry.deployment->numNodes;
   if (const auto reference = recipeReference(entry.row)) {
     const int64_t stated = blamingRow(entry, reference, [&] {
-      return nodesInRecipe(catalog, *reference, entry.recipe->fragments);
+      return nodesInRecipe(catalog, *reference, entry.recipe->fragments, rules);
     });
     if (stated > 0) return stated;
   }

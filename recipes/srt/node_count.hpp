@@ -6,6 +6,6 @@
 namespace sweepd {
 
 /// The nodes that InferenceX asks for on behalf of a multi-node row. Throws InputError.
-int64_t nodeCount(const Catalog& catalog, const MatrixRow& entry);
+int64_t nodeCount(const Catalog& catalog, const MatrixRow& entry, Rules rules);
 
 }  // namespace sweepd

@@ -27,16 +27,23 @@ std::optional<RecipeReference> recipeReference(const Row& row) {
   return referenceInSetting(row, "CONFIG_FILE");
 }
 
+std::optional<RecipeReference> recipeToRun(const Row& row) {
+  if (!row.isEval()) return recipeReference(row);
+  if (auto own = RecipeReference::parse(row.text("eval-srt-recipe"))) return own;
+  if (auto named = referenceInSetting(row, "EVAL_CONFIG_FILE")) return named;
+  return recipeReference(row);
+}
+
 Strings sharedBlockFiles(const MatrixRow& entry) {
   if (!entry.recipe->fragments) return {};
-  const std::string fixedLength =
-      entry.recipe->multinode ? "fixed-sequence-multi" : "fixed-sequence-single";
-  const std::string name = entry.deployment->isAgentic() ? "agentic" : fixedLength;
-  Strings paths{"configs/srt-recipes/" + name + ".yaml"};
-  if (isTrue(entry.row.json(), "power")) {
-    paths.emplace_back("configs/srt-recipes/telemetry-dcgm.yaml");
-  }
-  return paths;
+  const std::string size = entry.recipe->multinode ? "multi" : "single";
+  // A revision has the files that its own layout calls for, and lacks the others.
+  Strings names = entry.deployment->isAgentic() ? Strings{"agentic", "agentic-" + size}
+                                                : Strings{"fixed-sequence-" + size};
+  if (!entry.recipe->multinode) names.emplace_back("telemetry-native");
+  if (isTrue(entry.row.json(), "power")) names.emplace_back("telemetry-dcgm");
+  for (auto& name : names) name = "configs/srt-recipes/" + name + ".yaml";
+  return names;
 }
 
 Strings recipeFiles(const MatrixRow& entry) {

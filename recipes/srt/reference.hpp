@@ -17,6 +17,9 @@ struct RecipeReference {
 /// By the row's `srt-recipe`, or else its `CONFIG_FILE` setting.
 std::optional<RecipeReference> recipeReference(const Row& row);
 
+/// The same, unless the row is an eval and names a recipe for that.
+std::optional<RecipeReference> recipeToRun(const Row& row);
+
 /// The files over which the row's recipe is laid, where that is a fragment.
 Strings sharedBlockFiles(const MatrixRow& entry);
 

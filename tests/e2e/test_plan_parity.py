@@ -39,5 +39,31 @@ def test_changelog_planner(inferencex, site, case):
     )
 
 
+def without(value, keys):
+    if isinstance(value, dict):
+        return {key: without(item, keys) for key, item in value.items() if key not in keys}
+    return [without(item, keys) for item in value] if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("case", cases("newest"))
+def test_newest_formats(inferencex, site, case):
+    newest = inferencex / "newest"
+    shutil.copytree(newest / case["tree"], site.repo, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    site.git("tag", "base", site.commit())
+    if "patch" in case:
+        site.git("apply", newest / case["patch"])
+        site.git("tag", "head", site.commit())
+    done = run("sweepd", "plan", *case["args"], cwd=site.repo / "inferencex-e2e", code=None)
+    if "error" in case:
+        assert done.returncode == 2 and case["error"] in done.stderr
+        return
+    assert (done.returncode, done.stderr) == (0, "")
+    printed, expected = (
+        json.dumps(without(json.loads(text), case.get("ignore", [])), indent=1, sort_keys=True).splitlines()
+        for text in (done.stdout, (newest / case["expected"]).read_text())
+    )
+    assert printed == expected
+
+
 def test_the_whole_repository_checks_clean(inferencex):
     assert "208 recipes: 0 errors" in run("sweepd", "check", inferencex / "repo").stdout

@@ -25,7 +25,7 @@ void fuzzMaster(const std::string& text) {
       Catalog::load(std::make_shared<MemoryTree>(
                         std::map<std::string, std::string>{{"configs/a-master.yaml", text}}),
                     {}, problems);
-  reviewCatalog(*catalog, Rules::Latest, problems);
+  reviewCatalog(*catalog, Rules::September2026, problems);
 }
 
 void fuzzLog(const std::string& text) {

@@ -7,6 +7,7 @@ namespace {
 void addPlanOptions(CLI::App& app, PlanArguments& arguments) {
   app.add_flag("--evals-only", arguments.evalsOnly, "Only the eval jobs");
   app.add_flag("--all-evals", arguments.allEvals, "An eval for every eligible row");
+  app.add_flag("--trim-conc", arguments.trim, "Only each topology's lowest concurrency");
   app.add_option("--rules", arguments.rules, "By default the files' format decides")
       ->check(CLI::IsMember({"2026-08", "latest"}));
   app.add_option("--format", arguments.format)->check(CLI::IsMember({"json", "table"}));
@@ -19,10 +20,12 @@ void addGeneratorOptions(CLI::App& app, GeneratorArguments& arguments) {
       ->required();
   app.add_option("--runner-config", arguments.runnersFile, "Default configs/runners.yaml");
   app.add_flag("--no-evals", arguments.noEvals)->excludes("--evals-only")->excludes("--all-evals");
+  app.add_flag("--smoke", arguments.smoke, "The lowest concurrencies, and the usual evals")
+      ->excludes("--trim-conc", "--no-evals", "--evals-only", "--all-evals");
   app.add_option("--runner-node-filter", arguments.runnerNodeFilter,
                  "One row for each runner whose name holds this");
   app.add_option("--scenario-type", arguments.scenarios)
-      ->check(CLI::IsMember({"fixed-seq-len", "agentic-coding"}));
+      ->check(CLI::IsMember({"fixed-seq-len", "agentic-coding", "video-generation"}));
   app.add_option("--seq-lens,--seq-len", arguments.lengths)->check(CLI::IsMember({"1k1k", "8k1k"}));
 }
 
@@ -48,6 +51,7 @@ void addTestConfig(Grammar& grammar, CLI::App& parent) {
   addGeneratorOptions(app, arguments);
   app.add_option("--config-keys,--config-key", arguments.keys, "Keys or globs")->required();
   app.add_option("--conc", arguments.conc, "Only these concurrencies");
+  app.add_option("--exp-names", arguments.experimentNames, "Only the rows with these names");
 }
 
 void addChangelog(Grammar& grammar, CLI::App& parent) {
@@ -58,7 +62,6 @@ void addChangelog(Grammar& grammar, CLI::App& parent) {
   app.add_option("--head-ref", arguments.headRef)->required();
   app.add_option("--changelog-file", arguments.changelogFile, "Default perf-changelog.yaml");
   app.add_option("--pr", arguments.pr, "The pull request that pr-link must name");
-  app.add_flag("--trim-conc", arguments.trim, "Only each topology's lowest concurrency");
 }
 
 }  // namespace

@@ -34,9 +34,9 @@ std::shared_ptr<Catalog> catalogToCheck(const Config& config, const CheckArgumen
 
 void checkRecipes(const Config& config, const Catalog& catalog, const CheckArguments& arguments,
                   Problems& problems) {
-  const Matrix rows =
-      reviewCatalog(catalog, config.rules.value_or(catalog.defaultRules()), problems);
-  checkKeyPrefixes(catalog, arguments.modelPrefixes, problems);
+  const Rules rules = catalog.rulesFor(config.rules);
+  const Matrix rows = reviewCatalog(catalog, rules, problems);
+  checkKeyPrefixes(catalog, arguments.modelPrefixes, rules, problems);
   if (config.file.empty()) {
     launchesFor(config, catalog, problems);
   } else {

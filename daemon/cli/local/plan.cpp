@@ -6,18 +6,18 @@
 #include "daemon/cli/common/output.hpp"
 #include "daemon/git/repository.hpp"
 #include "recipes/changelog/printing.hpp"
-#include "recipes/matrix/evals.hpp"
-#include "recipes/matrix/matrix.hpp"
+#include "recipes/matrix/generator.hpp"
 
 namespace sweepd::cli {
 namespace {
 
 Rules rulesFor(const PlanArguments& arguments, const Catalog& catalog) {
   if (!arguments.rules) return catalog.defaultRules();
-  return arguments.rules == "latest" ? Rules::Latest : Rules::August2026;
+  return catalog.rulesFor(arguments.rules == "latest" ? Rules::September2026 : Rules::August2026);
 }
 
 EvalMode evalModeOf(const GeneratorArguments& arguments) {
+  if (arguments.smoke) return EvalMode::Smoke;
   if (arguments.allEvals) return EvalMode::All;
   if (arguments.evalsOnly) return EvalMode::Only;
   return arguments.noEvals ? EvalMode::None : EvalMode::Default;
@@ -43,19 +43,6 @@ Selection selectionOf(const GeneratorArguments& arguments, const Catalog& catalo
   }
   if (!arguments.keys.empty()) selection.keys = catalog.resolve(arguments.keys);
   return selection;
-}
-
-/// Those about this plan. Those about the files as a whole are `sweepd check`'s.
-Problems warningsOn(const Selection& selection, const Catalog& catalog) {
-  Problems warnings;
-  checkKeyPrefixes(catalog, selection.keyPrefixes, warnings);
-  for (const auto& recipe : catalog.recipes()) {
-    const bool isNamed = !selection.keys || contains(*selection.keys, &recipe);
-    if (isNamed && recipe.videoBlocks > 0) {
-      warnings.warn(recipe.where, recipe.key, "its video-generation blocks are not planned");
-    }
-  }
-  return warnings;
 }
 
 const char* evalCell(const Row& row) {
@@ -86,9 +73,11 @@ void printTotals(const Matrix& matrix) {
 
 void printMatrixTable(const Matrix& matrix) {
   Table rows{{"KEY", "RUNNER", "WORKLOAD", "TOPOLOGY", "CONC", "EVAL", "GPUS"}};
-  for (const auto& [recipe, deployment, row] : matrix) {
-    rows.push_back({recipe->key, row.runner(), row.workloadName(), row.describeTopology(),
-                    row.text("conc"), evalCell(row), std::to_string(row.gpus())});
+  for (const auto& entry : matrix) {
+    const Row& row = entry.row;
+    rows.push_back({entry.recipe->key, row.runner(), row.workloadName(), row.describeTopology(),
+                    row.text(row.isVideo() ? "conc-list" : "conc"), evalCell(row),
+                    std::to_string(row.gpus())});
   }
   printTable(rows);
   printLine("");
@@ -119,12 +108,16 @@ int planMatrix(const CommonOptions& /*options*/, const GeneratorArguments& argum
   const auto catalog =
       catalogOfFiles(arguments.configFiles, arguments.runnersFile, arguments.extraFields, problems);
   problems.throwIfErrors();
-  const Selection selection = selectionOf(arguments, *catalog);
-  const Rules rules = rulesFor(arguments, *catalog);
-  const Matrix matrix =
-      selectEvals(expand(*catalog, selection, rules), evalModeOf(arguments), rules);
+  const GeneratorOptions options{
+      .rules = rulesFor(arguments, *catalog),
+      .experimentNames = arguments.experimentNames,
+      .evals = evalModeOf(arguments),
+      .concurrencies = arguments.trim ? Concurrencies::Lowest : Concurrencies::All};
+  // Those about the files as a whole are `sweepd check`'s.
+  Problems warnings;
+  const Matrix matrix = generate(*catalog, selectionOf(arguments, *catalog), options, warnings);
 
-  printWarnings(warningsOn(selection, *catalog));
+  printWarnings(warnings);
   if (arguments.format == "table") {
     printMatrixTable(matrix);
   } else {

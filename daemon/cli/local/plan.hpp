@@ -8,6 +8,7 @@ namespace sweepd::cli {
 struct PlanArguments {
   bool evalsOnly = false;
   bool allEvals = false;
+  bool trim = false;
   OptionalText rules;
   std::string format = "json";
   Strings extraFields;
@@ -17,6 +18,7 @@ struct GeneratorArguments : PlanArguments {
   Strings configFiles;
   OptionalText runnersFile;
   bool noEvals = false;
+  bool smoke = false;
   std::string runnerNodeFilter;
   Strings scenarios;
   Strings lengths;
@@ -37,6 +39,7 @@ struct GeneratorArguments : PlanArguments {
   // `test-config`
   Strings keys;
   std::vector<int64_t> conc;
+  Strings experimentNames;
 };
 
 struct ChangelogArguments : PlanArguments {
@@ -44,7 +47,6 @@ struct ChangelogArguments : PlanArguments {
   std::string headRef;
   OptionalText changelogFile;
   std::optional<int64_t> pr;
-  bool trim = false;
 };
 
 int planMatrix(const CommonOptions& options, const GeneratorArguments& arguments);

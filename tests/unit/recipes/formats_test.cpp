@@ -33,7 +33,7 @@ TEST(Formats, TheReferenceRecipesGiveTheirCounts) {
   const auto catalog =
       catalogOf({{"inferencex-e2e/configs/a-master.yaml", testData("reference-recipes.yaml")},
                  {"inferencex-e2e/configs/runners.yaml", kLaterRunners}});
-  EXPECT_EQ(catalog->defaultRules(), Rules::Latest);
+  EXPECT_EQ(catalog->defaultRules(), Rules::September2026);
   const auto counts = [&](Rules rules) {
     Strings found;
     for (const auto& recipe : catalog->recipes()) {
@@ -44,8 +44,8 @@ TEST(Formats, TheReferenceRecipesGiveTheirCounts) {
     return found;
   };
   EXPECT_THAT(counts(Rules::August2026), ElementsAre("3+0", "4+4", "8+1", "16+1", "8+2"));
-  EXPECT_THAT(counts(Rules::Latest), ElementsAre("3+1", "4+4", "8+1", "16+1", "8+2"));
-  const Json wide = planOf(*catalog, "*-disagg", Rules::Latest).throughput.back().row.json();
+  EXPECT_THAT(counts(Rules::September2026), ElementsAre("3+1", "4+4", "8+1", "16+1", "8+2"));
+  const Json wide = planOf(*catalog, "*-disagg", Rules::September2026).throughput.back().row.json();
   EXPECT_EQ(wide["node-count"], 12);
   EXPECT_EQ(wide["total-cpu-dram-gb"], 771);
   EXPECT_FALSE(planOf(*catalog, "*-disagg", Rules::August2026)
@@ -75,7 +75,9 @@ TEST(Formats, AFragmentCountsItsNodesAndEntersTheFingerprint) {
       "placement: {node: dedicated}}, {type: nats, placement: {node: dedicated}}]}\n"
       "override_wide: {roles: {decode: {nodes: 3}}}\n";
   const auto rowOf = [](const std::string& recipe) {
-    return planOf(*catalogOf(fragments(recipe)), "a", Rules::Latest).throughput.at(0).row.json();
+    return planOf(*catalogOf(fragments(recipe)), "a", Rules::September2026)
+        .throughput.at(0)
+        .row.json();
   };
   const Json row = rowOf(bundle);
   EXPECT_EQ(row["srt-recipe"], "benchmarks/multi_node/srt-slurm-recipes/d/r.yaml:override_wide");
@@ -145,7 +147,7 @@ TEST(Check, RefusesTooManyPoints) {
   const auto catalog =
       catalogOf({{"configs/a-master.yaml", entryOf("a", "&r {tp: 1, conc-list: [" + concs + "]}, " +
                                                             join(Strings(101, "*r"), ", "))}});
-  EXPECT_THAT(errorOf([&] { planOf(*catalog, "a", Rules::Latest); }), HasSubstr("100000"));
+  EXPECT_THAT(errorOf([&] { planOf(*catalog, "a", Rules::September2026); }), HasSubstr("100000"));
 }
 
 TEST(Labels, SetScopeAndPriorityInBothLayouts) {
