@@ -52,11 +52,14 @@ components:
         gaps: &matches {type: array, items: {$ref: "#/components/schemas/Match"}}
     SweepRequest:
       type: object
-      description: Takes either `keys` or `base`.
+      description: Takes one of `keys`, `base` and `rows`.
       additionalProperties: false
       properties:
         keys: {<<: *texts, description: Globs of recipe keys.}
         base: {type: string, description: Plans the changelog entries added since the merge base with this ref.}
+        rows:
+          description: What InferenceX's generator (a list) or changelog planner (an object) printed for `ref`.
+          oneOf: [{type: array, items: {type: object, additionalProperties: true}}, {type: object, additionalProperties: true}]
         ref: {type: string, default: HEAD}
         pr: *integer
         labels: *texts
@@ -81,9 +84,9 @@ components:
         actor: *text
         request:
           type: object
-          description: The `SweepRequest` that planned it. A null member counts as absent.
+          description: The `SweepRequest` that planned it. A null member counts as absent, and `row_count` stands for `rows`.
           additionalProperties: true
-          properties: {keys: {type: [array, "null"], items: *text}, base: *maybe-text}
+          properties: {keys: {type: [array, "null"], items: *text}, base: *maybe-text, row_count: *integer}
         scope: {enum: [full, filtered, partial, trimmed, evals-only, agentx-fast]}
         canary: *text
         fail_fast: *flag
@@ -198,13 +201,30 @@ components:
         sbatch: *texts
         container: {type: [object, "null"], required: [kind, image, mounts, workspace], properties: {kind: *text, image: *text, mounts: *texts, workspace: *text}}
         env: *variables
+        recipe: {<<: *maybe-text, description: The compiled recipe's path and selector.}
+        files: {<<: *variables, description: "What is written for a compiled recipe, by path."}
         services:
           type: array
           items:
             type: object
             required: [name, command, env, ports, after, node, gpus]
-            properties: {name: *text, command: *text, env: *variables, ports: *texts, after: *texts, node: *integer, gpus: {type: array, items: *integer}, ready: {type: object}}
-        steps: {type: array, items: {type: object, required: [command, process, env], properties: {command: *text, process: *maybe-text, env: *variables}}}
+            properties:
+              <<: &program
+                role: *maybe-text
+                node: *integer
+                argv: {<<: *texts, description: "Of a compiled recipe's program, with placeholders for ports and hosts. `command` runs it."}
+                unset: *texts
+                before: {<<: *texts, description: What runs first in its container.}
+                nodes: {type: array, items: *integer}
+                tasks: *integer
+              name: *text
+              command: *text
+              env: *variables
+              ports: *texts
+              after: *texts
+              gpus: {type: array, items: *integer}
+              ready: {type: object}
+        steps: {type: array, items: {type: object, required: [command, process, env], properties: {<<: *program, command: *text, process: *maybe-text, env: *variables}}}
     Artifact:
       type: object
       required: [name, size]

@@ -1,5 +1,5 @@
 # The launches that `preset:` names. A launch's own keys are laid over its preset's.
-# They set no acceptance length: InferenceX's scripts and launchers do that themselves.
+# They state no `speculation`: the recipe, or InferenceX's own scripts, set the acceptance length.
 
 inferencex-script:
   match: {multinode: false}
@@ -53,6 +53,32 @@ inferencex-script:
       RESULT_FILENAME=${file%.json} "$python" utils/process_result.py || exit
     done
 
+# sweepd compiles the row's srt-slurm recipe. The recipe itself, and the files that it names, are inputs in any case.
+srt-recipe:
+  recipe: compile
+  workspace: /infmax-workspace
+  inputs:
+    - benchmarks/srt_*.sh
+    - benchmarks/benchmark_lib.sh
+    - benchmarks/runtime_settings.sh
+    - benchmarks/*_node/srt_*.sh
+    - benchmarks/multi_node/agentic_srt.sh
+    - benchmarks/multi_node/runtime_settings.sh
+    - benchmarks/single_node/chat_templates
+    - utils/bench_serving
+    - utils/evals
+    - utils/agentic*
+    - utils/aiperf
+    - utils/srt-slurm
+    - utils/process_result.py
+    - utils/aggregate_power*.py
+    - infx/bench*
+    - infx/evals
+    - infx/results
+  env: *workflow
+  ready: {stall: 30m, limit: 4h}
+  process: *process
+
 inferencex-launcher:
   submits-jobs: true
   inputs:
@@ -85,6 +111,7 @@ inferencex-launcher:
 # For a site that has NVIDIA's srtctl set up, with its srtslurm.yaml. It names its job after RUNNER_NAME.
 srtctl:
   submits-jobs: true
+  recipe: srtctl
   match: {multinode: true}
   inputs: [utils/srt-slurm, utils/process_result.py, utils/aggregate_power*.py, infx/results]
   env: *workflow

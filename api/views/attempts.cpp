@@ -1,5 +1,7 @@
 #include "api/views/attempts.hpp"
 
+#include "recipes/base/program.hpp"
+
 namespace sweepd::views {
 namespace {
 
@@ -39,11 +41,33 @@ Json failureOf(const std::optional<Failure>& failure) {
           {"lines", shown.lines}};
 }
 
+/// What a compiled recipe's process has beyond a command.
+void addProgram(const Json& program, Json& view) {
+  if (program.is_null()) return;
+  for (const auto* key : {"role", "argv", "unset", "before", "nodes"})
+    view[key] = field(program, key);
+  view["node"] = field(program, "nodes").at(0);
+  view["tasks"] = std::max<int64_t>(1, integerOf(program, "mpiTasks"));
+}
+
+/// Those that the recipe's programs read, by their paths in the container.
+Json filesOfRecipe(const Json& files) {
+  const std::string folder = std::string(recipe_paths::kLogsInWorkspace) + "/";
+  Json view = Json::object();
+  for (const auto& [path, text] : files.items()) {
+    if (path.starts_with(folder))
+      view[recipe_paths::kLogs + ("/" + path.substr(folder.size()))] = text;
+  }
+  return view;
+}
+
 Json serviceOf(const Json& process) {
   Json view = Json::object();
   for (const auto* key : {"name", "command", "env", "ports", "after", "node", "gpus"}) {
     view[key] = field(process, key);
   }
+  view["role"] = textOrNull(textOf(process, "role"));
+  addProgram(field(process, "program"), view);
   const Json& ready = field(process, "ready");
   if (!isTrue(ready, "wanted")) return view;
   view["ready"] = {{"path", field(ready, "path")},
@@ -98,11 +122,14 @@ Json command(const Json& submission) {
     steps.push_back({{"command", field(step, "command")},
                      {"process", textOrNull(textOf(step, "process"))},
                      {"env", field(step, "env")}});
+    addProgram(field(step, "program"), steps.back());
   }
   const Json& container = field(spec, "container");
   return {{"sbatch", field(submission, "sbatchArguments")},
           {"container", textOf(container, "kind").empty() ? Json() : container},
           {"env", field(spec, "env")},
+          {"recipe", dig(spec, {"recipe", "reference"})},
+          {"files", filesOfRecipe(field(spec, "files"))},
           {"services", std::move(services)},
           {"steps", std::move(steps)}};
 }

@@ -99,6 +99,8 @@ class Backend {
   [[nodiscard]] virtual std::vector<NodeAddress> allocatedNodes(int64_t count) const = 0;
   /// What goes before a command to run it on one of those nodes.
   [[nodiscard]] virtual Strings commandPrefixFor(const std::string& node) const = 0;
+  /// The same for the tasks of one MPI program. Only a back end that `schedules` has them.
+  [[nodiscard]] virtual Strings mpiPrefixFor(const Strings& nodes, int64_t tasks) const = 0;
 };
 
 Strings backendNames();

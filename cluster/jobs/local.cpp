@@ -69,6 +69,9 @@ class LocalBackend final : public Backend {
     return std::vector<NodeAddress>(count, {hostName(), "127.0.0.1"});
   }
   Strings commandPrefixFor(const std::string& /*node*/) const override { return {}; }
+  Strings mpiPrefixFor(const Strings& /*nodes*/, int64_t /*tasks*/) const override {
+    throw std::runtime_error("the local back end cannot start MPI tasks");
+  }
 };
 
 }  // namespace

@@ -150,6 +150,23 @@ class SlurmBackend final : public Backend {
             "--export=ALL",
             "--quiet"};
   }
+
+  Strings mpiPrefixFor(const Strings& nodes, int64_t tasks) const override {
+    // The job asked for one task a node, so the step must overcommit.
+    return {"srun",
+            "--overlap",
+            "--overcommit",
+            "--mpi=pmix",
+            "--kill-on-bad-exit=1",
+            "--nodes=" + std::to_string(nodes.size()),
+            "--ntasks=" + std::to_string(tasks),
+            "--ntasks-per-node=" + std::to_string(tasks / std::ssize(nodes)),
+            "--nodelist=" + join(nodes, ","),
+            "--distribution=block",
+            "--cpu-bind=none",
+            "--export=ALL",
+            "--quiet"};
+  }
 };
 
 }  // namespace

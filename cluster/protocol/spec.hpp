@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "recipes/base/program.hpp"
 #include "recipes/base/text.hpp"
 #include "recipes/base/wire.hpp"
 
@@ -22,6 +23,9 @@ struct ReadySpec {
   Duration stall{};
   Duration limit{};
   Strings logs;
+  bool listsModels = false;
+  /// Nothing waits for it. The answer only shows which worker the front end is missing.
+  bool isAdvisory = false;
 
   static void fields(auto& self, auto&& field) {
     field("wanted", self.wanted);
@@ -31,6 +35,8 @@ struct ReadySpec {
     field("stallMs", self.stall);
     field("limitMs", self.limit);
     field("logs", self.logs);
+    field("listsModels", self.listsModels);
+    field("advisory", self.isAdvisory);
   }
 };
 
@@ -48,6 +54,7 @@ struct ProcessSpec {
   int64_t worker = 0;
   int64_t rank = 0;
   ReadySpec ready;
+  std::optional<Program> program;  ///< of a compiled recipe; `command` gets it as its arguments
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);
@@ -62,6 +69,7 @@ struct ProcessSpec {
     field("worker", self.worker);
     field("rank", self.rank);
     field("ready", self.ready);
+    field("program", self.program);
   }
 };
 
@@ -74,6 +82,7 @@ struct StepSpec {
   std::string command;
   std::string process;  ///< the command that turns the client's output into a result
   Environment env;
+  std::optional<Program> program;
 
   static void fields(auto& self, auto&& field) {
     field("slot", self.slot);
@@ -82,6 +91,7 @@ struct StepSpec {
     field("command", self.command);
     field("process", self.process);
     field("env", self.env);
+    field("program", self.program);
   }
 };
 
@@ -120,6 +130,52 @@ struct NodeChecks {
     field("freeDiskBytes", self.freeDiskBytes);
     field("paths", self.paths);
     field("modelCopies", self.modelCopies);
+  }
+};
+
+/// InferenceX's processor wants the commit of the srt-slurm that sampled the power. None did.
+inline constexpr auto kNoPowerProducerCommit = "0000000000000000000000000000000000000000";
+
+/// The GPUs of one node whose power counts for a result, by the role of their worker.
+struct PoweredGpus {
+  int64_t node = 0;
+  std::vector<int64_t> gpus;
+  std::string role;
+  int64_t worker = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("node", self.node);
+    field("gpus", self.gpus);
+    field("role", self.role);
+    field("worker", self.worker);
+  }
+};
+
+/// What the programs of a compiled recipe share. A relative path starts at the workspace.
+struct RecipeSpec {
+  std::string reference;
+  std::vector<PortBlock> ports;
+  Strings srtSlurm;  ///< checkouts, for the files that only it ships; a later one wins
+  std::string wheelCache;
+  std::string modelId;
+  std::string networkInterface;
+  /// Sourced for the variables that they export, which replace all but the fixed ones.
+  Strings settingsScripts;
+  Strings fixedVariables;
+  std::vector<PoweredGpus> powered;  ///< empty where power is not measured
+  bool requiresPower = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("reference", self.reference);
+    field("ports", self.ports);
+    field("srtSlurm", self.srtSlurm);
+    field("wheelCache", self.wheelCache);
+    field("modelId", self.modelId);
+    field("networkInterface", self.networkInterface);
+    field("settingsScripts", self.settingsScripts);
+    field("fixedVariables", self.fixedVariables);
+    field("powered", self.powered);
+    field("requiresPower", self.requiresPower);
   }
 };
 
@@ -162,7 +218,9 @@ struct Spec {
   std::string reset;
   ContainerSpec container;
   NodeChecks checks;
-  std::string patterns;  ///< the site's additions to the log patterns, as JSON
+  std::string patterns;                      ///< the site's additions to the log patterns, as JSON
+  std::map<std::string, std::string> files;  ///< to write first, by their paths in the workspace
+  std::optional<RecipeSpec> recipe;
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -186,6 +244,8 @@ struct Spec {
     field("container", self.container);
     field("checks", self.checks);
     field("patterns", self.patterns);
+    field("files", self.files);
+    field("recipe", self.recipe);
   }
 };
 

@@ -82,7 +82,7 @@ std::vector<RecipeSummary> SweepService::recipes(const std::optional<std::string
   const auto config = state_.config();
   const ParsedRevision parsed =
       intake_.planner().parse(*config, repositoryOf(*config).resolve(ref));
-  parsed.problems.throwIfErrors();
+  parsed.requireReadable();
 
   std::vector<RecipeSummary> summaries;
   for (const auto& recipe : parsed.catalog->recipes()) {

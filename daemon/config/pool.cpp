@@ -10,17 +10,22 @@ bool Pool::serves(const std::string& runner) const {
 }
 
 Hardware Pool::hardware() const {
-  return {Json{{"cluster", cluster},
-               {"sku", sku},
-               {"gpus-per-node", gpusPerNode},
-               {"exclusive", exclusive},
-               {"arch", arch},
-               {"container", wire::encode(container.runtime)},
-               {"env", env},
-               {"gres", scheduler.gres},
-               {"mounts", container.mounts},
-               {"models", models},
-               {"sbatch-args", scheduler.arguments}}};
+  Json settings{{"cluster", cluster},
+                {"sku", sku},
+                {"gpus-per-node", gpusPerNode},
+                {"exclusive", exclusive},
+                {"arch", arch},
+                {"container", wire::encode(container.runtime)},
+                {"env", env},
+                {"gres", scheduler.gres},
+                {"mounts", container.mounts},
+                {"models", models},
+                {"sbatch-args", scheduler.arguments}};
+  // Stored attempts lack these keys, and must still match a pool that does not set them.
+  if (!modelPaths.empty()) settings["model-paths"] = modelPaths;
+  if (!fabric.empty()) settings["fabric"] = fabric;
+  if (!networkInterface.empty()) settings["network-interface"] = networkInterface;
+  return {settings};
 }
 
 JobRequest Pool::jobRequest(int64_t jobNodes, int64_t gpusOnEach) const {

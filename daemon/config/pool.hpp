@@ -25,6 +25,7 @@ struct Cluster {
   Duration settleTime = 90s;
   /// How many attempts may load weights at once.
   std::optional<int64_t> maxLoading;
+  std::optional<std::string> srtSlurm;  ///< a checkout of NVIDIA/srt-slurm
 };
 
 /// What a pool's jobs ask of the scheduler.
@@ -65,6 +66,9 @@ struct Pool {
   ContainerSettings container;
   Environment caches;
   Strings models;
+  Environment modelPaths;  ///< by a model's id, or by its last part
+  Environment fabric;      ///< for a recipe's `@fabric` values
+  std::string networkInterface;
   Strings runnerNames;
   bool checksGpus = true;
   Duration gpuWait = 10s;

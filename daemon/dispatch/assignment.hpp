@@ -18,6 +18,8 @@ struct Assignment {
   std::string token;
   std::optional<std::string> runnerName;  ///< leased to a launcher
   NodeChoice nodes;
+
+  [[nodiscard]] const Cluster& cluster() const { return *config.cluster(pool.cluster); }
 };
 
 }  // namespace sweepd

@@ -1,12 +1,12 @@
 #include "daemon/dispatch/benchmark_job.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "daemon/dispatch/images.hpp"
 #include "daemon/dispatch/job_environment.hpp"
+#include "daemon/dispatch/recipe_job.hpp"
 #include "daemon/policy/routing.hpp"
 #include "recipes/base/format.hpp"
-#include "recipes/launch/image.hpp"
 
 namespace sweepd {
 namespace {
@@ -17,6 +17,10 @@ constexpr Duration kLauncherStall = 60min;
 /// They differ between the points that share a server, so only the steps get them.
 constexpr std::array kVariablesOfOnePoint{"CONC",     "CONC_LIST",       "EVAL_CONC",
                                           "EXP_NAME", "RESULT_FILENAME", "RECIPE_FINGERPRINT"};
+
+/// As InferenceX's workflows do between its launcher and its processor.
+constexpr auto kReadPowerProducer =
+    "[[ ! -f power-producer-sha.txt ]] || export POWER_PRODUCER_SHA=$(<power-producer-sha.txt)\n";
 
 std::map<std::string, int64_t> countWorkersByRole(const Launch& launch, const Layout& layout) {
   std::map<std::string, int64_t> workers;
@@ -98,7 +102,10 @@ std::vector<StepSpec> stepsFor(const Assignment& assignment, const Point& point,
                 .command = launch.commandFor(row.kind()),
                 .process = row.isEval() ? "" : launch.process,
                 .env = stepEnvironment(assignment, point, ofJob)};
-  if (launch.submitsJobs) return {step};
+  if (launch.submitsJobs) {
+    if (!step.process.empty()) step.process.insert(0, kReadPowerProducer);
+    return {step};
+  }
   if (row.isEval()) {
     if (row.isMultinode()) step.env["CONC"] = std::to_string(row.evalConcurrencies().back());
     return {step};
@@ -114,22 +121,17 @@ std::vector<StepSpec> stepsFor(const Assignment& assignment, const Point& point,
 }
 
 NodeChecks nodeChecksFor(const Pool& pool, const Launch& launch, const Row& row) {
-  NodeChecks checks{.idleGpus = pool.checksGpus,
-                    .gpuWait = pool.gpuWait,
-                    .freeDiskBytes = pool.freeDiskBytes,
-                    .paths = launch.requiredPaths};
-  const std::string model = row.model();
-  const std::set names{model, model.substr(model.rfind('/') + 1)};
-  for (const auto& folder : pool.models) {
-    for (const auto& name : names) checks.modelCopies.push_back(fmt::format("{}/{}", folder, name));
-  }
-  return checks;
+  return {.idleGpus = pool.checksGpus,
+          .gpuWait = pool.gpuWait,
+          .freeDiskBytes = pool.freeDiskBytes,
+          .paths = launch.requiredPaths,
+          .modelCopies = modelCopiesOn(pool, row)};
 }
 
 void addContainer(const Assignment& assignment, const Point& point, ContainerSpec& container) {
   const Pool& pool = assignment.pool;
   container.runtime = pool.container.runtime;
-  container.image = imageFileOn(pool, assignment.launch, point).value_or("");
+  container.image = imageFileOn(pool, point.spec.row.image()).value_or("");
   container.mounts = pool.container.mounts;
   for (const auto& [variable, path] : pool.caches) {
     container.mounts.push_back(fmt::format("{0}:{0}", path));
@@ -139,9 +141,8 @@ void addContainer(const Assignment& assignment, const Point& point, ContainerSpe
 /// For a pool whose agents share out the GPUs among themselves.
 void addDevices(const Assignment& assignment, Spec& spec) {
   const Pool& pool = assignment.pool;
-  const Cluster* cluster = assignment.config.cluster(pool.cluster);
   // By its key, which stays the same when the pool's name gains its cluster's.
-  spec.devicePool = sha256(cluster->workDir + "/" + pool.key).substr(0, 16);
+  spec.devicePool = sha256(assignment.cluster().workDir + "/" + pool.key).substr(0, 16);
   if (const auto listed = pool.env.find("CUDA_VISIBLE_DEVICES"); listed != pool.env.end()) {
     spec.devices = split(listed->second, ',');
   }
@@ -150,13 +151,16 @@ void addDevices(const Assignment& assignment, Spec& spec) {
   }
 }
 
-/// The commands, without the hardware that they run on.
+/// The launch's own commands, without the hardware that they run on.
 Spec specOfCommands(const Assignment& assignment, const std::vector<Point>& points,
                     const Layout& layout) {
   const Launch& launch = assignment.launch;
   const Point& first = points.front();
   Spec spec = specInRevision(assignment);
   spec.env = jobEnvironment(assignment, first);
+  spec.container.workspace = launch.workspace.value_or(assignment.pool.container.workspace);
+  if (launch.compilesRecipe()) return spec;
+
   if (launch.shareServer) {
     for (const auto* name : kVariablesOfOnePoint) spec.env.erase(name);
     spec.reset = launch.reset;
@@ -170,7 +174,6 @@ Spec specOfCommands(const Assignment& assignment, const std::vector<Point>& poin
   spec.scriptReady = readySpecFor(launch.ready, first);
   // A request of sweepd's could disturb what the script's own client measures.
   spec.scriptReady.completionModel.reset();
-  spec.container.workspace = launch.workspace.value_or(assignment.pool.container.workspace);
   return spec;
 }
 
@@ -185,14 +188,6 @@ Spec specInRevision(const Assignment& assignment) {
           .patterns = assignment.config.patterns};
 }
 
-std::optional<std::string> imageFileOn(const Pool& pool, const Launch& launch, const Point& point) {
-  if (!pool.container.runtime || launch.submitsJobs) return std::nullopt;
-  const std::string image = point.spec.row.image();
-  if (image.starts_with('/')) return image;
-  const auto* suffix = pool.container.runtime == ContainerRuntime::Pyxis ? ".sqsh" : ".sif";
-  return pool.container.imageDir + "/" + imageFileName(image, pool.arch) + suffix;
-}
-
 Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& points) {
   SWEEPD_CHECK(!points.empty());
   const Pool& pool = assignment.pool;
@@ -203,6 +198,7 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
   if (launch.submitsJobs) {
     spec.submitsJobs = true;
     if (!launch.ready) spec.scriptReady.stall = kLauncherStall;
+    if (launch.recipe) addRecipeForSrtctl(pool, *launch.recipe, spec);
     return {.spec = std::move(spec)};
   }
 
@@ -211,16 +207,26 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
   spec.gpusPerNode = layout.gpusPerNode;
   spec.checks = nodeChecksFor(pool, launch, first.spec.row);
   addContainer(assignment, first, spec.container);
+  Duration timeLimit = pool.timeLimit;
+  Strings arguments;
+  if (const BoundRecipe* bound = launch.recipeToCompile()) {
+    const RecipeOnPool onPool = compileOn(pool, *bound, first.spec.row);
+    addCompiledRecipe(assignment, first, onPool, spec);
+    timeLimit = std::min(timeLimit, onPool.recipe.timeLimit.value_or(timeLimit));
+    if (pool.isScheduled()) arguments = onPool.recipe.sbatchArguments;
+  }
   if (!pool.isScheduled()) {
     addDevices(assignment, spec);
-    spec.timeLimit = timeLimitFor(pool, first);
+    spec.timeLimit = timeLimitFor(first, timeLimit);
   }
 
   JobRequest request = pool.jobRequest(layout.nodes, layout.gpusPerNode);
-  request.timeLimit = timeLimitFor(pool, first);
+  request.timeLimit = timeLimitFor(first, timeLimit);
   append(request.excludedNodes, assignment.nodes.excluded);
   request.onlyNode = assignment.nodes.probationNode;
-  return {.spec = std::move(spec), .arguments = pool.backend->submitArguments(request)};
+  // The pool's come last, so that they win over a recipe's.
+  append(arguments, pool.backend->submitArguments(request));
+  return {.spec = std::move(spec), .arguments = std::move(arguments)};
 }
 
 }  // namespace sweepd

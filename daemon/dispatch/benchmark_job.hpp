@@ -14,7 +14,4 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
 /// What every spec has that runs commands of the sweep's revision.
 Spec specInRevision(const Assignment& assignment);
 
-/// Where the pool keeps the point's image. Nothing when its job starts no container.
-std::optional<std::string> imageFileOn(const Pool& pool, const Launch& launch, const Point& point);
-
 }  // namespace sweepd

@@ -47,7 +47,7 @@ class DecisionWriter {
       if (!wait.startsIt) return;
       const Assignment assignment = assign(*wait.pool, head);
       addAttempt(assignment, {.spec = {.work = wait.prerequisite}},
-                 prerequisiteJob(assignment, wait.prerequisite.kind(), head));
+                 prerequisiteJob(assignment, wait.prerequisite, head));
     }
     for (auto& sibling : store::pointsOfArm(db_, head.sweep, head.spec.arm)) {
       if (sibling.is(PointState::Queued)) transaction_.setPrerequisite(sibling, wait.prerequisite);

@@ -49,6 +49,15 @@ int64_t launcherPort(const Pool& pool, const std::string& runnerName, const Poin
 
 }  // namespace
 
+Environment chosenVariables(const Assignment& assignment, const Point& point) {
+  const Pool& pool = assignment.pool;
+  Environment env = point.spec.plan.flags;
+  for (const Environment& layer :
+       {pool.caches, pool.env, assignment.launch.env, point.spec.row.additionalSettings()})
+    overlay(env, layer);
+  return env;
+}
+
 Environment jobEnvironment(const Assignment& assignment, const Point& point) {
   const Pool& pool = assignment.pool;
   const Launch& launch = assignment.launch;
@@ -70,11 +79,13 @@ Environment jobEnvironment(const Assignment& assignment, const Point& point) {
     env["PORT"] = std::to_string(launcherPort(pool, runnerName, point));
     env["SALLOC_TIME_LIMIT"] =
         std::to_string(std::chrono::ceil<std::chrono::minutes>(pool.timeLimit).count());
+    env["INFERENCEX_RESULTS_PYTHON"] = "python3";
   }
-  for (const Environment& layer :
-       {plan.flags, pool.caches, pool.env, launch.env, row.additionalSettings()}) {
-    overlay(env, layer);
+  if (const auto& checkout = assignment.cluster().srtSlurm;
+      checkout && launch.recipeUse == RecipeUse::Srtctl) {
+    env["SRTSLURM_CONFIG"] = *checkout + "/srtslurm.yaml";
   }
+  overlay(env, chosenVariables(assignment, point));
   applyAcceptance(env, row, launch, plan.acceptanceLength);
   return env;
 }
@@ -92,8 +103,8 @@ ReadySpec readySpecFor(const std::optional<Readiness>& readiness, const Point& p
   return spec;
 }
 
-Duration timeLimitFor(const Pool& pool, const Point& point) {
-  return pool.timeLimit * extensionOf(point, Limit::OfJob);
+Duration timeLimitFor(const Point& point, Duration usual) {
+  return usual * extensionOf(point, Limit::OfJob);
 }
 
 }  // namespace sweepd

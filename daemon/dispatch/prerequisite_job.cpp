@@ -1,7 +1,11 @@
 #include "daemon/dispatch/prerequisite_job.hpp"
 
+#include "cluster/process/environment.hpp"
 #include "daemon/dispatch/benchmark_job.hpp"
+#include "daemon/dispatch/images.hpp"
 #include "daemon/dispatch/job_environment.hpp"
+#include "daemon/dispatch/recipe_job.hpp"
+#include "recipes/base/format.hpp"
 #include "recipes/launch/image.hpp"
 
 namespace sweepd {
@@ -41,18 +45,49 @@ ImportCommand importCommandFor(const Pool& pool, const std::string& image) {
           apptainerUri(image), arch};
 }
 
+std::vector<NeededFile> neededFilesOf(const Launch& launch) {
+  return launch.recipe ? launch.recipe->neededFiles : std::vector<NeededFile>{};
+}
+
+/// Shell text that fails unless the file is in one of its places.
+std::string checkOf(const NeededFile& file, const Strings& checkouts) {
+  Strings tests;
+  bool comesWithSrtSlurm = false;
+  for (const auto& path : file.paths) {
+    const bool isInCheckout = path.starts_with(NeededFile::kInSrtSlurm);
+    comesWithSrtSlurm = comesWithSrtSlurm || isInCheckout;
+    const std::string rest = isInCheckout ? path.substr(NeededFile::kInSrtSlurm.size()) : path;
+    for (const auto& folder : isInCheckout ? checkouts : Strings{"."})
+      tests.push_back("-e " + shellQuote(fmt::format("{}/{}", folder, rest)));
+  }
+  const std::string message = fmt::format(
+      "error: the recipe needs {}, which the revision lacks{}", file.description,
+      comesWithSrtSlurm ? "; if it is srt-slurm's, name a checkout with the cluster's `srt-slurm`"
+                        : "");
+  return fmt::format("[[ {} ]] || {{ echo {}; exit 127; }}\n", join(tests, " || "),
+                     shellQuote(message));
+}
+
+Prerequisite importOf(const Pool& pool, const Point& point, const std::string& image) {
+  return Prerequisite::imageImport(point.sweep, pool.cluster,
+                                   imageFileOn(pool, image).value_or(""));
+}
+
 Spec preflightSpec(const Assignment& assignment, const Point& point) {
   Spec spec = specInRevision(assignment);
   spec.env = jobEnvironment(assignment, point);
   overlay(spec.env, {{"CUDA_VISIBLE_DEVICES", ""}, {"PREFLIGHT", "1"}});
   spec.timeLimit = kPreflightLimit;
-  spec.steps.push_back({.command = assignment.launch.preflight});
+  std::string checks;
+  for (const auto& file : neededFilesOf(assignment.launch))
+    checks += checkOf(file, srtSlurmCheckouts(assignment));
+  spec.steps.push_back({.command = checks + assignment.launch.preflight});
   return spec;
 }
 
-Spec importSpec(const Assignment& assignment, const Point& point) {
+Spec importSpec(const Assignment& assignment, const std::string& image) {
   const Pool& pool = assignment.pool;
-  const ImportCommand import = importCommandFor(pool, point.spec.row.image());
+  const ImportCommand import = importCommandFor(pool, image);
   Strings caches;
   for (const auto& [variable, path] : pool.caches) caches.push_back(path);
 
@@ -60,7 +95,7 @@ Spec importSpec(const Assignment& assignment, const Point& point) {
             .timeLimit = kImportLimit,
             .env = pool.env,
             .patterns = assignment.config.patterns};
-  spec.env.insert({{"IMAGE_FILE", imageFileOn(pool, assignment.launch, point).value_or("")},
+  spec.env.insert({{"IMAGE_FILE", imageFileOn(pool, image).value_or("")},
                    {"IMAGE_URI", import.uri},
                    {"IMAGE_ARCH", import.arch},
                    {"CACHES", join(caches, "\n")}});
@@ -73,21 +108,30 @@ Spec importSpec(const Assignment& assignment, const Point& point) {
 std::vector<Prerequisite> prerequisitesOf(const Pool& pool, const Launch& launch,
                                           const Point& point) {
   std::vector<Prerequisite> prerequisites;
-  if (!launch.preflight.empty()) {
+  if (!launch.preflight.empty() || !neededFilesOf(launch).empty()) {
     prerequisites.push_back(Prerequisite::preflight(point.sweep, point.spec.arm));
   }
-  const auto imageFile = imageFileOn(pool, launch, point);
-  const bool recipeNamesTheFile = imageFile == point.spec.row.image();
-  if (imageFile && !recipeNamesTheFile) {
-    prerequisites.push_back(Prerequisite::imageImport(point.sweep, pool.cluster, *imageFile));
+  for (const auto& image : imagesOn(pool, launch, point.spec.row)) {
+    const bool recipeNamesTheFile = imageFileOn(pool, image) == image;
+    if (!recipeNamesTheFile) prerequisites.push_back(importOf(pool, point, image));
   }
   return prerequisites;
 }
 
-Submission prerequisiteJob(const Assignment& assignment, Prerequisite::Kind kind,
+Submission prerequisiteJob(const Assignment& assignment, const Prerequisite& prerequisite,
                            const Point& point) {
-  return {.spec = kind == Prerequisite::Kind::Preflight ? preflightSpec(assignment, point)
-                                                        : importSpec(assignment, point)};
+  if (prerequisite.kind() == Prerequisite::Kind::Preflight)
+    return {.spec = preflightSpec(assignment, point)};
+  const Pool& pool = assignment.pool;
+  const Strings images = imagesOn(pool, assignment.launch, point.spec.row);
+  const auto image = std::ranges::find(
+      images, prerequisite, [&](const std::string& any) { return importOf(pool, point, any); });
+  SWEEPD_CHECK(image != images.end());
+  return {.spec = importSpec(assignment, *image)};
+}
+
+std::string importUriOn(const Pool& pool, const std::string& image) {
+  return importCommandFor(pool, image).uri;
 }
 
 }  // namespace sweepd

@@ -11,7 +11,10 @@ namespace sweepd {
 std::vector<Prerequisite> prerequisitesOf(const Pool& pool, const Launch& launch,
                                           const Point& point);
 
-Submission prerequisiteJob(const Assignment& assignment, Prerequisite::Kind kind,
+Submission prerequisiteJob(const Assignment& assignment, const Prerequisite& prerequisite,
                            const Point& point);
+
+/// Where the pool's container runtime fetches an image.
+std::string importUriOn(const Pool& pool, const std::string& image);
 
 }  // namespace sweepd

@@ -50,7 +50,10 @@ class CommitRevision final : public Revision {
       if (!isSubmoduleEntry(entry)) continue;
       const std::string commit = objectOf(entry);
       fs::create_directories(destination / path);
-      CommitRevision(findSubmodule(path, commit), commit).copyTo(destination / path);
+      const CommitRevision submodule(findSubmodule(path, commit), commit);
+      submodule.copyTo(destination / path);
+      // InferenceX's launcher clones this one.
+      if (path.ends_with("utils/srt-slurm")) submodule.makeRepositoryIn(destination / path);
     }
   }
 
@@ -78,6 +81,13 @@ class CommitRevision final : public Revision {
     runStep({"read-tree", commit_});
     runStep({"checkout-index", "--all", "--force"});
     fs::remove(index);
+  }
+
+  /// With this one commit and no history.
+  void makeRepositoryIn(const fs::path& copy) const {
+    git::outputOf(copy, {"init", "--quiet", "--template="});
+    git::outputOf(copy, {"fetch", "--quiet", "--depth=1", "--no-tags", gitDir(), commit_});
+    git::outputOf(copy, {"reset", "--quiet", commit_});
   }
 
   /// Only from clones that the operator has initialised: a revision's own .gitmodules could point

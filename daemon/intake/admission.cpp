@@ -5,7 +5,9 @@
 #include "daemon/config/reading.hpp"
 #include "daemon/policy/routing.hpp"
 #include "recipes/base/format.hpp"
+#include "recipes/changelog/given_rows.hpp"
 #include "recipes/changelog/priority.hpp"
+#include "recipes/compile/binding.hpp"
 #include "recipes/identity/identity.hpp"
 #include "recipes/launch/acceptance.hpp"
 #include "recipes/launch/reading.hpp"
@@ -77,6 +79,9 @@ class Admission {
     if (!isNew) return;
 
     const std::string& key = entry.recipe->key;
+    if (row.isVideo())
+      return problems_.warn({}, key,
+                            "sweepd plans video rows but cannot run them, so it is left out");
     Point point{.spec = {.key = key,
                          .kind = row.kind(),
                          .arm = Arm::of(key, row),
@@ -89,25 +94,25 @@ class Admission {
                                priorities_.score(row, request_.labels))}};
     reviewRecipeFiles(catalog_, entry, request_.options.rules, problems_);
 
-    const Launch* launch = findLaunch(launches_, key, row);
-    if (launch == nullptr) {
-      problems_.error({}, key,
-                      "no launch matches it (framework `" + entry.recipe->framework +
-                          "`); add one under `launches`");
-    }
     // Without a launch the point is checked all the same, so that one refusal names every cause.
+    const srt::LaunchChoice choice = chooseLaunchFor(entry);
     const Launch none;
-    point.spec.plan = planFor(entry, launch == nullptr ? none : *launch);
-    reportUnder(key, [&] {
-      point.routing = routePoint(config_, launch == nullptr ? none : *launch, point.spec);
-    });
-    if (launch != nullptr) reportUnder(key, [&] { identify(entry, *launch, point.spec); });
+    const Launch& listed = choice.launch == nullptr ? none : *choice.launch;
+    const auto bound =
+        choice.recipe ? std::optional(withRecipe(listed, *choice.recipe)) : std::nullopt;
+    const Launch& launch = bound ? *bound : listed;
+    point.spec.plan = planFor(entry, listed);
+    reportUnder(key, [&] { point.routing = routePoint(config_, launch, point.spec); });
+    if (choice.launch != nullptr)
+      reportUnder(key, [&] { identify(entry, listed, launch, point.spec); });
     draft_.points.push_back(std::move(point));
   }
 
   Draft finish() && {
     if (draft_.points.empty()) {
-      problems_.error("the request plans no point; check `conc` and `evals` against the recipes");
+      problems_.error(
+          "the request plans no point; check `conc` and `evals` against the recipes, and that they "
+          "are not for video");
     }
     if (draft_.points.size() > kMaxRows) {
       problems_.error(fmt::format("a sweep takes at most {} points", kMaxRows));
@@ -143,6 +148,27 @@ class Admission {
     }
   }
 
+  srt::LaunchChoice chooseLaunchFor(const MatrixRow& entry) {
+    const std::string& key = entry.recipe->key;
+    srt::LaunchChoice choice;
+    const bool isSound = collectProblems(problems_, [&] {
+      choice = srt::chooseLaunch(launches_, catalog_, entry, request_.options.rules);
+    });
+    if (!isSound || choice.launch != nullptr) return choice;
+    if (choice.missingFeatures.empty()) {
+      problems_.error({}, key,
+                      "no launch matches it (framework `" + entry.recipe->framework +
+                          "`); add one under `launches`");
+    } else {
+      problems_.error(
+          {}, key,
+          fmt::format("no launch matches it: sweepd cannot compile its recipe, which uses {}; add "
+                      "a launch after `srt-recipe`, such as `preset: inferencex-launcher`",
+                      fmt::join(choice.missingFeatures, ", ")));
+    }
+    return choice;
+  }
+
   [[nodiscard]] bool isFromRevision(const Launch& launch) const {
     const auto isIt = [&](const Launch& any) { return &any == &launch; };
     return std::any_of(launches_.begin(), launches_.end() - std::ssize(config_.launches), isIt);
@@ -154,6 +180,7 @@ class Admission {
                    .sharesServer = launch.shareServer,
                    .extraFields = config_.extraFields,
                    .launchIsFromRevision = isFromRevision(launch)};
+    if (request_.rows) append(plan.extraFields, unknownFields(row, config_.extraFields));
     if (!plan.statedNodes && row.isMultinode() && launch.submitsJobs) {
       reportUnder(entry.recipe->key,
                   [&] { plan.statedNodes = nodeCount(catalog_, entry, request_.options.rules); });
@@ -172,18 +199,21 @@ class Admission {
     return digest;
   }
 
-  void identify(const MatrixRow& entry, const Launch& launch, PointSpec& point) {
-    if (!digests_.contains(&launch)) {
-      digests_[&launch] = {addBlob(launch.definition), addBlob(launchInputs(catalog_, launch))};
+  /// `launch` is the `listed` one, with the point's recipe where it takes one.
+  void identify(const MatrixRow& entry, const Launch& listed, const Launch& launch,
+                PointSpec& point) {
+    if (!digests_.contains(&listed)) {
+      digests_[&listed] = {addBlob(listed.definition), addBlob(launchInputs(catalog_, listed))};
     }
-    const LaunchDigests& digests = digests_.at(&launch);
-    point.plan.acceptanceLength = goldenAcceptance(catalog_, entry.row, launch);
+    const LaunchDigests& digests = digests_.at(&listed);
+    point.plan.acceptanceLength = launch.recipe ? launch.recipe->acceptanceLength
+                                                : goldenAcceptance(catalog_, entry.row, launch);
 
     Identity identity = identityOf(catalog_, entry, launch);
     identity.flags = point.plan.flags;
     identity.acceptance = point.plan.acceptanceLength.value_or(0);
     identity.inputs = digests.inputs;
-    point.launch = digests.definition;
+    point.launch = launch.recipe ? addBlob(launch.definition) : digests.definition;
     point.digest = identity.digestWith(entry.row);
     point.identity = addBlob(identity);
   }

@@ -1,6 +1,8 @@
 #include "daemon/intake/planner.hpp"
 
 #include <algorithm>
+#include "recipes/base/format.hpp"
+#include "recipes/changelog/given_rows.hpp"
 
 namespace sweepd {
 namespace {
@@ -29,7 +31,45 @@ std::string findBaseCommit(const Repository& repository, const std::string& base
   return *shared;
 }
 
+/// One for each broken entry, up to a number that a reply can bear.
+Strings warningsOfBrokenEntries(const Catalog& catalog) {
+  constexpr size_t kMostNamed = 10;
+  const auto& broken = catalog.brokenEntries();
+  Strings warnings;
+  for (size_t i = 0; i < std::min(broken.size(), kMostNamed); ++i) {
+    Problem first = broken[i].errors.at(0);
+    first.fatal = false;
+    first.message += " (this request does not select the entry)";
+    warnings.push_back(first.text());
+  }
+  if (broken.size() > kMostNamed) {
+    warnings.push_back(fmt::format("warning: {} more entries are broken; `sweepd check` lists them",
+                                   broken.size() - kMostNamed));
+  }
+  return warnings;
+}
+
+Draft admitGivenRows(const Config& config, const Catalog& catalog, const Json& printed,
+                     SweepRequest request) {
+  // Only the latest rules know that key, and the masters may be past reading.
+  if (mentions(dump(printed), R"("gpus-per-worker":)")) request.options.rules = Rules::November2026;
+  const GivenRows rows(catalog, printed, request.options);
+  request.body.setRowCount(rows.plan().throughput.size() + rows.plan().evals.size());
+  return admit(config, catalog, rows.plan(), request);
+}
+
 }  // namespace
+
+void ParsedRevision::requireReadable() const {
+  std::set<std::string> ofEntries;
+  for (const auto& entry : catalog->brokenEntries()) {
+    for (const auto& problem : entry.errors) ofEntries.insert(problem.text());
+  }
+  const auto isOfWholeFile = [&](const Problem& problem) {
+    return problem.fatal && !ofEntries.contains(problem.text());
+  };
+  if (std::ranges::any_of(problems.all(), isOfWholeFile)) problems.throwIfErrors();
+}
 
 Repository repositoryOf(const Config& config) {
   std::vector<std::filesystem::path> own{config.stateDir, config.file};
@@ -65,37 +105,48 @@ ParsedRevision SweepPlanner::parse(const Config& config, const std::optional<std
   return parsed;
 }
 
-PlannedSweep SweepPlanner::plan(const Config& config, SweepRequest request) {
-  const Repository repository = repositoryOf(config);
-  const auto commit = repository.resolve(request.ref);
-  const ParsedRevision head = parse(config, commit);
-  head.problems.throwIfErrors();
+Draft SweepPlanner::planFromMasters(const Config& config, const ParsedRevision& head,
+                                    const std::optional<std::string>& baseCommit,
+                                    const SweepRequest& request) {
   const Catalog& catalog = *head.catalog;
-  request.options.rules = config.rules.value_or(catalog.defaultRules());
-
   Problems problems;
-  std::optional<std::string> baseCommit;
   std::vector<ChangelogEntry> entries;
-  if (request.base) {
-    baseCommit = findBaseCommit(repository, *request.base, commit);
+  if (baseCommit) {
     const auto pr = request.pr ? std::optional(request.pr->number()) : std::nullopt;
-    entries = changelogEntries(*repository.open(baseCommit), *head.revision, std::nullopt, pr);
+    entries =
+        changelogEntries(*repositoryOf(config).open(baseCommit), *head.revision, std::nullopt, pr);
   } else {
     entries.push_back(entryOfKeys(catalog, request.keys, problems));
   }
 
   const auto baseCatalog = [&] {
     const ParsedRevision base = parse(config, baseCommit);
-    base.problems.throwIfErrors();
+    base.requireReadable();
     return base.catalog;
   };
-  PlannedSweep planned{.revision = head.revision};
+  Draft draft;
   collectProblems(problems, [&] {
-    planned.draft = admit(config, catalog,
-                          planEntries(catalog, baseCatalog, entries, request.options), request);
+    draft = admit(config, catalog, planEntries(catalog, baseCatalog, entries, request.options),
+                  request);
   });
   problems.throwIfErrors();
+  append(draft.warnings, warningsOfBrokenEntries(catalog));
+  return draft;
+}
 
+PlannedSweep SweepPlanner::plan(const Config& config, SweepRequest request) {
+  const Repository repository = repositoryOf(config);
+  const auto commit = repository.resolve(request.ref);
+  const ParsedRevision head = parse(config, commit);
+  if (!request.rows) head.requireReadable();
+  request.options.rules = head.catalog->rulesFor(config.rules);
+  const auto baseCommit = request.base
+                              ? std::optional(findBaseCommit(repository, *request.base, commit))
+                              : std::nullopt;
+
+  PlannedSweep planned{.revision = head.revision};
+  planned.draft = request.rows ? admitGivenRows(config, *head.catalog, *request.rows, request)
+                               : planFromMasters(config, head, baseCommit, request);
   SweepSpec& spec = planned.draft.sweep.spec;
   spec.commit = commit;
   spec.baseCommit = baseCommit;

@@ -16,6 +16,9 @@ struct ParsedRevision {
   std::shared_ptr<const Revision> revision;
   std::shared_ptr<const Catalog> catalog;
   Problems problems;
+
+  /// Throws InputError for a problem that is not one entry's own.
+  void requireReadable() const;
 };
 
 struct PlannedSweep {
@@ -39,6 +42,10 @@ class SweepPlanner {
     std::string key;
     ParsedRevision parsed;
   };
+
+  /// With a `baseCommit` from the changelog, else from the request's keys.
+  Draft planFromMasters(const Config& config, const ParsedRevision& head,
+                        const std::optional<std::string>& baseCommit, const SweepRequest& request);
 
   Logger& logger_;
   std::mutex mutex_;

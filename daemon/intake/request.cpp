@@ -41,17 +41,25 @@ SweepScope SweepRequest::scope() const {
 }
 
 SweepRequest parseSweepRequest(const Json& body) {
-  SweepRequest request{.body = StoredRequest(body)};
-  readBody(body, [&](Fields& fields) {
+  SweepRequest request;
+  Json settings = body;
+  if (const Json& rows = field(body, "rows"); !rows.is_null()) request.rows = rows;
+  if (settings.is_object()) settings.erase("rows");
+  request.body = StoredRequest(settings);
+  readBody(settings, [&](Fields& fields) {
+    // So that a misspelling of it gets a suggestion.
+    fields.get("rows");
     request.keys = fields.texts("keys");
     request.base = unlessEmpty(fields.text("base"));
     request.ref = unlessEmpty(fields.text("ref"));
     request.pr = fields.id<PullNumber>("pr");
     request.labels = fields.texts("labels");
-    const bool hasKeys = !request.keys.empty();
-    if (hasKeys == request.base.has_value()) {
+    const std::array sources{!request.keys.empty(), request.base.has_value(),
+                             request.rows.has_value()};
+    if (std::ranges::count(sources, true) != 1) {
       fields.error("",
-                   "give either `keys`, to name recipes, or `base`, to plan from the changelog");
+                   "give either `keys`, to name recipes, or `base`, to plan from the changelog, or "
+                   "`rows` that InferenceX planned");
     }
 
     LabelScope labels;
@@ -85,11 +93,12 @@ ReuseRequest parseReuseRequest(const Json& body) {
   return request;
 }
 
-SweepRequest repeatRequest(const StoredRequest& earlier, PullNumber pr, const std::string& ref,
-                           const std::optional<std::string>& base) {
+SweepRequest repeatRequest(const StoredRequest& earlier, const Json& rows, PullNumber pr,
+                           const std::string& ref, const std::optional<std::string>& base) {
   Json body = earlier.json();
   if (!body.is_object()) throw InputError("the stored request of the sweep is damaged");
-  for (const auto* key : {"conc", "fresh", "priority"}) body.erase(key);
+  for (const auto* key : {"conc", "fresh", "priority", "row_count"}) body.erase(key);
+  if (earlier.isOfRows()) body.update({{"rows", rows}});
   body.update({{"pr", pr}, {"ref", ref}});
   if (earlier.isOfChangelog() && base) body.update({{"base", *base}});
   return parseSweepRequest(body);

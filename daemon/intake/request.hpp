@@ -12,6 +12,7 @@ namespace sweepd {
 struct SweepRequest {
   Strings keys;
   std::optional<std::string> base;  ///< plan from the changelog, in place of `keys`
+  std::optional<Json> rows;         ///< planned by InferenceX, in place of both
   std::optional<std::string> ref;
   std::optional<PullNumber> pr;
   Strings labels;
@@ -31,8 +32,9 @@ struct SweepRequest {
 SweepRequest parseSweepRequest(const Json& body);
 ReuseRequest parseReuseRequest(const Json& body);
 
-/// The request of an earlier sweep, for all its concurrencies at another revision.
-SweepRequest repeatRequest(const StoredRequest& earlier, PullNumber pr, const std::string& ref,
-                           const std::optional<std::string>& base);
+/// The request of an earlier sweep, for all its concurrencies at another revision. `rows` are those
+/// of its points.
+SweepRequest repeatRequest(const StoredRequest& earlier, const Json& rows, PullNumber pr,
+                           const std::string& ref, const std::optional<std::string>& base);
 
 }  // namespace sweepd

@@ -5,6 +5,7 @@
 #include "daemon/intake/enrol.hpp"
 #include "daemon/intake/input_comparison.hpp"
 #include "daemon/intake/reuse_summary.hpp"
+#include "recipes/identity/identity.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -27,6 +28,18 @@ struct Candidate {
         matches, [](const Match& match) { return match.kind == MatchKind::Identical; });
   }
 };
+
+/// The files from which InferenceX makes rows.
+Manifest plannerInputs(const Tree& tree) {
+  Manifest inputs = tree.files();
+  std::erase_if(inputs, [](const auto& file) {
+    constexpr std::array kPatterns{"*configs/*-master.yaml", "*configs/runners.yaml",
+                                   "*infx/matrix/*", "*utils/matrix_logic/*"};
+    return std::ranges::none_of(
+        kPatterns, [&](const char* pattern) { return globMatch(pattern, file.first); });
+  });
+  return inputs;
+}
 
 class ReusePlanner {
  public:
@@ -110,14 +123,40 @@ class ReusePlanner {
     return refs;
   }
 
+  /// They hold at the new revision only if it has the files that they were planned from.
+  [[nodiscard]] Json givenRowsOf(const Candidate& candidate) const {
+    const Sweep& source = candidate.source;
+    Json rows = Json::array();
+    if (!source.spec.request.isOfRows()) return rows;
+    const auto revision = repository_.open(commit_);
+    const auto& commit = source.spec.commit;
+    const bool isPlannedAlike =
+        revision->name() == source.spec.revision ||
+        (commit && repository_.has(*commit) &&
+         plannerInputs(*repository_.open(commit)) == plannerInputs(*revision));
+    if (!isPlannedAlike) {
+      throw Refusal(Status::Conflict,
+                    fmt::format("sweep {} was given its rows, and the files that they were planned "
+                                "from have changed since; submit the rows of `{}` for this pull "
+                                "request, which takes over what is identical",
+                                source.id, request_.ref),
+                    {.source = source.id});
+    }
+    for (const auto& point : candidate.measured) rows.push_back(point.spec.row.json());
+    return rows;
+  }
+
   Candidate compare(const Sweep& source) {
     Provenance provenance(repository_, commit_, baseRefsFor(source));
-    const SweepRequest request = repeatRequest(source.spec.request, request_.pr,
-                                               commit_.value_or(request_.ref), provenance.base());
-    Candidate candidate{.source = source, .planned = planner_.plan(*config_, request)};
+    Candidate candidate{.source = source};
+    candidate.measured =
+        state_.read([&](Database& db) { return store::listPoints(db, {.sweep = source.id}); });
+    const SweepRequest request =
+        repeatRequest(source.spec.request, givenRowsOf(candidate), request_.pr,
+                      commit_.value_or(request_.ref), provenance.base());
+    candidate.planned = planner_.plan(*config_, request);
     const Draft& draft = candidate.planned.draft;
     candidate.matches = state_.read([&](Database& db) {
-      candidate.measured = store::listPoints(db, {.sweep = source.id});
       InputComparison inputs(db, *config_, draft, source, provenance);
       return matchPoints(draft.points, candidate.measured,
                          [&](const Point& planned, const Point& measured) {

@@ -1,6 +1,8 @@
 #include "daemon/policy/routing.hpp"
 
+#include "daemon/policy/recipe_on_pool.hpp"
 #include "recipes/base/format.hpp"
+#include "recipes/compile/binding.hpp"
 
 namespace sweepd {
 namespace {
@@ -15,6 +17,8 @@ int64_t nodesNeededOn(const Pool& pool, const Launch& launch, const PointSpec& p
     throw InputError("the launch `" + launch.name +
                      "` submits its own jobs, which needs `runner-names` on the pool");
   }
+  if (const BoundRecipe* recipe = launch.recipeToCompile()) compileOn(pool, *recipe, point.row);
+  if (launch.submitsJobs && launch.recipe) srt::withFabric(*launch.recipe, pool.fabric);
   return nodes;
 }
 
@@ -28,6 +32,7 @@ InputError unservedRunner(const Config& config, const std::string& runner) {
 }  // namespace
 
 Layout layoutOn(const Pool& pool, const Launch& launch, const PointSpec& point) {
+  if (const BoundRecipe* recipe = launch.recipeToCompile()) return recipeLayoutOn(pool, *recipe);
   return layOut(point.row, launch, pool.gpusPerNode, point.plan.statedNodes);
 }
 

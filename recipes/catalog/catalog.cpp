@@ -133,8 +133,8 @@ Rules Catalog::rulesFor(std::optional<Rules> asked) const {
 Rules Catalog::defaultRules() const {
   if (std::ranges::any_of(recipes_, &Recipe::statesGpus)) return Rules::November2026;
   // The file came with those rules, and nothing in the masters tells them from the ones before.
-  const bool isLateF4 = std::ranges::any_of(recipes_, &Recipe::fragments) &&
-                        read("configs/srt-recipes/telemetry-native.yaml");
+  const bool isLateF4 =
+      tree_->files().contains(root_ + "configs/srt-recipes/telemetry-native.yaml");
   if (isLateF4) return Rules::November2026;
   const bool later = runners_.laterFormat || root_.ends_with("inferencex-e2e/") ||
                      std::ranges::any_of(recipes_, &Recipe::laterFormat);

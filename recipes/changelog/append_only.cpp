@@ -56,6 +56,10 @@ void checkRecipeScope(const Recipe& before, const Recipe& after, const Scenarios
   }
 }
 
+bool isBrokenIn(const Catalog& catalog, const std::string& key) {
+  return std::ranges::count(catalog.brokenEntries(), key, &BrokenEntry::key) > 0;
+}
+
 void checkNothingRemoved(const Matrix& before, const Matrix& after, Problems& problems) {
   const CurvePoints kept = curvePointsOf(after);
   for (const auto& entry : before) {
@@ -75,14 +79,14 @@ void checkAppendOnlyScope(const Catalog& base, const Catalog& head,
                           const ScenariosByKey& selected) {
   Problems problems;
   for (const auto& recipe : base.recipes()) {
-    if (head.find(recipe.key) == nullptr) {
+    if (head.find(recipe.key) == nullptr && !isBrokenIn(head, recipe.key)) {
       problems.error({}, recipe.key, "append-only cannot remove a key");
     }
   }
   for (const auto& recipe : head.recipes()) {
     if (const Recipe* before = base.find(recipe.key)) {
       checkRecipeScope(*before, recipe, selected, problems);
-    } else {
+    } else if (!isBrokenIn(base, recipe.key) || selected.contains(recipe.key)) {
       problems.error(recipe.where, recipe.key,
                      "append-only cannot add a key; use an ordinary entry");
     }

@@ -89,6 +89,29 @@ Json measuringParts(const Launch& launch, PointKind kind) {
           {"speculation", field(launch.definition, "speculation")}};
 }
 
+Json measuringParts(const BoundRecipe& recipe) {
+  Json content = recipe.content;
+  for (const auto* key : {"name", "identity", "health_check", "slurm"}) content.erase(key);
+  return {{"content", content}, {"fabric", recipe.fabric}};
+}
+
+/// Setup scripts call each other and apply patches, so their whole folder counts.
+Strings filesNamedBy(const BoundRecipe& recipe) {
+  const std::string text = dump(recipe.content);
+  Strings paths;
+  if (!textOf(recipe.content, "setup_script").empty() || mentions(text, "/configs/")) {
+    paths.emplace_back("benchmarks/multi_node/srt-slurm-recipes/configs");
+  }
+  constexpr std::string_view kWorkspace = "/infmax-workspace/";
+  for (size_t at = text.find(kWorkspace); at != std::string::npos;
+       at = text.find(kWorkspace, at + 1)) {
+    const size_t start = at + kWorkspace.size();
+    const std::string path = text.substr(start, text.find_first_of(" \"'\\,;:", start) - start);
+    if (!path.empty()) paths.push_back(resolveLink("", path));
+  }
+  return paths;
+}
+
 void findDifferences(const Json& a, const Json& b, const std::string& path, Strings& found) {
   if (!a.is_object() || !b.is_object()) {
     if (canonical(a) != canonical(b)) found.push_back(path);
@@ -117,7 +140,9 @@ Identity identityOf(const Catalog& catalog, const MatrixRow& entry, const Launch
   Identity identity{.kind = entry.row.kind(),
                     .launch = measuringParts(launch, entry.row.kind()),
                     .shareServer = launch.shareServer};
-  for (const auto& path : recipeFiles(entry)) {
+  // A bound recipe counts by its content, so that an edit to another variant of its file does not.
+  if (launch.recipe) identity.launch["recipe"] = measuringParts(*launch.recipe);
+  for (const auto& path : launch.recipe ? filesNamedBy(*launch.recipe) : recipeFiles(entry)) {
     addReached(catalog.tree(), catalog.root() + path, identity.recipeFiles);
   }
   return identity;

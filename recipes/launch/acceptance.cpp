@@ -110,14 +110,22 @@ std::optional<double> goldenAcceptance(const Catalog& catalog, const Row& row,
   const auto tables = catalog.document(file, problems);
   problems.throwIfErrors();
   if (!tables) refuseLaunch(launch, file + " is not in the repository");
-  for (const auto& table : *tables) {
-    const Json& cell = dig(table, {speculation.mode, std::to_string(speculation.draftLength)});
-    const bool isPossible = cell.is_number() && cell >= 1 && cell <= speculation.draftLength + 1;
-    if (isPossible) return cell.get<double>();
+  if (const auto length = acceptanceIn(*tables, speculation.mode, speculation.draftLength)) {
+    return length;
   }
   refuseLaunch(
       launch, fmt::format("{} has no valid acceptance length for {} and a draft length of {}", file,
                           speculation.mode, speculation.draftLength));
+}
+
+std::optional<double> acceptanceIn(const Json& tables, const std::string& mode,
+                                   int64_t draftLength) {
+  for (const auto& table : tables) {
+    const Json& cell = dig(table, {mode, std::to_string(draftLength)});
+    const bool isPossible = cell.is_number() && cell >= 1 && cell <= draftLength + 1;
+    if (isPossible) return cell.get<double>();
+  }
+  return std::nullopt;
 }
 
 bool isAcceptanceVariable(const std::string& name) {
@@ -134,7 +142,8 @@ void applyAcceptance(Environment& env, const Row& row, const Launch& launch,
     }
   }
   if (row.isEval()) removeAcceptance(env);
-  if (length) setAcceptance(env, row.framework(), *length);
+  // A recipe has it in its own roles.
+  if (length && !launch.recipe) setAcceptance(env, row.framework(), *length);
 }
 
 }  // namespace sweepd

@@ -15,6 +15,10 @@ std::optional<double> goldenAcceptance(const Catalog& catalog, const Row& row,
 void applyAcceptance(Environment& env, const Row& row, const Launch& launch,
                      std::optional<double> length);
 
+/// Nothing when the file has no possible value for that mode and draft length.
+std::optional<double> acceptanceIn(const Json& tables, const std::string& mode,
+                                   int64_t draftLength);
+
 bool isAcceptanceVariable(const std::string& name);
 
 }  // namespace sweepd

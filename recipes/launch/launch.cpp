@@ -39,11 +39,4 @@ const std::string& Launch::commandFor(PointKind kind) const {
   return kind == PointKind::Eval && !eval.empty() ? eval : run;
 }
 
-const Launch* findLaunch(const std::vector<Launch>& launches, const std::string& key,
-                         const Row& row) {
-  const auto found = std::ranges::find_if(
-      launches, [&](const Launch& launch) { return launch.matches(key, row); });
-  return found == launches.end() ? nullptr : &*found;
-}
-
 }  // namespace sweepd

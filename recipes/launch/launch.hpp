@@ -1,7 +1,7 @@
 #pragma once
 
 #include "recipes/base/problems.hpp"
-#include "recipes/base/time.hpp"
+#include "recipes/base/wire.hpp"
 #include "recipes/row/row.hpp"
 
 namespace sweepd {
@@ -38,6 +38,49 @@ struct Speculation {
   Json config;  ///< further keys of vLLM's speculative-config
 };
 
+/// What a launch does with the row's srt-slurm recipe.
+enum class RecipeUse { Compile, Srtctl };
+
+constexpr auto namesOf(RecipeUse /*tag*/) {
+  return std::to_array<Named<RecipeUse>>(
+      {{RecipeUse::Compile, "compile"}, {RecipeUse::Srtctl, "srtctl"}});
+}
+
+/// A file that a job needs, and that the revision is not known to hold.
+struct NeededFile {
+  static constexpr std::string_view kInSrtSlurm = "srt-slurm:";
+
+  std::string description;
+  /// Any one will do. A path starts at the project's root, or after kInSrtSlurm in srt-slurm.
+  Strings paths;
+
+  static void fields(auto& self, auto&& field) {
+    field("description", self.description);
+    field("paths", self.paths);
+  }
+};
+
+/// One point's recipe, as its sweep freezes it.
+struct BoundRecipe {
+  std::string reference;  ///< the path, with the selector of the variant
+  /// In the shape of schema 2, with the row's values and its acceptance length written in.
+  Json content;
+  Environment
+      fabric;  ///< what the revision's runners.yaml gives for the `@fabric` values left in it
+  std::optional<double> acceptanceLength;
+  Strings otherImages;
+  std::vector<NeededFile> neededFiles;
+
+  static void fields(auto& self, auto&& field) {
+    field("reference", self.reference);
+    field("content", self.content);
+    field("fabric", self.fabric);
+    field("acceptanceLength", self.acceptanceLength);
+    field("otherImages", self.otherImages);
+    field("neededFiles", self.neededFiles);
+  }
+};
+
 /// The rule that says which commands run a point. A command that it lacks is empty.
 struct Launch {
   std::string name;
@@ -58,17 +101,20 @@ struct Launch {
   bool shareServer = false;
   bool submitsJobs = false;
   std::optional<Speculation> speculation;
-  Json definition;  ///< with its preset laid in, as a sweep freezes it
+  std::optional<RecipeUse> recipeUse;
+  std::optional<BoundRecipe> recipe;  ///< only in the launch of one point
+  Json definition;                    ///< with its preset laid in, as a sweep freezes it
 
   [[nodiscard]] bool matches(const std::string& key, const Row& row) const;
   [[nodiscard]] bool hasRoles() const;
+  [[nodiscard]] bool compilesRecipe() const { return recipeUse == RecipeUse::Compile; }
+  /// Null unless this is the launch of one point, and compiles its recipe.
+  [[nodiscard]] const BoundRecipe* recipeToCompile() const {
+    return compilesRecipe() && recipe ? &*recipe : nullptr;
+  }
   [[nodiscard]] const Service& service(const std::string& serviceName) const;
   /// The client's command.
   [[nodiscard]] const std::string& commandFor(PointKind kind) const;
 };
-
-/// The first launch that matches; null when none does.
-const Launch* findLaunch(const std::vector<Launch>& launches, const std::string& key,
-                         const Row& row);
 
 }  // namespace sweepd

@@ -7,6 +7,8 @@
 namespace sweepd {
 namespace {
 
+constexpr auto kBoundRecipeKey = "bound-recipe";
+
 /// Whether a launch must also pass the rules for new ones. Put every new rule behind `Checked`.
 enum class Strictness { Checked, AsStored };
 
@@ -47,6 +49,11 @@ void checkLaunch(const Launch& launch, const Fields& fields) {
   const bool hasServices = !launch.services.empty();
   if (hasServices && launch.ready) {
     fields.error("ready", "beside `services`, put `ready` on the service");
+  }
+  if (launch.compilesRecipe() && (hasServices || launch.submitsJobs || launch.speculation)) {
+    fields.error(
+        "recipe",
+        "a compiled recipe takes the place of `services`, `submits-jobs` and `speculation`");
   }
   if (hasServices && launch.submitsJobs) {
     fields.error("submits-jobs", "cannot stand beside `services`");
@@ -186,7 +193,8 @@ Launch readLaunch(Fields fields, const std::string& fallbackName, Strictness str
   Launch launch;
   launch.where = fields.where();
   launch.name = fields.text("name", fields.text("preset", fallbackName));
-  fields.require({"run"});
+  launch.recipeUse = fields.choice<RecipeUse>("recipe");
+  if (!launch.compilesRecipe()) fields.require({"run"});
   launch.match = readMatch(fields);
   if (fields.has("inputs")) launch.inputs = fields.texts("inputs");
   launch.services = readServices(fields, strictness);
@@ -195,7 +203,8 @@ Launch readLaunch(Fields fields, const std::string& fallbackName, Strictness str
   launch.process = fields.text("process");
   launch.preflight = fields.text("preflight");
   launch.reset = fields.text("reset");
-  launch.ready = readReadiness(fields, ReadyOf::Script, strictness);
+  launch.ready = readReadiness(fields, launch.compilesRecipe() ? ReadyOf::Service : ReadyOf::Script,
+                               strictness);
   launch.env = fields.environment("env");
   launch.requiredPaths = fields.texts("requires");
   launch.workspace = unlessEmpty(fields.text("workspace"));
@@ -235,10 +244,22 @@ std::vector<Launch> readLaunches(Fields& parent, const yaml::NodePtr& presets) {
   return launches;
 }
 
+Launch withRecipe(Launch launch, BoundRecipe recipe) {
+  launch.definition[kBoundRecipeKey] = recipe;
+  launch.recipe = std::move(recipe);
+  return launch;
+}
+
 Launch readStoredLaunch(const Json& definition) {
   Problems problems;
   Launch launch = readLaunch({yaml::fromJson(definition), "", problems}, "", Strictness::AsStored);
   problems.throwIfErrors();
+  try {
+    wire::decodeMember(definition, kBoundRecipeKey, launch.recipe);
+  } catch (const std::exception&) {
+    throw InputError("its recipe is damaged");
+  }
+  if (launch.compilesRecipe() && !launch.recipe) throw InputError("its recipe is missing");
   return launch;
 }
 

@@ -9,6 +9,9 @@ namespace sweepd {
 /// `preset:` starts from.
 std::vector<Launch> readLaunches(Fields& parent, const yaml::NodePtr& presets);
 
+/// The launch of one point, whose `definition` holds its recipe.
+Launch withRecipe(Launch launch, BoundRecipe recipe);
+
 /// Reads the `definition` that a sweep stored. It passed the rules of the release that stored it,
 /// so today's are not applied. Throws InputError only when it cannot be understood.
 Launch readStoredLaunch(const Json& definition);

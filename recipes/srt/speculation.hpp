@@ -9,7 +9,9 @@ struct Drafting {
   std::string method;
   int64_t length = 0;  ///< 0 where the arguments do not say
   std::string draftModel;
-  std::string sampling;
+  std::string sampling;  ///< this and the next two are empty where the engine does not tell
+  std::string verifier;
+  std::string cacheType;
   bool verifiesAdaptively = false;
 };
 

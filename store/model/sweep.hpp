@@ -47,6 +47,9 @@ class StoredRequest {
   [[nodiscard]] std::optional<std::string> ref() const { return unlessEmpty(textOf(body_, "ref")); }
   [[nodiscard]] Strings labels() const;
   [[nodiscard]] bool isOfChangelog() const { return base().has_value(); }
+  /// The rows themselves are kept in the sweep's points.
+  [[nodiscard]] bool isOfRows() const { return body_.contains("row_count"); }
+  void setRowCount(size_t count) { body_["row_count"] = count; }
 
  private:
   Json body_;

@@ -1,6 +1,9 @@
 """The presets, with scripts of our own that keep to InferenceX's contract."""
 
+import yaml
 from harness import RESULT, gated, recipe, run, until
+from recipe_site import commit_recipes
+from recipe_site import disaggregated as disaggregated_recipe
 from test_fleet import disaggregated, worker
 
 PROCESSOR = """import json, os
@@ -135,3 +138,63 @@ def test_submodules_are_frozen_and_a_missing_one_refuses_the_request(site):
     site.git("update-index", "--cacheinfo", f"160000,{'1' * 40},utils/aiperf")
     site.git("commit", "-q", "-m", "a commit that nobody has")
     assert "submodule utils/aiperf" in site.post("/v1/sweeps", 422, keys=["a"])["detail"]
+
+
+PYTHON_LAUNCHER = """import os, subprocess, sys
+os.environ["INFERENCEX_RESULTS_PYTHON"]
+assert os.path.exists("utils/srt-slurm/.git")
+commit = subprocess.check_output(["git", "-C", "utils/srt-slurm", "rev-parse", "HEAD"], text=True)
+subprocess.run(["git", "clone", "--quiet", "--no-hardlinks", "utils/srt-slurm", "job-checkout"], check=True)
+assert subprocess.check_output(["git", "-C", "job-checkout", "rev-parse", "HEAD"], text=True) == commit
+open("power-producer-sha.txt", "w").write(commit)
+sys.exit(subprocess.run(["bash", "job-checkout/client.sh"]).returncode)
+"""
+
+
+def test_the_python_launcher_finds_its_submodule_its_python_and_its_runner(site, lab):
+    """The launcher is a stand-in that takes the first steps of the real one."""
+    library = site.folder / "srt-slurm"
+    run("git", "init", "-q", library)
+    for text in ("exit 1", RESULT):
+        (library / "client.sh").write_text(text)
+        run("git", "-C", library, "add", ".")
+        run("git", "-C", library, "commit", "-q", "-m", "client")
+    site.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "utils/srt-slurm")
+    processor = PROCESSOR.replace('raw["max_concurrency"]', "1").replace("PREFILL_GPUS", "POWER_PRODUCER_SHA")
+    files = {
+        "infx/launch/__main__.py": PYTHON_LAUNCHER,
+        "infx/results/fixed_sequence.py": processor,
+        "configs/runners.yaml": "labels: {h200: [h200-lab_0], 'cluster:h200-lab': [h200-lab_0]}\n",
+    }
+    site.commit({"a": recipe()}, files)
+    site.pool["runner-names"] = ["h200-lab_90"]
+    site.config["launches"] = [{"preset": "inferencex-launcher"}]
+    site.write_config()
+    assert "refuses the runner name `h200-lab_90`" in site.cli("check", code=2).stdout
+    site.pool["runner-names"] = ["h200-lab_0"]
+    site.start()
+    assert "use a number that none has" not in site.cli("check").stdout
+    site.finish(site.submit())
+    assert site.results(1)[0]["prefill"] == run("git", "-C", library, "rev-parse", "HEAD").stdout.strip()
+
+
+def test_srtctl_gets_a_whole_recipe_its_settings_and_the_workspace(site, lab):
+    (site.folder / "srt-slurm").mkdir()
+    (site.folder / "srt-slurm/srtslurm.yaml").touch()
+    site.command(
+        "srtctl",
+        f'[ -f "$SRTSLURM_CONFIG" -a -d "$INFMAX_WORKSPACE/benchmarks" ] && cp "$3" {site.folder}/given.yaml; exit 1',
+    )
+    commit_recipes(site, disagg=disaggregated_recipe())
+    site.cluster["pools"]["gb300"]["runner-names"] = ["lab_1"]
+    site.start(launch={"preset": "srtctl"})
+    assert "srtctl will find no srtslurm.yaml" in site.cli("check").stdout
+    site.cluster["srt-slurm"] = "srt-slurm"
+    site.write_config()
+    site.cli("admin", "reload")
+    site.finish(site.submit(evals="none"), "failed")
+    given = yaml.safe_load((site.folder / "given.yaml").read_text())
+    assert given["model"] == {"path": "hf:test/model", "container": "test/engine:1", "precision": "fp8"}
+    assert given["benchmark"]["command"].endswith("multi_node/srt_fixed_sequence.sh")
+    assert given["roles"]["decode"]["gpus"] == 8
+    assert given["roles"]["decode"]["env"] == {"NCCL_IB_HCA": "mlx5_0,mlx5_1"}

@@ -141,6 +141,27 @@ describe("actions", () => {
     },
   );
 
+  scenario("a sweep is started from a file of rows", async ({ page, open }) => {
+    const [{ row }] = await daemon.points(await daemon.run(["exact-b300"]));
+    const choose = (text) =>
+      page
+        .getByLabel("The planner's JSON")
+        .setInputFiles({
+          name: "rows.json",
+          mimeType: "application/json",
+          buffer: Buffer.from(text),
+        });
+    await open("/new?from=rows");
+    await choose("[{");
+    await see(page.getByRole("alert"), "rows.json is not JSON.");
+    await choose(JSON.stringify([row]));
+    await see(page, "Nothing starts yet.");
+    await button(page, "Dry run").click();
+    await button(page, "Submit 1 point").click();
+    await stateIs(page, "succeeded");
+    await see(page, "1 row planned by InferenceX");
+  });
+
   scenario("sweeps and points are cancelled and retried", async ({ page, open }) => {
     const id = await daemon.submit(["gated-h200"]);
     await open(`/sweeps/${id}`);

@@ -9,36 +9,6 @@
 namespace sweepd::agent {
 namespace {
 
-constexpr auto kAgentInContainer = "/.sweepd-agent";
-
-std::string containerMounts(const ContainerSpec& container, const std::string& workspace,
-                            const std::string& agent, const Node& node) {
-  Strings mounts{fmt::format("{}:{}", workspace, container.workspace),
-                 fmt::format("{}:{}:ro", agent, kAgentInContainer)};
-  append(mounts, container.mounts);
-  if (node.modelPath) mounts.push_back(fmt::format("{0}:{0}:ro", *node.modelPath));
-  return join(mounts, ",");
-}
-
-Strings pyxisArguments(const ContainerSpec& container, const std::string& mounts) {
-  return {"--container-image=" + container.image,
-          "--container-mounts=" + mounts,
-          "--container-workdir=" + container.workspace,
-          "--no-container-mount-home",
-          "--no-container-entrypoint",
-          "--container-remap-root",
-          "--container-writable"};
-}
-
-Strings apptainerCommand(const ContainerSpec& container, const std::string& mounts,
-                         std::optional<GpuVendor> vendor) {
-  Strings command{"apptainer", "--quiet", "exec", "--no-eval", "--no-home"};
-  append(command, {"--bind", mounts, "--pwd", container.workspace});
-  if (vendor) command.emplace_back(vendor == GpuVendor::Nvidia ? "--nv" : "--rocm");
-  command.push_back(container.image);
-  return command;
-}
-
 WorkerKind kindOf(const Spec& spec, StepPart part) {
   if (part != StepPart::Client) return WorkerKind::Client;
   if (spec.submitsJobs) return WorkerKind::Launcher;
@@ -55,8 +25,8 @@ const std::string& commandOf(const Spec& spec, const StepSpec& step, StepPart pa
 Environment Orders::serviceAddresses() const {
   std::vector<StartedProcess> started;
   for (size_t i = 0; i < services_.size(); ++i) {
-    if (services_[i] == nullptr) continue;
     const ProcessSpec& process = spec_.processes[i];
+    if (services_[i] == nullptr || process.program) continue;
     started.push_back(
         {&process, allocation_.nodes[process.node].address, services_[i]->report.ports});
   }
@@ -84,6 +54,7 @@ WorkOrder Orders::commonPart(size_t node, Place place) const {
   order.env.emplace("HOST", "127.0.0.1");
   order.env.emplace("INFMAX_CONTAINER_WORKSPACE", workspaceInside);
   order.env.emplace("RESULT_DIR", workspaceInside + "/results");
+  if (spec_.submitsJobs) order.env.emplace("INFMAX_WORKSPACE", order.directory);
   if (where.modelPath) order.env.emplace("MODEL_PATH", *where.modelPath);
   overlay(order.env, serviceAddresses());
   return order;
@@ -96,31 +67,74 @@ PlacedOrder Orders::forNodeCheck(size_t node) const {
   return {order, node};
 }
 
+PlacedOrder Orders::forKeeper(size_t node) const {
+  SWEEPD_CHECK(spec_.recipe.has_value());
+  const RecipeSpec& recipe = *spec_.recipe;
+  WorkOrder order = commonPart(node, Place::Host);
+  order.kind = WorkerKind::Keeper;
+  order.name = "keeper";
+  order.keeper = {.token = spec_.token,
+                  .scratch = allocation_.scratch,
+                  .address = allocation_.nodes[node].address,
+                  .networkInterface = recipe.networkInterface,
+                  .samplesPower = std::ranges::count(recipe.powered, node, &PoweredGpus::node) > 0};
+  return {order, node};
+}
+
+PlacedOrder Orders::forProgram(const Program& program) const {
+  const auto node = static_cast<size_t>(program.nodes.front());
+  WorkOrder order = commonPart(node, program.runsOnHost ? Place::Host : Place::Container);
+  const auto port = parseInteger(program.port);
+  order.env["SWEEPD_SCRATCH"] = allocation_.scratch;
+  order.program = {.arguments = program.argv,
+                   .unset = program.unset,
+                   .port = port ? std::optional(static_cast<int>(*port)) : std::nullopt,
+                   .isMpiTask = program.mpiTasks > 0,
+                   .folders = order.inContainer ? Folders{} : allocation_.folders,
+                   .scratch = allocation_.scratch,
+                   .runsOnHost = program.runsOnHost};
+  return {order, node, program};
+}
+
 PlacedOrder Orders::forService(const ServiceStart& start) const {
   const ProcessSpec& process = spec_.processes[start.service];
-  const ProcessSpec& leader = spec_.processes[start.service - process.rank];
   const auto node = static_cast<size_t>(process.node);
-  WorkOrder order = commonPart(node, Place::Container);
+  PlacedOrder placed = process.program ? forProgram(*process.program)
+                                       : PlacedOrder{commonPart(node, Place::Container), node};
+  WorkOrder& order = placed.order;
   order.kind = WorkerKind::Service;
   order.name = process.name;
   order.command = process.command;
+  order.ready = process.ready;
   overlay(order.env, process.env);
+  const bool picksOwnGpus = process.program && process.program->picksOwnGpus;
+  if (!process.gpus.empty() && !picksOwnGpus) order.gpus = process.gpus;
+  if (process.program) {
+    // The recipe counts from 0, and the job's GPUs may not. The worker names them.
+    order.env.erase("CUDA_VISIBLE_DEVICES");
+    return placed;
+  }
+
+  const ProcessSpec& leader = spec_.processes[start.service - process.rank];
   order.env["LEADER_ADDR"] = allocation_.nodes[leader.node].address;
   for (const auto& [name, port] : start.leaderPorts) {
     order.env["LEADER_" + name] = std::to_string(port);
   }
-  if (!process.gpus.empty()) order.gpus = process.gpus;
   order.portRange = {spec_.firstPort, spec_.lastPort};
   order.extraPorts = process.ports;
   order.isLeader = process.rank == 0;
-  order.ready = process.ready;
-  return {order, node};
+  return placed;
 }
 
 PlacedOrder Orders::forCommand(const StepSpec& step, const Measurement::Plan& plan) const {
   const bool onlyReadsFiles = plan.part == StepPart::Process;
   const size_t node = plan.front && !onlyReadsFiles ? spec_.processes[*plan.front].node : 0;
-  WorkOrder order = commonPart(node, onlyReadsFiles ? Place::Host : Place::Container);
+  const bool runsProgram = step.program && plan.part == StepPart::Client;
+  PlacedOrder placed =
+      runsProgram
+          ? forProgram(*step.program)
+          : PlacedOrder{commonPart(node, onlyReadsFiles ? Place::Host : Place::Container), node};
+  WorkOrder& order = placed.order;
   order.kind = plan.kind;
   order.name = nameOf(plan.part);
   order.command = commandOf(spec_, step, plan.part);
@@ -133,7 +147,7 @@ PlacedOrder Orders::forCommand(const StepSpec& step, const Measurement::Plan& pl
   } else if (plan.kind != WorkerKind::Launcher) {
     order.portRange = {spec_.firstPort, spec_.lastPort};
   }
-  return {order, node};
+  return placed;
 }
 
 Measurement::Plan planCommand(const Spec& spec, const StepSpec& step, StepPart part,
@@ -147,28 +161,6 @@ Measurement::Plan planCommand(const Spec& spec, const StepSpec& step, StepPart p
       .ready = kind == WorkerKind::Client ? ofServices : spec.scriptReady,
       .front = spec.processes.empty() ? std::nullopt : std::optional(frontProcess(spec.processes)),
       .confirmation = confirmation};
-}
-
-// The environment and the secrets reach the worker on its input, so neither the image's variables
-// nor `ps` get at them.
-Strings workerCommand(const Spec& spec, const Allocation& allocation, const PlacedOrder& placed,
-                      const std::string& agent, std::optional<GpuVendor> vendor) {
-  const Node& node = allocation.nodes[placed.node];
-  const bool inContainer = placed.order.inContainer;
-  const bool usesPyxis = inContainer && spec.container.runtime == ContainerRuntime::Pyxis;
-  const bool isOtherNode = placed.node != 0;
-
-  Strings command;
-  if (isOtherNode || usesPyxis) {
-    command = backendNamed(spec.backend.text).commandPrefixFor(node.name);
-  }
-  if (inContainer) {
-    const std::string mounts = containerMounts(spec.container, allocation.workspace, agent, node);
-    append(command, usesPyxis ? pyxisArguments(spec.container, mounts)
-                              : apptainerCommand(spec.container, mounts, vendor));
-  }
-  append(command, {inContainer ? kAgentInContainer : agent, "worker"});
-  return command;
 }
 
 }  // namespace sweepd::agent

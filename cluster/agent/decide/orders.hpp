@@ -17,12 +17,16 @@ struct Allocation {
   std::vector<Node> nodes;  ///< the agent's own first
   std::string workspace;    ///< the project's root, as the host sees it
   Environment secrets;
+  /// For a compiled recipe: what its programs find mounted, and the nodes' own folder.
+  Folders folders;
+  std::string scratch;
 };
 
 /// An order, and the node whose worker gets it.
 struct PlacedOrder {
   WorkOrder order;
   size_t node = 0;
+  std::optional<Program> program;
 };
 
 /// Writes the orders for an attempt's workers.
@@ -33,6 +37,7 @@ class Orders {
       : spec_(spec), allocation_(allocation), services_(services) {}
 
   [[nodiscard]] PlacedOrder forNodeCheck(size_t node) const;
+  [[nodiscard]] PlacedOrder forKeeper(size_t node) const;
   [[nodiscard]] PlacedOrder forService(const ServiceStart& start) const;
   [[nodiscard]] PlacedOrder forCommand(const StepSpec& step, const Measurement::Plan& plan) const;
 
@@ -40,6 +45,7 @@ class Orders {
   enum class Place { Host, Container };
 
   [[nodiscard]] WorkOrder commonPart(size_t node, Place place) const;
+  [[nodiscard]] PlacedOrder forProgram(const Program& program) const;
   [[nodiscard]] Environment serviceAddresses() const;
 
   const Spec& spec_;
@@ -49,13 +55,5 @@ class Orders {
 
 Measurement::Plan planCommand(const Spec& spec, const StepSpec& step, StepPart part,
                               int64_t confirmation);
-
-/// Apptainer must be told which vendor's driver to bring into the container.
-enum class GpuVendor { Nvidia, Amd };
-
-/// The command that starts the worker for an order: through the back end where it runs on another
-/// node or needs pyxis, and inside the container where the order says so.
-Strings workerCommand(const Spec& spec, const Allocation& allocation, const PlacedOrder& placed,
-                      const std::string& agent, std::optional<GpuVendor> vendor);
 
 }  // namespace sweepd::agent

@@ -10,16 +10,6 @@ bool hasPorts(const WorkerState* service) {
   return service != nullptr && !service->report.ports.empty();
 }
 
-Activity activityUntilReady(const std::vector<const WorkerState*>& services) {
-  Activity sum;
-  for (const WorkerState* service : services) {
-    if (service != nullptr && !service->report.server.ready) {
-      addActivity(sum, service->report.activity);
-    }
-  }
-  return sum;
-}
-
 }  // namespace
 
 ServiceStartup::ServiceStartup(std::vector<ProcessSpec> processes, SteadyTime now)
@@ -49,8 +39,7 @@ Actions ServiceStartup::step(const Observation& seen) {
   }
   followStartup(services[*slowest]->report, actions);
   if (const auto alarm = watchdog_.observe(seen.now, activityUntilReady(services))) {
-    actions.fault = {startupAlarm(*services[*slowest], *alarm, deadlines_, watchdog_, seen.now),
-                     slowest};
+    actions.fault = {explainAlarm(services, *slowest, *alarm, seen.now), slowest};
     return actions;
   }
   actions.advancing = watchdog_.quietFor(seen.now) < deadlines_.stall / 2;
@@ -58,7 +47,9 @@ Actions ServiceStartup::step(const Observation& seen) {
 }
 
 bool ServiceStartup::isUp(const Services& services, size_t index) const {
-  if (!processes_[index].ready.wanted) return hasPorts(services[index]);
+  const ProcessSpec& process = processes_[index];
+  const bool isAwaited = process.ready.wanted && !process.ready.isAdvisory;
+  if (!isAwaited) return process.program ? services[index] != nullptr : hasPorts(services[index]);
   return services[index] != nullptr && services[index]->report.server.ready;
 }
 
@@ -72,6 +63,8 @@ bool ServiceStartup::mustWaitFor(const Services& services, size_t index, size_t 
       started != nullptr && started->report.server.answer.awaitsWorkers && !process.role.empty();
   const bool comesAfterIt = contains(process.after, processes_[other].service);
   if (comesAfterIt && !isUp(services, other) && !canJoinIt) return true;
+  // Programs know each other's ports before any of them starts.
+  if (process.program) return false;
 
   const bool isItsLeader = process.rank > 0 && other == index - process.rank;
   const bool needsItsAddress =
@@ -94,6 +87,7 @@ std::optional<ServiceStart> ServiceStartup::startIfDue(const Services& services,
   if (isRunning && holdsCurrentPorts(services, index)) return std::nullopt;
 
   const ProcessSpec& process = processes_[index];
+  if (process.program) return ServiceStart{.service = index};
   const size_t leader = index - process.rank;
   for (size_t other = 0; other < index; ++other) {
     const bool isStartedLeader = services[other] != nullptr && processes_[other].rank == 0;
@@ -112,7 +106,39 @@ std::optional<size_t> ServiceStartup::slowestService(const Services& services) c
     if (!processes_[i].role.empty()) return i;
     if (!slowest) slowest = i;
   }
+  for (size_t i = 0; slowest && i < services.size(); ++i) {
+    const bool hasNotJoined = processes_[i].ready.isAdvisory && services[i] != nullptr &&
+                              !services[i]->report.server.ready;
+    if (hasNotJoined) return i;
+  }
   return slowest;
+}
+
+Activity ServiceStartup::activityUntilReady(const Services& services) const {
+  Activity sum;
+  for (size_t i = 0; i < services.size(); ++i) {
+    if (services[i] == nullptr) continue;
+    const WorkReport& report = services[i]->report;
+    if (!report.server.ready) {
+      addActivity(sum, report.activity);
+    } else if (processes_[i].ready.isAdvisory) {
+      // It may answer before it has joined. Its finished loading bar must not hide another's.
+      addActivity(sum, {.steps = report.activity.steps});
+    }
+  }
+  return sum;
+}
+
+Failure ServiceStartup::explainAlarm(const Services& services, size_t slowest,
+                                     Watchdog::Alarm alarm, SteadyTime now) const {
+  Failure failure = startupAlarm(*services[slowest], alarm, deadlines_, watchdog_, now);
+  if (!processes_[slowest].ready.isAdvisory) return failure;
+  const auto counter = std::ranges::find_if(services, [](const WorkerState* service) {
+    return service != nullptr && service->report.server.answer.awaitsWorkers;
+  });
+  if (counter != services.end())
+    failure.message += "; " + (*counter)->report.server.answer.waitingFor.value_or("");
+  return failure;
 }
 
 void ServiceStartup::declareReady(const Services& services, Actions& actions) const {

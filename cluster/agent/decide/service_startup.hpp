@@ -21,6 +21,9 @@ class ServiceStartup {
   std::optional<ServiceStart> startIfDue(const Services& services, size_t index);
   /// An engine's worker comes before a process that only waits for it.
   [[nodiscard]] std::optional<size_t> slowestService(const Services& services) const;
+  [[nodiscard]] Activity activityUntilReady(const Services& services) const;
+  [[nodiscard]] Failure explainAlarm(const Services& services, size_t slowest,
+                                     Watchdog::Alarm alarm, SteadyTime now) const;
   void declareReady(const Services& services, Actions& actions) const;
 
   std::vector<ProcessSpec> processes_;

@@ -22,6 +22,7 @@ void addEndpoint(const std::string& name, const StartedProcess& process, Environ
 
 /// Compared member by member.
 struct FrontFitness {
+  bool isEntrance;
   bool isFirstLeader;
   bool isProbedFrontend;
   bool comesAfterWorkers;
@@ -38,7 +39,8 @@ FrontFitness fitnessOf(const ProcessSpec& process, const std::vector<ProcessSpec
   const bool followsWorker = std::ranges::any_of(all, [&](const ProcessSpec& other) {
     return !other.role.empty() && contains(process.after, other.service);
   });
-  return {.isFirstLeader = process.rank == 0 && process.worker == 0,
+  return {.isEntrance = process.program && process.program->isEntrance,
+          .isFirstLeader = process.rank == 0 && process.worker == 0,
           .isProbedFrontend = isProbed && hasNoRole,
           .comesAfterWorkers = hasNoRole && followsWorker,
           .isProbed = isProbed,

@@ -15,8 +15,8 @@ struct StartedProcess {
 /// and NAME_ENDPOINTS and NAME_URLS of all, space-separated. Only a worker's leader counts.
 Environment endpointVariables(const std::vector<StartedProcess>& started);
 
-/// The process that the client talks to: the last without a role that has a `ready` path, else one
-/// that comes after the workers, else the nearest to that.
+/// The process that the client talks to: a recipe's entrance, else the last without a role that has
+/// a `ready` path, else one that comes after the workers, else the nearest to that.
 size_t frontProcess(const std::vector<ProcessSpec>& processes);
 
 /// The longest stall and the longest limit that any of them allows.

@@ -8,6 +8,13 @@ namespace {
 constexpr auto kRocmDevices = "ROCR_VISIBLE_DEVICES";
 constexpr auto kCudaDevices = "CUDA_VISIBLE_DEVICES";
 
+bool isInUse(const GpuMemory& gpu) {
+  // The driver itself holds some hundred MiB.
+  return gpu.usedMib > std::max<int64_t>(1024, gpu.totalMib / 50);
+}
+
+}  // namespace
+
 Strings splitCommas(std::string_view text) {
   if (trim(text).empty()) return {};
   Strings cells;
@@ -19,13 +26,6 @@ std::string cellUnder(const Strings& header, std::string_view name, const String
   const auto column = static_cast<size_t>(std::ranges::find(header, name) - header.begin());
   return column < header.size() && column < row.size() ? row[column] : "";
 }
-
-bool isInUse(const GpuMemory& gpu) {
-  // The driver itself holds some hundred MiB.
-  return gpu.usedMib > std::max<int64_t>(1024, gpu.totalMib / 50);
-}
-
-}  // namespace
 
 std::vector<GpuMemory> parseNvidiaSmi(const std::string& csv) {
   std::vector<GpuMemory> gpus;

@@ -11,6 +11,11 @@ struct GpuMemory {
   int64_t totalMib = 0;
 };
 
+/// The cells of one line that a GPU tool printed.
+Strings splitCommas(std::string_view text);
+/// Empty where the header has no such column.
+std::string cellUnder(const Strings& header, std::string_view name, const Strings& row);
+
 std::vector<GpuMemory> parseNvidiaSmi(const std::string& csv);
 std::vector<GpuMemory> parseAmdSmi(const std::string& csv);
 

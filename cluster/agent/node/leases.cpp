@@ -14,6 +14,7 @@ enum class TimeWait { Avoided, Accepted };
 
 std::optional<Fd> takeLease(const std::string& name) {
   Fd lease(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  if (!lease.valid()) throwErrno("cannot lease " + name);
   sockaddr_un address{AF_UNIX, {}};
   ("sweepd/" + name).copy(&address.sun_path[1], sizeof address.sun_path - 1);
   if (bind(lease.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
@@ -53,6 +54,24 @@ std::optional<PortLease> leasePorts(PortRange range, int count, const std::set<i
   if (auto lease = leaseAdjacent(range, count, taken, TimeWait::Avoided)) return lease;
   // A port in TIME_WAIT is second choice: only a server that sets SO_REUSEADDR can bind it.
   return leaseAdjacent(range, count, taken, TimeWait::Accepted);
+}
+
+HeldPorts holdPorts(const std::set<int>& ports, const std::string& token) {
+  std::set<int> listening;
+  for (const auto& listener : tcpListeners()) listening.insert(listener.endpoint.port);
+  HeldPorts result;
+  for (const int port : ports) {
+    auto ofAttempt = takeLease(fmt::format("port/{}/{}", port, token));
+    if (!ofAttempt) continue;
+    auto lease = takeLease(fmt::format("port/{}", port));
+    if (!lease || listening.contains(port) || !canBind(port, TimeWait::Avoided)) {
+      result.refused.insert(port);
+      continue;
+    }
+    result.held.push_back(std::move(*ofAttempt));
+    result.held.push_back(std::move(*lease));
+  }
+  return result;
 }
 
 std::optional<DeviceLease> leaseDevices(const std::string& pool, const Strings& devices,

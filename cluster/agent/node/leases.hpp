@@ -27,6 +27,15 @@ struct PortLease {
 /// `count` adjacent ports of the range that no agent has leased and nothing is bound to.
 std::optional<PortLease> leasePorts(PortRange range, int count, const std::set<int>& avoid);
 
+struct HeldPorts {
+  std::set<int> refused;
+  std::vector<Fd> held;
+};
+
+/// Leases exactly these ports, as far as they are free. Two nodes of one attempt may be the same
+/// host, so a port that the same `token` holds is not refused.
+HeldPorts holdPorts(const std::set<int>& ports, const std::string& token);
+
 struct DeviceLease {
   Strings devices;
   std::vector<Fd> held;

@@ -37,6 +37,10 @@ ReadyAnswer probeModelList(const Endpoint& endpoint, const std::string& model) {
   return {.waitingFor = missing + ", only " + join(others, " "), .servesWrongModel = true};
 }
 
+bool listsAnyModel(const Endpoint& endpoint) {
+  return !field(leniently(sendRequest(endpoint, {kModelsPath}).body), "data").empty();
+}
+
 bool holdsToken(const Json& completion) {
   const Json& count = field(field(completion, "usage"), "completion_tokens");
   if (count.is_number() && count > 0) return true;
@@ -127,6 +131,8 @@ ReadyAnswer probeReady(const Endpoint& endpoint, const ReadySpec& ready) {
     answer = {.waitingFor = missing, .awaitsWorkers = true};
   } else if (ready.completionModel) {
     answer = probeCompletion(endpoint, *ready.completionModel);
+  } else if (ready.listsModels && !listsAnyModel(endpoint)) {
+    answer.waitingFor = fmt::format("{} lists no model", kModelsPath);
   }
   answer.simulated = mentions(health.headers, "\nx-sweepd-simulated:");
   return answer;
@@ -135,8 +141,7 @@ ReadyAnswer probeReady(const Endpoint& endpoint, const ReadySpec& ready) {
 ReadyAnswer probeMovedServer(const Endpoint& endpoint, const ReadySpec& ready) {
   ReadyAnswer answer = probeReady(endpoint, ready);
   if (ready.path.empty() || answer.waitingFor) return answer;
-  const Json listing = leniently(sendRequest(endpoint, {kModelsPath}).body);
-  if (field(listing, "data").empty()) {
+  if (!listsAnyModel(endpoint)) {
     answer.waitingFor = fmt::format("what answers on port {} lists no model", endpoint.port);
   }
   return answer;

@@ -8,6 +8,8 @@
 
 #include "cluster/agent/decide/service_startup.hpp"
 #include "cluster/agent/run/journal.hpp"
+#include "cluster/agent/run/recipe_files.hpp"
+#include "cluster/agent/run/recipe_nodes.hpp"
 #include "cluster/agent/run/workers.hpp"
 #include "cluster/agent/run/workspace.hpp"
 #include "cluster/diagnose/diagnosis.hpp"
@@ -75,6 +77,25 @@ class AttemptRun {
     allocation_.workspace = workspace_->root();
     if (!spec_.devices.empty()) awaitDevices();
     if (spec_.gpusPerNode > 0) checkNodes();
+    if (spec_.recipe) prepareRecipe(*spec_.recipe);
+    workspace_->writeFiles(spec_.files);
+  }
+
+  void prepareRecipe(const RecipeSpec& recipe) {
+    allocation_.scratch = "/tmp/" + spec_.token;
+    allocation_.folders = makeRecipeFolders(recipe, workspace_->root());
+    if (const auto copy = commonModelCopy(allocation_))
+      allocation_.folders[recipe_paths::kModel] = *copy;
+    spec_.env = withSettings(recipe, workspace_->root(), spec_.env);
+    RecipeNodes& nodes = recipeNodes_.emplace(spec_, recipe, workers_, [this] { wait(200ms); });
+    if (const auto trouble = nodes.prepare())
+      throw Abort{locate(trouble->failure, *trouble->keeper)};
+    resolvePlaceholders(spec_, withAllocation(nodes.facts(), recipe, allocation_));
+  }
+
+  void keepPower() {
+    if (!recipeNodes_ || !spec_.recipe || spec_.recipe->powered.empty()) return;
+    writePowerPackage(*spec_.recipe, recipeNodes_->finishSampling(), workspace_->root());
   }
 
   /// Where no scheduler hands out GPUs, agents lease them from each other.
@@ -115,6 +136,7 @@ class AttemptRun {
     if (index > 0 && !spec_.reset.empty()) runPart(step, StepPart::Reset);
     workspace_->clearResults(step);
     runPart(step, StepPart::Client);
+    keepPower();
     if (!step.process.empty()) runPart(step, StepPart::Process);
     if (const auto failure = workspace_->keepResults(step)) throw Abort{failure};
 
@@ -135,6 +157,8 @@ class AttemptRun {
     const WorkerState& command = command_->state();
     const bool resultIsDue = command.hasEnded() || command.report.server.stoppedListening;
     if (spec_.submitsJobs) followLauncherJobs();
+    if (resultIsDue && spec_.recipe)
+      gatherResults(workspace_->root(), step.env.at("RESULT_FILENAME"));
     return {.now = steadyClock(),
             .services = workers_.serviceStates(),
             .command = &command,
@@ -257,6 +281,7 @@ class AttemptRun {
   std::unique_ptr<Workspace> workspace_;
   std::optional<DeviceLease> deviceLease_;
   Workers workers_;
+  std::optional<RecipeNodes> recipeNodes_;
   WorkerHandle* command_ = nullptr;
   int64_t commandsRun_ = 0;
   LauncherJobs launcherJobs_;

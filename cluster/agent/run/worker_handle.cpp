@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include "cluster/process/child.hpp"
+#include "cluster/process/clock.hpp"
 
 namespace sweepd::agent {
 
-WorkerHandle::WorkerHandle(const Strings& command, const WorkOrder& order, std::string node)
-    : state_{.name = order.name}, node_(std::move(node)) {
+WorkerHandle::WorkerHandle(const Strings& command, const WorkOrder& order, Strings nodes)
+    : state_{.name = order.name}, nodes_(std::move(nodes)) {
+  if (order.isMpiTask()) tasks_.emplace();
   Pipe input = Pipe::open();
   Pipe output = Pipe::open();
   spawn({command},
@@ -25,12 +27,32 @@ void WorkerHandle::readReports() {
     state_.isConnected = false;
   }
   for (size_t end = unread_.find('\n'); end != std::string::npos; end = unread_.find('\n')) {
-    // A container's start-up may print lines of its own.
-    if (auto report = wire::parse<WorkReport>(unread_.substr(0, end))) {
-      state_.report = std::move(*report);
-    }
+    takeLine(unread_.substr(0, end));
     unread_.erase(0, end + 1);
   }
+}
+
+// A container's start-up may print lines of its own.
+void WorkerHandle::takeLine(const std::string& line) {
+  if (tasks_) {
+    tasks_->takeLine(line);
+    state_.report = tasks_->merged();
+  } else if (auto report = wire::parse<WorkReport>(line)) {
+    keepSamples(report->keeper.newSamples);
+    state_.report = std::move(*report);
+  }
+}
+
+// They get this node's time, so that all nodes' samples share one clock.
+void WorkerHandle::keepSamples(std::vector<PowerSample> samples) {
+  const Time now = wallClock();
+  if (!powerSamples_.empty() && now <= powerSamples_.back().at) return;
+  for (auto& sample : samples) sample.at = now;
+  append(powerSamples_, samples);
+}
+
+const std::string& WorkerHandle::node() const {
+  return nodes_[tasks_ ? tasks_->speaker() % nodes_.size() : 0];
 }
 
 void WorkerHandle::signal(const WorkSignal& signal) {

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "cluster/agent/decide/actions.hpp"
+#include "cluster/agent/worker/task_lines.hpp"
 
 namespace sweepd::agent {
 
 /// A running worker, as the agent sees it.
 class WorkerHandle {
  public:
-  WorkerHandle(const Strings& command, const WorkOrder& order, std::string node);
+  /// A worker that is an MPI step has a node for each of its tasks.
+  WorkerHandle(const Strings& command, const WorkOrder& order, Strings nodes);
 
   /// Takes in what the worker has reported. Never blocks.
   void readReports();
@@ -15,11 +17,18 @@ class WorkerHandle {
 
   [[nodiscard]] int descriptor() const { return reports_.get(); }
   [[nodiscard]] const WorkerState& state() const { return state_; }
-  [[nodiscard]] const std::string& node() const { return node_; }
+  [[nodiscard]] const std::string& node() const;
+  /// All that a keeper has reported.
+  [[nodiscard]] const std::vector<PowerSample>& powerSamples() const { return powerSamples_; }
 
  private:
+  void takeLine(const std::string& line);
+  void keepSamples(std::vector<PowerSample> samples);
+
   WorkerState state_;
-  std::string node_;
+  Strings nodes_;
+  std::optional<TaskReports> tasks_;
+  std::vector<PowerSample> powerSamples_;
   Fd orders_;
   Fd reports_;
   std::string unread_;

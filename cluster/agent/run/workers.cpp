@@ -15,12 +15,26 @@ std::optional<GpuVendor> findGpuVendor() {
   return std::nullopt;
 }
 
+Strings nodesOfTasks(const PlacedOrder& placed, const Allocation& allocation) {
+  if (!placed.program || placed.program->mpiTasks == 0) return {allocation.nodes[placed.node].name};
+  const Program& program = *placed.program;
+  Strings names;
+  for (const int64_t node : program.nodes) {
+    names.insert(names.end(), program.mpiTasks / program.nodes.size(), allocation.nodes[node].name);
+  }
+  return names;
+}
+
 }  // namespace
 
 WorkerHandle& Workers::start(const PlacedOrder& placed) {
   const Strings command =
       workerCommand(spec_, allocation_, placed, ownExecutable(), findGpuVendor());
-  return all_.emplace_back(command, placed.order, allocation_.nodes[placed.node].name);
+  return all_.emplace_back(command, placed.order, nodesOfTasks(placed, allocation_));
+}
+
+WorkerHandle& Workers::startKeeper(size_t node) {
+  return *keepers_.emplace_back(&start(orders().forKeeper(node)));
 }
 
 void Workers::startService(const ServiceStart& start) {
@@ -44,11 +58,21 @@ void Workers::readReports(Duration longestWait) {
   reapChildren();
 }
 
-void Workers::stopAll(const WorkSignal& signal) {
-  for (auto& worker : all_) worker.signal(signal);
-  const auto isConnected = [](const WorkerHandle& worker) { return worker.state().isConnected; };
+void Workers::stopAndAwait(const std::vector<WorkerHandle*>& workers, const WorkSignal& signal) {
+  for (WorkerHandle* worker : workers) worker->signal(signal);
+  const auto isConnected = [](const WorkerHandle* worker) { return worker->state().isConnected; };
   const SteadyTime deadline = steadyClock() + 30s;
-  while (steadyClock() < deadline && std::ranges::any_of(all_, isConnected)) readReports(100ms);
+  while (steadyClock() < deadline && std::ranges::any_of(workers, isConnected)) readReports(100ms);
+}
+
+void Workers::stopAll(const WorkSignal& signal) {
+  std::vector<WorkerHandle*> others;
+  for (auto& worker : all_) {
+    if (!contains(keepers_, &worker)) others.push_back(&worker);
+  }
+  stopAndAwait(others, signal);
+  // Ports and scratch folders are in use until then.
+  stopAndAwait(keepers_, signal);
   endDescendants(500ms);
 }
 

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "cluster/agent/decide/orders.hpp"
+#include "cluster/agent/decide/worker_command.hpp"
 #include "cluster/agent/run/worker_handle.hpp"
 
 namespace sweepd::agent {
@@ -18,6 +18,7 @@ class Workers {
 
   [[nodiscard]] Orders orders() const { return {spec_, allocation_, serviceStates_}; }
   WorkerHandle& start(const PlacedOrder& placed);
+  WorkerHandle& startKeeper(size_t node);
   void startService(const ServiceStart& start);
   void signalServices(const WorkSignal& signal);
 
@@ -32,9 +33,12 @@ class Workers {
   [[nodiscard]] const WorkerHandle& service(size_t index) const { return *services_.at(index); }
 
  private:
+  void stopAndAwait(const std::vector<WorkerHandle*>& workers, const WorkSignal& signal);
+
   const Spec& spec_;
   const Allocation& allocation_;
   std::list<WorkerHandle> all_;
+  std::vector<WorkerHandle*> keepers_;
   /// Both by the index of the ProcessSpec, and null until it has started.
   std::vector<WorkerHandle*> services_;
   std::vector<const WorkerState*> serviceStates_;

@@ -43,6 +43,13 @@ Workspace::Workspace(AttemptFolder folder, const Spec& spec, Environment secrets
   fs::create_directories(root_ / "results");
 }
 
+void Workspace::writeFiles(const std::map<std::string, std::string>& files) const {
+  for (const auto& [path, text] : files) {
+    fs::create_directories((root_ / path).parent_path());
+    writeAtomically(root_ / path, text, 0644);
+  }
+}
+
 Strings Workspace::resultFiles(const StepSpec& step) const {
   if (!step.env.contains(kResultStem)) return {};
   Strings names;

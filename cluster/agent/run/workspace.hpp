@@ -14,6 +14,9 @@ class Workspace {
   /// The project's root, where commands run.
   [[nodiscard]] const fs::path& root() const { return root_; }
 
+  /// By their paths from the root.
+  void writeFiles(const std::map<std::string, std::string>& files) const;
+
   /// Removes what could pass for this step's result, so that only a file it writes itself counts.
   void clearResults(const StepSpec& step) const;
   [[nodiscard]] bool lacksResults(const StepSpec& step) const;

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "cluster/agent/worker/task_lines.hpp"
 #include "cluster/process/clock.hpp"
 #include "cluster/process/family.hpp"
 
@@ -47,7 +48,7 @@ void Channel::send(const WorkReport& report, Duration interval) {
   if (urgentParts(report) == urgentParts(lastSent_) && now < nextReport_) return;
   lastSent_ = report;
   nextReport_ = now + interval;
-  writeAll(STDOUT_FILENO, wire::toLine(report));
+  writeAll(STDOUT_FILENO, task_ ? taskLines(*task_, report) : wire::toLine(report));
 }
 
 }  // namespace sweepd::agent

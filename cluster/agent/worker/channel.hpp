@@ -15,6 +15,7 @@ class Channel {
   void receiveSignals();
   [[nodiscard]] const WorkSignal& signal() const { return signal_; }
 
+  void reportAsTask(int64_t task) { task_ = task; }
   /// Sends at once when something important has changed, and otherwise once per `interval`.
   void send(const WorkReport& report, Duration interval);
 
@@ -23,6 +24,7 @@ class Channel {
 
   std::string unread_;
   bool isOpen_ = true;
+  std::optional<int64_t> task_;
   WorkSignal signal_;
   WorkReport lastSent_;
   SteadyTime nextReport_;

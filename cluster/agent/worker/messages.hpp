@@ -1,6 +1,8 @@
 #pragma once
 
+#include "cluster/agent/node/folders.hpp"
 #include "cluster/agent/node/leases.hpp"
+#include "cluster/agent/node/power.hpp"
 #include "cluster/agent/node/probe.hpp"
 #include "cluster/diagnose/watchdog.hpp"
 #include "cluster/protocol/spec.hpp"
@@ -21,11 +23,51 @@ enum class WorkerKind {
   Script,
   /// A command that submits jobs of its own.
   Launcher,
+  /// Runs no command. It holds a compiled recipe's ports and scratch folder on one node, and
+  /// samples its power.
+  Keeper,
 };
 
 /// By the name of the variable that carries each.
 using Ports = std::map<std::string, int>;
 inline constexpr auto kMainPort = "PORT";
+
+/// For a worker that runs a program of a compiled recipe.
+struct ProgramOrder {
+  Strings arguments;
+  Strings unset;
+  std::optional<int> port;  ///< leased already, and to be watched
+  bool isMpiTask = false;
+  Folders folders;  ///< those that no container mounts for it
+  std::string scratch;
+  bool runsOnHost = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("arguments", self.arguments);
+    field("unset", self.unset);
+    field("port", self.port);
+    field("isMpiTask", self.isMpiTask);
+    field("folders", self.folders);
+    field("scratch", self.scratch);
+    field("runsOnHost", self.runsOnHost);
+  }
+};
+
+struct KeeperOrder {
+  std::string token;
+  std::string scratch;
+  std::string address;  ///< the scheduler's, which may be a name
+  std::string networkInterface;
+  bool samplesPower = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("token", self.token);
+    field("scratch", self.scratch);
+    field("address", self.address);
+    field("networkInterface", self.networkInterface);
+    field("samplesPower", self.samplesPower);
+  }
+};
 
 struct WorkOrder {
   WorkerKind kind = WorkerKind::Client;
@@ -43,6 +85,10 @@ struct WorkOrder {
   ReadySpec ready;
   NodeChecks checks;
   std::string patterns;
+  std::optional<ProgramOrder> program;
+  KeeperOrder keeper;
+
+  [[nodiscard]] bool isMpiTask() const { return program && program->isMpiTask; }
 
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
@@ -59,6 +105,8 @@ struct WorkOrder {
     field("ready", self.ready);
     field("checks", self.checks);
     field("patterns", self.patterns);
+    field("program", self.program);
+    field("keeper", self.keeper);
   }
 };
 
@@ -70,6 +118,7 @@ struct WorkSignal {
   bool stop = false;
   bool logsProcesses = false;  ///< before it stops them
   Duration grace = 1s;
+  std::set<int> portsToHold;  ///< for a keeper, in place of those that it holds
 
   static void fields(auto& self, auto&& field) {
     field("moreLogs", self.moreLogs);
@@ -77,6 +126,7 @@ struct WorkSignal {
     field("stop", self.stop);
     field("logsProcesses", self.logsProcesses);
     field("grace", self.grace);
+    field("portsToHold", self.portsToHold);
   }
 };
 
@@ -120,6 +170,20 @@ struct ServerReport {
   }
 };
 
+struct KeeperReport {
+  std::string ip;
+  std::set<int> refusedPorts;
+  std::vector<PowerSample> newSamples;  ///< since the report before
+  std::string powerError;               ///< why the last reading failed
+
+  static void fields(auto& self, auto&& field) {
+    field("ip", self.ip);
+    field("refusedPorts", self.refusedPorts);
+    field("newSamples", self.newSamples);
+    field("powerError", self.powerError);
+  }
+};
+
 struct WorkReport {
   Ports ports;
   std::optional<std::string> modelPath;
@@ -129,6 +193,7 @@ struct WorkReport {
   int64_t confirmation = 0;
   bool ended = false;
   int exitCode = 0;
+  KeeperReport keeper;
 
   [[nodiscard]] std::optional<int> mainPort() const {
     const auto port = ports.find(kMainPort);
@@ -144,6 +209,7 @@ struct WorkReport {
     field("confirmation", self.confirmation);
     field("ended", self.ended);
     field("exitCode", self.exitCode);
+    field("keeper", self.keeper);
   }
 };
 

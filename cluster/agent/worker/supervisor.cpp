@@ -56,6 +56,10 @@ Environment Supervisor::commandEnvironment() const {
   overlay(env, order_.env);
   overlay(env, order_.secrets);
   selectDevices(order_.gpus, order_.devices, env);
+  if (order_.program) {
+    for (const auto& name : order_.program->unset) env.erase(name);
+    return env;
+  }
   for (const auto& [name, port] : report_.ports) {
     env[name] = std::to_string(port);
     if (order_.isLeader) env["LEADER_" + name] = std::to_string(port);
@@ -65,8 +69,11 @@ Environment Supervisor::commandEnvironment() const {
 
 void Supervisor::start() {
   // With sshd's variables in its environment, bash would read ~/.bashrc even for a command.
-  const Command command{
-      {"bash", "--norc", "-c", order_.command}, commandEnvironment(), order_.directory};
+  Command command{{"bash", "--norc", "-c", order_.command}, commandEnvironment(), order_.directory};
+  if (order_.program) {
+    command.arguments.push_back(order_.name);
+    append(command.arguments, order_.program->arguments);
+  }
   Pipe pipe = Pipe::open();
   child_ = spawn(command, {.output = pipe.write.get(), .errors = pipe.write.get()});
   pipe_ = std::move(pipe.read);

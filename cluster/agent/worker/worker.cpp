@@ -4,6 +4,7 @@
 
 #include "cluster/agent/node/checks.hpp"
 #include "cluster/agent/node/gpus.hpp"
+#include "cluster/agent/worker/keeper.hpp"
 #include "cluster/agent/worker/supervisor.hpp"
 #include "cluster/process/environment.hpp"
 #include "cluster/process/family.hpp"
@@ -73,9 +74,43 @@ void superviseWithPorts(const WorkOrder& order, PortRange range, const Patterns&
   }
 }
 
-void supervise(const WorkOrder& order, Channel& channel) {
+/// Other programs hold its port's number already, so it cannot move to another.
+void superviseOnPort(const WorkOrder& order, int port, const Patterns& patterns, Channel& channel) {
+  Supervisor supervisor(order, patterns, channel, {{kMainPort, port}});
+  if (supervisor.run() == Supervisor::End::Reported) return;
+  const std::string message = fmt::format("port {} was taken by another process", port);
+  channel.send(endedWith(Failure{Cause::PortInUse, Blame::Transient, message}, supervisor.report()),
+               0ms);
+}
+
+/// Shows the program its folders where it expects them, or else tells it where they are.
+void provideFolders(WorkOrder& order, ProgramOrder& program) {
+  if (program.folders.empty()) return;
+  const fs::path root = fs::path(program.scratch) / "root";
+  fs::create_directories(root);
+  if (!program.runsOnHost && mountPrivately(program.folders, root)) return;
+  order.command = withHostPaths(order.command, program.folders);
+  for (auto& argument : program.arguments) argument = withHostPaths(argument, program.folders);
+  for (auto& [name, value] : order.env) value = withHostPaths(value, program.folders);
+}
+
+void becomeTask(WorkOrder& order, ProgramOrder& program, Channel& channel) {
+  const int64_t task = leadingInteger(currentEnvironment()["SLURM_PROCID"]);
+  channel.reportAsTask(task);
+  if (task == 0) return;
+  order.name += fmt::format(" task {}", task);
+  program.port.reset();
+}
+
+void supervise(WorkOrder order, Channel& channel) {
   const Patterns patterns(order.patterns);
-  if (order.portRange) {
+  if (auto& program = order.program) {
+    if (program->isMpiTask) becomeTask(order, *program, channel);
+    provideFolders(order, *program);
+  }
+  if (order.program && order.program->port) {
+    superviseOnPort(order, *order.program->port, patterns, channel);
+  } else if (order.portRange) {
     superviseWithPorts(order, *order.portRange, patterns, channel);
   } else {
     Supervisor(order, patterns, channel, {}).run();
@@ -92,6 +127,8 @@ int runWorker() {
   if (!order) return 2;
   if (order->kind == WorkerKind::NodeCheck) {
     inspectNode(*order, channel);
+  } else if (order->kind == WorkerKind::Keeper) {
+    keepNode(*order, channel);
   } else {
     supervise(*order, channel);
   }

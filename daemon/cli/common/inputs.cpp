@@ -4,6 +4,7 @@
 #include "daemon/config/reading.hpp"
 #include "daemon/config/user_files.hpp"
 #include "daemon/git/revision.hpp"
+#include "recipes/base/format.hpp"
 
 namespace sweepd::cli {
 namespace {
@@ -11,6 +12,18 @@ namespace {
 SourceFile readSource(const std::string& path) {
   if (fs::is_directory(path)) throw InputError("cannot read " + path + ": it is a folder");
   return {path, readUserFile(path)};
+}
+
+Json readRows(const std::string& file) {
+  const std::string text = readSource(file == "-" ? "/dev/stdin" : file).text;
+  try {
+    if (text.size() > yaml::kMaxBytes)
+      throw InputError(fmt::format("it is larger than {} bytes", yaml::kMaxBytes));
+    return parseJson(text);
+  } catch (const InputError& error) {
+    throw InputError(Where::in(file == "-" ? "standard input" : file),
+                     error.problems().at(0).message);
+  }
 }
 
 /// A master config lies in it, or one folder further down.
@@ -67,7 +80,8 @@ std::shared_ptr<Catalog> catalogOfFiles(const Strings& files, const OptionalText
 Json requestBodyOf(const SweepArguments& arguments) {
   Json body = Json::object();
   if (!arguments.keys.empty()) body.emplace("keys", arguments.keys);
-  if (arguments.base || arguments.keys.empty()) {
+  if (arguments.rowsFile) body.emplace("rows", readRows(*arguments.rowsFile));
+  if (arguments.base || body.empty()) {
     body.emplace("base", arguments.base.value_or("main"));
   }
   if (arguments.ref) body.emplace("ref", *arguments.ref);

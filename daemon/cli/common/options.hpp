@@ -30,6 +30,7 @@ struct NoArguments {};
 struct SweepArguments {
   Strings keys;
   OptionalText base;
+  OptionalText rowsFile;
   OptionalText ref;
   std::optional<int64_t> pr;
   Strings labels;

@@ -41,7 +41,7 @@ void addRender(Grammar& grammar, CLI::App& parent) {
   const auto command =
       grammar.add(parent, "render", "Print exactly what would be submitted", render);
   grammar.addConfigOption(command.app);
-  command.app.add_option("KEY", command.arguments.keys, "Recipe keys or globs")->required();
+  command.app.add_option("KEY", command.arguments.keys, "Recipe keys or globs");
   addScopeOptions(command);
   command.app.add_flag("--json", grammar.common.json);
 }

@@ -97,6 +97,10 @@ void addPublish(Grammar& grammar, CLI::App& parent) {
 
 void addScopeOptions(const Subcommand<SweepArguments>& command) {
   auto [app, arguments] = command;
+  app.add_option(
+         "--rows", arguments.rowsFile,
+         "In place of keys: the JSON that InferenceX's planner printed; - for standard input")
+      ->type_name("FILE");
   app.add_option("--ref", arguments.ref, "Default HEAD");
   app.add_option("--conc", arguments.conc, "Only these concurrencies")->delimiter(',');
   app.add_option("--evals", arguments.evals)

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "api/views/attempts.hpp"
-#include "cluster/agent/decide/orders.hpp"
+#include "cluster/agent/decide/worker_command.hpp"
 #include "cluster/process/environment.hpp"
 #include "daemon/app/log.hpp"
 #include "daemon/cli/common/inputs.hpp"
@@ -13,6 +13,7 @@
 #include "daemon/intake/planner.hpp"
 #include "daemon/state/stored_submission.hpp"
 #include "recipes/launch/reading.hpp"
+#include "recipes/srt/reference.hpp"
 
 namespace sweepd::cli {
 namespace {
@@ -68,10 +69,11 @@ Json renderJob(const Config& config, const Draft& draft, const std::vector<Point
            {"secrets", secrets},
            {"preflight", views::textOrNull(launch.preflight)}};
   job.update(views::command(Json::parse(encodeSubmission(submission))));
+  if (const auto named = recipeToRun(first.spec.row))
+    job["recipe"] = launch.recipe ? launch.recipe->reference : named->text();
   if (spec.container.runtime) {
-    const Submission import = prerequisiteJob(assignment, Prerequisite::Kind::ImageImport, first);
     job.at("container")
-        .update({{"import", import.spec.env.at("IMAGE_URI")},
+        .update({{"import", importUriOn(pool, first.spec.row.image())},
                  {"command", containerCommand(spec, folder)}});
   }
   return job;
@@ -100,10 +102,18 @@ void printScript(const std::string& title, const Json& command, const Json& env 
   printLine("  $ " + replaceAll(std::string(trim(textOf(command))), "\n", "\n    "));
 }
 
+/// A compiled recipe's program, or else the command.
+Json commandOf(const Json& process) {
+  return process.contains("argv") ? Json(commandLine(field(process, "argv")))
+                                  : field(process, "command");
+}
+
 std::string titleOfService(const Json& service) {
   std::string title =
       fmt::format("service {} on node {}", textOf(service, "name"), textOf(service, "node"));
   if (!field(service, "gpus").empty()) title += ", GPUs " + textOf(service, "gpus");
+  if (!field(service, "before").empty())
+    title += ", after " + join(field(service, "before"), " and ");
   if (service.contains("ready")) title += ", ready " + textOf(service, "ready");
   return title;
 }
@@ -112,6 +122,7 @@ void printJob(const Json& job) {
   printLine(fmt::format("# {}: {}, {}, concurrency {}, pool {}, launch {}", textOf(job, "key"),
                         textOf(job, "kind"), textOf(job, "topology"), textOf(job, "conc"),
                         textOf(job, "pool"), textOf(job, "launch")));
+  if (!field(job, "recipe").is_null()) printLine("recipe " + textOf(job, "recipe"));
   if (const Json& arguments = field(job, "sbatch"); !arguments.empty()) {
     printLine("sbatch " + commandLine(arguments));
   }
@@ -123,11 +134,14 @@ void printJob(const Json& job) {
   printVariables(field(job, "env"));
   for (const auto& name : field(job, "secrets")) printLine("  " + textOf(name) + "=(secret)");
   printScript("preflight", field(job, "preflight"));
+  for (const auto& [path, text] : field(job, "files").items()) {
+    printLine("file " + path + ":\n  " + replaceAll(std::string(trim(textOf(text))), "\n", "\n  "));
+  }
   for (const auto& service : field(job, "services")) {
-    printScript(titleOfService(service), field(service, "command"), field(service, "env"));
+    printScript(titleOfService(service), commandOf(service), field(service, "env"));
   }
   for (const auto& step : field(job, "steps")) {
-    printScript("run", field(step, "command"), field(step, "env"));
+    printScript("run", commandOf(step), field(step, "env"));
     printScript("process", field(step, "process"));
   }
   printLine("");
@@ -136,6 +150,7 @@ void printJob(const Json& job) {
 }  // namespace
 
 int render(const CommonOptions& options, const SweepArguments& arguments) {
+  if (arguments.keys.empty() && !arguments.rowsFile) throw InputError("name a KEY, or give --rows");
   const Config config = loadValidConfig(options);
   SilentLog log;
   const Draft draft =

@@ -1,4 +1,4 @@
-// Master configs from F0 to F4, and what `check` says of them.
+// Master configs from F0 to F5, and what `check` says of them.
 #include "recipes/changelog/labels.hpp"
 #include "recipes/changelog/plan.hpp"
 #include "recipes/changelog/priority.hpp"
@@ -90,7 +90,8 @@ TEST(Formats, AFragmentCountsItsNodesAndEntersTheFingerprint) {
 }
 
 TEST(Check, AMissingEvalRecipeIsAnError) {
-  auto files = fragments("schema: 2\nbase: {}\noverride_wide: {}\n");
+  auto files = fragments(
+      "schema: 2\nbase: {roles: {prefill: {nodes: 1}, decode: {nodes: 1}}}\noverride_wide: {}\n");
   std::string& master = files["configs/a-master.yaml"];
   master = replaceAll(master, "conc-list: [4],", "conc-list: [4], eval-srt-recipe: gone.yaml,");
   EXPECT_THAT(reviewed(files),
@@ -138,7 +139,7 @@ TEST(Check, WarnsOfWhatHasNoEffectRepeatsOrCatchesTooMuch) {
       reviewed({{"configs/a-master.yaml", master}, {"configs/runners.yaml", kLaterRunners}});
   EXPECT_THAT(text, AllOf(HasSubstr("dram-utilization"), HasSubstr("repeated point"),
                           HasSubstr("is not in the repository"), HasSubstr("dsv41flash"),
-                          HasSubstr("not planned"), testing::Not(HasSubstr("error"))));
+                          testing::Not(HasSubstr("video")), testing::Not(HasSubstr("error"))));
 }
 
 TEST(Check, RefusesTooManyPoints) {

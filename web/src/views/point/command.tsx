@@ -7,8 +7,16 @@ function exportLines(env: Variables): string[] {
   return Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}`);
 }
 
-function scriptOf({ env, command }: { env: Variables; command: string }): string[] {
-  return [...exportLines(env), command];
+function scriptOf({
+  env,
+  command,
+  argv,
+}: {
+  env: Variables;
+  command: string;
+  argv?: string[];
+}): string[] {
+  return [...exportLines(env), argv ? argv.map(shellWord).join(" ") : command];
 }
 
 function Block({ title, lines }: { title: string; lines: string[] }) {
@@ -22,10 +30,11 @@ function Block({ title, lines }: { title: string; lines: string[] }) {
 }
 
 function Blocks({ command }: { command: Command }) {
-  const { sbatch, container, services, steps, env } = command;
+  const { sbatch, container, services, steps, env, recipe, files = {} } = command;
   const stepTitle = (index: number) => (steps.length > 1 ? `Step ${index + 1}` : "Run");
   return (
     <div class="card padded stack">
+      <Block title="Recipe" lines={recipe ? [recipe] : []} />
       <Block title="sbatch arguments" lines={sbatch.map(shellWord)} />
       {container && (
         <Block
@@ -33,6 +42,9 @@ function Blocks({ command }: { command: Command }) {
           lines={[container.image, ...container.mounts]}
         />
       )}
+      {Object.entries(files).map(([path, text]) => (
+        <Block key={path} title={`File: ${path}`} lines={[text]} />
+      ))}
       {services.map((service, index) => (
         <Block key={index} title={`Service: ${service.name}`} lines={scriptOf(service)} />
       ))}

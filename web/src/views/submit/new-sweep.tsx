@@ -11,10 +11,12 @@ import { Empty, Problem } from "../../ui/load";
 import { Heading, Section } from "../../ui/page";
 import { PlanView } from "./plan";
 import { RecipePicker } from "./recipes";
+import { type Rows, RowsFile } from "./rows-file";
 
 const SOURCE_OPTIONS: Option[] = [
   ["", "from the list"],
   ["changelog", "what the changelog adds"],
+  ["rows", "rows that InferenceX planned"],
 ];
 const EVALS_OPTIONS: Option[] = [
   ["", "the usual ones"],
@@ -31,11 +33,14 @@ const CANARY_OPTIONS: Option[] = [
 const keysOf = (query: Route["query"]) => query.keys?.split(",") ?? [];
 const optionalNumber = (text?: string) => (text?.trim() ? Number(text) : undefined);
 
-function requestOf(query: Route["query"]): SweepRequest {
-  const fromChangelog = query.from === "changelog";
-  const recipes = fromChangelog ? { base: query.base?.trim() } : { keys: keysOf(query) };
+function sourceOf(query: Route["query"], rows?: Rows): SweepRequest {
+  if (query.from === "changelog") return { base: query.base?.trim() };
+  return query.from === "rows" ? { rows } : { keys: keysOf(query) };
+}
+
+function requestOf(query: Route["query"], rows?: Rows): SweepRequest {
   return {
-    ...recipes,
+    ...sourceOf(query, rows),
     ref: query.ref?.trim() || undefined,
     pr: optionalNumber(query.pr),
     conc: query.conc?.match(/\d+/g)?.map(Number),
@@ -136,11 +141,14 @@ function Review({ dryRun: { request, plan, idempotencyKey } }: { dryRun: DryRun 
 
 function Form() {
   const query = useQuery();
-  const request = requestOf(query);
+  const [rows, setRows] = useState<Rows>();
+  const request = requestOf(query, rows);
   const [dryRun, setDryRun] = useState<DryRun>();
   const { busy, error, start } = useTask();
   const fromChangelog = query.from === "changelog";
-  const lacksRecipes = request.keys?.length === 0;
+  const fromRows = query.from === "rows";
+  const lacksRecipes = fromRows ? !rows : request.keys?.length === 0;
+  const whatToChoose = fromRows ? "Choose a file of rows." : "Select at least one recipe.";
   // Only what was reviewed can be submitted: any edit takes the plan away.
   const isUnedited = JSON.stringify(dryRun?.request) === JSON.stringify(request);
   const reviewed = isUnedited ? dryRun : undefined;
@@ -175,7 +183,8 @@ function Form() {
               />
             )}
           </div>
-          {!fromChangelog && (
+          {fromRows && <RowsFile onChange={setRows} />}
+          {!fromChangelog && !fromRows && (
             <RecipePicker
               revision={request.ref}
               chosen={keysOf(query)}
@@ -193,9 +202,7 @@ function Form() {
             Dry run
           </button>
           <span class="muted">
-            {lacksRecipes
-              ? "Select at least one recipe."
-              : "Shows the points and GPUs. Nothing starts yet."}
+            {lacksRecipes ? whatToChoose : "Shows the points and GPUs. Nothing starts yet."}
           </span>
         </div>
       </form>
