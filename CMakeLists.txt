@@ -11,7 +11,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Most of a file's compile time is nlohmann_json, which a batch pays for once.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile sources in batches")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 6 CACHE STRING "Sources per batch")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20 CACHE STRING "Sources per batch")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 if(NOT CMAKE_BUILD_TYPE AND NOT SWEEPD_SANITIZE)
   # The daemon waits on Slurm and SQLite; -O2 buys little there and costs minutes of every clean build.

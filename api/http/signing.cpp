@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "recipes/base/text.hpp"
+#include "recipes/hash/sha256.hpp"
 
 namespace sweepd {
 

@@ -158,6 +158,7 @@ struct RecipeSpec {
   Strings srtSlurm;  ///< checkouts, for the files that only it ships; a later one wins
   std::string wheelCache;
   std::string modelId;
+  bool needsModelCopy = false;  ///< its id would not do
   std::string networkInterface;
   /// Sourced for the variables that they export, which replace all but the fixed ones.
   Strings settingsScripts;
@@ -171,6 +172,7 @@ struct RecipeSpec {
     field("srtSlurm", self.srtSlurm);
     field("wheelCache", self.wheelCache);
     field("modelId", self.modelId);
+    field("needsModelCopy", self.needsModelCopy);
     field("networkInterface", self.networkInterface);
     field("settingsScripts", self.settingsScripts);
     field("fixedVariables", self.fixedVariables);

@@ -31,7 +31,8 @@ class PoolReader {
               .name = key,
               .where = fields_.where(),
               .cluster = cluster_.name,
-              .backend = cluster_.backend};
+              .backend = cluster_.backend,
+              .srtSlurm = cluster_.srtSlurm};
     pool.sku = fields_.text("sku", key);
     pool.runners = fields_.has("runners") ? fields_.texts("runners") : Strings{key};
     pool.scheduler = readScheduler();

@@ -25,6 +25,7 @@ Hardware Pool::hardware() const {
   if (!modelPaths.empty()) settings["model-paths"] = modelPaths;
   if (!fabric.empty()) settings["fabric"] = fabric;
   if (!networkInterface.empty()) settings["network-interface"] = networkInterface;
+  if (srtSlurm) settings["srt-slurm"] = *srtSlurm;
   return {settings};
 }
 

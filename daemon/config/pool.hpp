@@ -69,6 +69,7 @@ struct Pool {
   Environment modelPaths;  ///< by a model's id, or by its last part
   Environment fabric;      ///< for a recipe's `@fabric` values
   std::string networkInterface;
+  std::optional<std::string> srtSlurm;  ///< its cluster's checkout of NVIDIA/srt-slurm
   Strings runnerNames;
   bool checksGpus = true;
   Duration gpuWait = 10s;

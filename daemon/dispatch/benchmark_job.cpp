@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/jobs/slurm_options.hpp"
 #include "daemon/dispatch/images.hpp"
 #include "daemon/dispatch/job_environment.hpp"
 #include "daemon/dispatch/recipe_job.hpp"
@@ -208,12 +209,12 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
   spec.checks = nodeChecksFor(pool, launch, first.spec.row);
   addContainer(assignment, first, spec.container);
   Duration timeLimit = pool.timeLimit;
-  Strings arguments;
+  Strings argumentsOfRecipe;
   if (const BoundRecipe* bound = launch.recipeToCompile()) {
     const RecipeOnPool onPool = compileOn(pool, *bound, first.spec.row);
     addCompiledRecipe(assignment, first, onPool, spec);
     timeLimit = std::min(timeLimit, onPool.recipe.timeLimit.value_or(timeLimit));
-    if (pool.isScheduled()) arguments = onPool.recipe.sbatchArguments;
+    argumentsOfRecipe = onPool.recipe.sbatchArguments;
   }
   if (!pool.isScheduled()) {
     addDevices(assignment, spec);
@@ -224,9 +225,8 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
   request.timeLimit = timeLimitFor(first, timeLimit);
   append(request.excludedNodes, assignment.nodes.excluded);
   request.onlyNode = assignment.nodes.probationNode;
-  // The pool's come last, so that they win over a recipe's.
-  append(arguments, pool.backend->submitArguments(request));
-  return {.spec = std::move(spec), .arguments = std::move(arguments)};
+  request.extraArguments = slurm::overlayArguments(argumentsOfRecipe, request.extraArguments);
+  return {.spec = std::move(spec), .arguments = pool.backend->submitArguments(request)};
 }
 
 }  // namespace sweepd

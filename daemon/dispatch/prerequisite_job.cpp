@@ -80,7 +80,7 @@ Spec preflightSpec(const Assignment& assignment, const Point& point) {
   spec.timeLimit = kPreflightLimit;
   std::string checks;
   for (const auto& file : neededFilesOf(assignment.launch))
-    checks += checkOf(file, srtSlurmCheckouts(assignment));
+    checks += checkOf(file, srtSlurmCheckouts(assignment.pool));
   spec.steps.push_back({.command = checks + assignment.launch.preflight});
   return spec;
 }

@@ -21,6 +21,9 @@ constexpr auto kScriptsFolder = ".sweepd/scripts";
 // Debian keeps nginx and nats-server in a folder that is not on a user's PATH.
 constexpr auto kRunArguments = R"(PATH=$PATH:/usr/sbin exec "$@")";
 constexpr auto kFindHostProgram = R"([[ -x $1 ]] || set -- "${1##*/}" "${@:2}")";
+// InferenceX's eval on one node reports its end in that file.
+constexpr auto kRunEval = R"sh("$@" || exit
+[[ ! -f "/logs/infx-eval-exit-code" ]] || exit "$(<"/logs/infx-eval-exit-code")")sh";
 
 /// The shell text around a program, whose arguments it gets.
 std::string commandAround(const Program& program) {
@@ -82,6 +85,7 @@ StepSpec clientStep(const Launch& launch, const Row& row, const RecipeOnPool& on
   if (const std::string& own = launch.commandFor(row.kind()); !own.empty()) {
     step.program->argv = {"bash", "--norc", "-c", own};
   }
+  if (row.isEval()) step.command = kRunEval;
   if (onPool.recipe.measuresPower && row.isAgentic()) {
     step.process = fmt::format("bash {}/join-power || exit\n{}", kScriptsFolder, step.process);
   }
@@ -109,6 +113,19 @@ std::string takeWheelCache(const Assignment& assignment, Strings& mounts) {
   return source;
 }
 
+/// Recipes name files in the Hub's cache by the paths at which InferenceX mounts it.
+void mountHubCache(const Pool& pool, Strings& mounts) {
+  const auto cache = pool.caches.find("HF_HUB_CACHE");
+  if (cache == pool.caches.end()) return;
+  for (const std::string target : {"/mnt/hf_hub_cache", "/hf_hub_cache"}) {
+    const auto isThere = [&](const std::string& mount) {
+      return split(mount, ':').at(1).starts_with(target);
+    };
+    if (std::ranges::none_of(mounts, isThere))
+      mounts.push_back(fmt::format("{}:{}", cache->second, target));
+  }
+}
+
 void addFiles(const srt::CompiledRecipe& compiled, Spec& spec) {
   for (const auto& [name, text] : compiled.files)
     spec.files[fmt::format("{}/{}", recipe_paths::kLogsInWorkspace, name)] = text;
@@ -123,9 +140,9 @@ void addFiles(const srt::CompiledRecipe& compiled, Spec& spec) {
 
 }  // namespace
 
-Strings srtSlurmCheckouts(const Assignment& assignment) {
+Strings srtSlurmCheckouts(const Pool& pool) {
   Strings checkouts;
-  if (const auto& configured = assignment.cluster().srtSlurm) checkouts.push_back(*configured);
+  if (pool.srtSlurm) checkouts.push_back(*pool.srtSlurm);
   checkouts.emplace_back("utils/srt-slurm");
   return checkouts;
 }
@@ -135,14 +152,16 @@ void addCompiledRecipe(const Assignment& assignment, const Point& point, const R
   const srt::CompiledRecipe& compiled = onPool.compiled;
   const Row& row = point.spec.row;
   append(spec.container.mounts, onPool.recipe.mounts);
+  mountHubCache(assignment.pool, spec.container.mounts);
   RecipeSpec recipe{.reference = assignment.launch.recipe.value_or(BoundRecipe{}).reference,
                     .ports = compiled.ports,
-                    .srtSlurm = srtSlurmCheckouts(assignment),
+                    .srtSlurm = srtSlurmCheckouts(assignment.pool),
                     .wheelCache = takeWheelCache(assignment, spec.container.mounts),
                     .modelId = row.model(),
                     .networkInterface = assignment.pool.networkInterface,
                     .settingsScripts = {"benchmarks/runtime_settings.sh"},
                     .fixedVariables = keysOf(chosenVariables(assignment, point))};
+  recipe.needsModelCopy = onPool.recipe.namesModelFolder;
   recipe.fixedVariables.emplace_back("VLLM_ENGINE_READY_TIMEOUT_S");
   if (row.isMultinode())
     recipe.settingsScripts.emplace_back("benchmarks/multi_node/runtime_settings.sh");

@@ -15,6 +15,6 @@ void addRecipeForSrtctl(const Pool& pool, const BoundRecipe& recipe, Spec& spec)
 
 /// The checkouts of srt-slurm that a job may take files from. A relative path starts at its
 /// workspace.
-Strings srtSlurmCheckouts(const Assignment& assignment);
+Strings srtSlurmCheckouts(const Pool& pool);
 
 }  // namespace sweepd

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/config/reading.hpp"
+#include "daemon/policy/recipe_on_pool.hpp"
 #include "daemon/policy/routing.hpp"
 #include "recipes/base/format.hpp"
 #include "recipes/changelog/given_rows.hpp"
@@ -105,6 +106,7 @@ class Admission {
     reportUnder(key, [&] { point.routing = routePoint(config_, launch, point.spec); });
     if (choice.launch != nullptr)
       reportUnder(key, [&] { identify(entry, listed, launch, point.spec); });
+    if (const BoundRecipe* recipe = launch.recipeToCompile()) warnOfDoubts(point, *recipe);
     draft_.points.push_back(std::move(point));
   }
 
@@ -167,6 +169,13 @@ class Admission {
                       fmt::join(choice.missingFeatures, ", ")));
     }
     return choice;
+  }
+
+  void warnOfDoubts(const Point& point, const BoundRecipe& recipe) {
+    for (const auto& name : point.routing.pools.names()) {
+      for (const auto& doubt : doubtsOn(*config_.pool(name), recipe, point.spec.row))
+        problems_.warn({}, point.spec.key, doubt);
+    }
   }
 
   [[nodiscard]] bool isFromRevision(const Launch& launch) const {

@@ -32,6 +32,25 @@ Layout recipeLayoutOn(const Pool& pool, const BoundRecipe& bound) {
   return {.nodes = topology.nodes, .gpusPerNode = topology.gpusPerNode};
 }
 
+Strings doubtsOn(const Pool& pool, const BoundRecipe& bound, const Row& row) {
+  Strings doubts;
+  for (const auto& [name, value] : bound.fabric) {
+    const auto own = pool.fabric.find(name);
+    if (own == pool.fabric.end() || own->second == value) continue;
+    doubts.push_back(
+        fmt::format("runners.yaml gives `@fabric.{}` as `{}`, but the pool `{}` runs it with `{}`; "
+                    "correct the pool's `fabric`, or remove it to follow the revision",
+                    name, value, pool.name, own->second));
+  }
+  if (modelCopiesOn(pool, row).empty() && srt::readRecipe(bound.content).namesModelFolder) {
+    doubts.push_back(
+        fmt::format("its recipe reads /model, so it will fail on the pool `{}`; add `{}` to that "
+                    "pool's `model-paths`",
+                    pool.name, row.model()));
+  }
+  return doubts;
+}
+
 Strings modelCopiesOn(const Pool& pool, const Row& row) {
   const std::string model = row.model();
   const std::string lastPart = model.substr(model.rfind('/') + 1);

@@ -17,6 +17,9 @@ RecipeOnPool compileOn(const Pool& pool, const BoundRecipe& bound, const Row& ro
 /// Its nodes and GPUs alone, which is quicker. Throws InputError.
 Layout recipeLayoutOn(const Pool& pool, const BoundRecipe& bound);
 
+/// What would surprise someone who runs the recipe on this pool.
+Strings doubtsOn(const Pool& pool, const BoundRecipe& bound, const Row& row);
+
 /// Where the pool's nodes may hold the row's model, the best place first.
 Strings modelCopiesOn(const Pool& pool, const Row& row);
 

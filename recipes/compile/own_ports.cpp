@@ -28,6 +28,18 @@ bool isSetForEachProcess(const std::string& key) {
   return contains(keys, replaceAll(key, "_", "-"));
 }
 
+/// A proxy, or a port whose host stands beside it and is not of this job, as with `REDIS_PORT` and
+/// `REDIS_HOST`.
+bool isOfOtherServer(const std::string& key, const Json& siblings) {
+  if (lowercase(key).ends_with("_proxy")) return true;
+  const std::string hostKey = replaceAll(replaceAll(key, "PORT", "HOST"), "port", "host");
+  const std::string host = hostKey == key ? "" : textOf(siblings, hostKey);
+  const bool isOfThisJob =
+      contains(Strings{"", "localhost", "127.0.0.1", "0.0.0.0", "::", "*"}, host) ||
+      contains(host, '{');
+  return !isOfThisJob;
+}
+
 /// As `--http-port `, `PORT=` and `"handshake_port": "` do, and `transport` does not.
 bool announcesPort(std::string_view before) {
   const std::string word =
@@ -47,7 +59,7 @@ class PortReplacer {
   void replaceIn(Json& value, const std::string& label) {
     if (value.is_object()) {
       for (const auto& [key, member] : value.items()) {
-        if (!isSetForEachProcess(key)) replaceIn(member, key);
+        if (!isSetForEachProcess(key) && !isOfOtherServer(key, value)) replaceIn(member, key);
       }
     } else if (value.is_array()) {
       std::string previous;

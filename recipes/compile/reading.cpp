@@ -222,6 +222,18 @@ std::optional<Duration> readTimeLimit(const Json& value) {
   return std::chrono::seconds(seconds);
 }
 
+/// The compiler sets the engines' own flags for the model, whatever the recipe says.
+bool namesModelFolder(const Json& recipe) {
+  for (const auto& role : field(recipe, "roles")) {
+    for (const auto& [key, value] : field(role, "args").items()) {
+      const bool isSetByCompiler = replaceAll(key, "_", "-") == "model-path";
+      const std::string text = textOf(value);
+      if (!isSetByCompiler && (text == "/model" || text.starts_with("/model/"))) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Recipe readRecipe(Json recipe) {
@@ -257,6 +269,7 @@ Recipe readRecipe(Json recipe) {
               .healthLimit = std::chrono::seconds(
                   countOf(health, "max_attempts", 1, kMostAttempts).value_or(kUsualHealthAttempts) *
                   countOf(health, "interval_seconds").value_or(10)),
+              .namesModelFolder = namesModelFolder(recipe),
               .measuresPower = isTrue(field(recipe, "telemetry"), "enabled"),
               .requiresPower = isTrue(field(recipe, "telemetry"), "required"),
               .ownPorts = std::move(ownPorts)};

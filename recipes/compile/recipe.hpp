@@ -190,6 +190,7 @@ struct Recipe {
   Strings srunArguments;
   std::optional<Duration> timeLimit;
   Duration healthLimit{};
+  bool namesModelFolder = false;  ///< it spells out /model, so the weights must be staged
   bool measuresPower = false;
   bool requiresPower = false;
   std::set<int> ownPorts;  ///< the numbers that it spelled out, and that are now placeholders

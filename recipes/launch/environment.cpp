@@ -8,10 +8,19 @@ namespace {
 
 std::string asDigit(bool value) { return value ? "1" : "0"; }
 
+/// A field such as `path` must not take the shell's or the loader's own variable.
+std::string harmlessName(const std::string& name) {
+  constexpr std::array kTaken{"PATH", "HOME", "USER",   "SHELL", "PWD",
+                              "IFS",  "ENV",  "BASH_*", "LD_*",  "PYTHON*"};
+  const bool isTaken =
+      std::ranges::any_of(kTaken, [&](const char* taken) { return globMatch(taken, name); });
+  return isTaken ? "ROW_" + name : name;
+}
+
 void addExtraFields(Environment& env, const std::string& prefix, const Json& block,
                     const Strings& extraFields) {
   for (const auto& key : extraFields) {
-    if (block.contains(key)) env[prefix + variableName(key)] = textOf(block, key);
+    if (block.contains(key)) env[harmlessName(prefix + variableName(key))] = textOf(block, key);
   }
 }
 

@@ -194,6 +194,35 @@ def test_a_recipe_that_cannot_be_compiled_goes_to_the_next_launch(site):
     assert [job["launch"] for job in jobs] == ["srt-recipe", "other"]
 
 
+def test_a_fabric_or_checkout_that_differs_is_never_passed_over(site):
+    commit_recipes(site, disagg=disaggregated(prefill=(1, 4), decode=(1, 4), sbatch_directives={"mem": "0"}))
+    start_from_init(site, **{"sbatch-args": ["--mem-per-gpu=1M"]})
+    site.finish(site.submit(pr=1, evals="none"))
+    site.cluster["srt-slurm"] = "another-checkout"
+    site.write_config()
+    site.cli("admin", "reload")
+    assert site.finish(site.submit(pr=1, evals="none"))[0]["state"] == "succeeded"
+
+    runners = site.repo / ROOT / "configs/runners.yaml"
+    site.commit(files={f"{ROOT}configs/runners.yaml": runners.read_text().replace("mlx5_1", "mlx5_9")})
+    assert "runs it with `mlx5_0,mlx5_1`" in site.post("/v1/sweeps", keys=["*"], dry_run=True)["warnings"][0]
+
+
+def test_unstaged_weights_and_an_eval_that_reports_its_failure_fail_their_points(site):
+    entry, recipe = disaggregated()
+    recipe["roles"]["decode"]["args"]["speculative-draft-model-path"] = "/model/draft"
+    script = "benchmarks/single_node/srt_eval.sh"
+    failing = {script: f'(\n{client_files()[ROOT + script]}\n)\necho 3 >"$2"'}
+    commit_recipes(site, failing, single=single_node([64]), disagg=(entry, recipe))
+    start_from_init(site)
+    reply = site.post("/v1/sweeps", 201, keys=["*"])
+    assert "its recipe reads /model" in reply["warnings"][0]
+    measured, unstaged, evaluated = site.finish(reply["id"], "failed")
+    assert (measured["state"], unstaged["cause"]) == ("succeeded", "model-missing")
+    assert "exited with code 3" in evaluated["reason"]
+    assert not records(site, "dynamo")
+
+
 def scale_to_the_lab(root):
     """One decode and one prefill worker of two nodes each, and no more CPUs than a node has."""
     master, runners = root / "configs/nvidia-master.yaml", root / "configs/runners.yaml"

@@ -30,9 +30,9 @@ def test_a_broken_entry_refuses_only_the_requests_that_select_it(site):
 
 def test_rows_run_where_the_masters_cannot_be_read_and_unknown_fields_count(site):
     site.commit({"a": recipe([1, 2])})
-    rows = [row | {"cache-mode": "fast $(x)", "limits": {"a": 1}} for row in planned(site)]
+    rows = [row | {"cache-mode": "fast $(x)", "path": {"a": 1}} for row in planned(site)]
     site.commit(files={"configs/test-master.yaml": "version: 7\nentries: [a]\n"})
-    site.start(launch={"run": f'echo "got $CACHE_MODE $LIMITS"\n{RESULT}'})
+    site.start(launch={"run": f'echo "got $CACHE_MODE $ROW_PATH"\n{RESULT}'})
     saved = b"\xef\xbb\xbf" + json.dumps(rows, indent=1).replace("\n", "\r\n").encode()
     (site.folder / "rows.json").write_bytes(saved)
     site.cli("submit", "--rows", site.folder / "rows.json", "--pr", 1, "--wait")

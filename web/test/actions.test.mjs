@@ -144,13 +144,11 @@ describe("actions", () => {
   scenario("a sweep is started from a file of rows", async ({ page, open }) => {
     const [{ row }] = await daemon.points(await daemon.run(["exact-b300"]));
     const choose = (text) =>
-      page
-        .getByLabel("The planner's JSON")
-        .setInputFiles({
-          name: "rows.json",
-          mimeType: "application/json",
-          buffer: Buffer.from(text),
-        });
+      page.getByLabel("The planner's JSON").setInputFiles({
+        name: "rows.json",
+        mimeType: "application/json",
+        buffer: Buffer.from(text),
+      });
     await open("/new?from=rows");
     await choose("[{");
     await see(page.getByRole("alert"), "rows.json is not JSON.");

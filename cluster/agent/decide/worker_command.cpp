@@ -69,6 +69,13 @@ Strings stepPrefix(const Spec& spec, const Allocation& allocation, const PlacedO
 
 }  // namespace
 
+Folders foldersOfRecipe(const RecipeSpec& recipe, const fs::path& workspace) {
+  return {{recipe_paths::kWorkspace, workspace},
+          {recipe_paths::kLogs, workspace / recipe_paths::kLogsInWorkspace},
+          {recipe_paths::kConfigs, workspace / ".sweepd/configs"},
+          {recipe_paths::kWheels, recipe.wheelCache}};
+}
+
 std::string folderOfModel(const std::string& path) {
   const fs::path parent = fs::path(path).parent_path();
   return parent.filename() == "snapshots" ? parent.parent_path().string() : path;

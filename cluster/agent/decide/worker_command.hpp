@@ -4,6 +4,9 @@
 
 namespace sweepd::agent {
 
+/// The folders that every compiled recipe has.
+Folders foldersOfRecipe(const RecipeSpec& recipe, const fs::path& workspace);
+
 /// What must be mounted for a model's files. Those of a snapshot in the Hub's cache are links out
 /// of it.
 std::string folderOfModel(const std::string& path);

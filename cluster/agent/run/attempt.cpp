@@ -84,13 +84,27 @@ class AttemptRun {
   void prepareRecipe(const RecipeSpec& recipe) {
     allocation_.scratch = "/tmp/" + spec_.token;
     allocation_.folders = makeRecipeFolders(recipe, workspace_->root());
-    if (const auto copy = commonModelCopy(allocation_))
-      allocation_.folders[recipe_paths::kModel] = *copy;
+    mountModel(recipe);
     spec_.env = withSettings(recipe, workspace_->root(), spec_.env);
     RecipeNodes& nodes = recipeNodes_.emplace(spec_, recipe, workers_, [this] { wait(200ms); });
     if (const auto trouble = nodes.prepare())
       throw Abort{locate(trouble->failure, *trouble->keeper)};
     resolvePlaceholders(spec_, withAllocation(nodes.facts(), recipe, allocation_));
+  }
+
+  void mountModel(const RecipeSpec& recipe) {
+    if (const auto copy = commonModelCopy(allocation_)) {
+      allocation_.folders[recipe_paths::kModel] = *copy;
+      return;
+    }
+    const Strings& places = spec_.checks.modelCopies;
+    const std::string lack = places.empty()
+                                 ? "the pool has no `model-paths` or `models`"
+                                 : "not every node has the model in one of " + join(places, ", ");
+    if (recipe.needsModelCopy)
+      throw Abort{
+          Failure{Cause::ModelMissing, Blame::Recipe, "the recipe reads /model, and " + lack}};
+    say(fmt::format("the engines get {} from the Hub, since {}", recipe.modelId, lack));
   }
 
   void keepPower() {

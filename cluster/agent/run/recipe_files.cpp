@@ -1,6 +1,7 @@
 #include "cluster/agent/run/recipe_files.hpp"
 
 #include <fmt/format.h>
+#include "cluster/agent/decide/worker_command.hpp"
 #include "cluster/agent/worker/output.hpp"
 #include "cluster/process/child.hpp"
 #include "cluster/process/environment.hpp"
@@ -29,17 +30,14 @@ void layOver(const fs::path& folder, const fs::path& destination) {
 }  // namespace
 
 Folders makeRecipeFolders(const RecipeSpec& recipe, const fs::path& workspace) {
-  const fs::path logs = workspace / recipe_paths::kLogsInWorkspace;
-  const fs::path configs = workspace / ".sweepd/configs";
+  Folders folders = foldersOfRecipe(recipe, workspace);
+  const fs::path logs = folders.at(recipe_paths::kLogs);
+  const fs::path configs = folders.at(recipe_paths::kConfigs);
   fs::create_directories(logs);
   fs::create_directories(configs / fs::path(recipe_paths::kWheels).filename());
   fs::create_directories(recipe.wheelCache);
   if (!recipe.powered.empty()) fs::create_directories(logs / "power/windows");
 
-  Folders folders{{recipe_paths::kWorkspace, workspace},
-                  {recipe_paths::kLogs, logs},
-                  {recipe_paths::kConfigs, configs},
-                  {recipe_paths::kWheels, recipe.wheelCache}};
   for (const auto& checkout : recipe.srtSlurm) {
     layOver(workspace / checkout / "configs", configs);
     const fs::path benchmarks = workspace / checkout / "src/srtctl/benchmarks/scripts";

@@ -28,7 +28,8 @@ std::optional<RecipeNodes::Trouble> RecipeNodes::leasePorts() {
     auto plan = planPorts(recipe_.ports, {spec_.firstPort, spec_.lastPort}, refused, shift);
     if (!plan) {
       const std::string message =
-          fmt::format("too few ports are free in {}-{}", spec_.firstPort, spec_.lastPort);
+          fmt::format("too few ports are free in {}-{}; widen the pool's `ports`", spec_.firstPort,
+                      spec_.lastPort);
       return Trouble{Failure{Cause::PortInUse, Blame::Transient, message}, lastRefuser};
     }
     for (int64_t node = 0; node < spec_.nodes; ++node) {

@@ -35,8 +35,12 @@ std::vector<std::vector<Point>> groupIntoJobs(const std::vector<Point>& points) 
 }
 
 Strings containerCommand(const Spec& spec, const AttemptFolder& folder) {
-  const agent::Allocation allocation{.nodes = {{.name = "NODE"}},
-                                     .workspace = folder.workspace() / spec.root};
+  agent::Allocation allocation{.nodes = {{.name = "NODE"}},
+                               .workspace = folder.workspace() / spec.root};
+  if (spec.recipe) {
+    allocation.folders = agent::foldersOfRecipe(*spec.recipe, allocation.workspace);
+    allocation.scratch = placeholders::kScratch;
+  }
   agent::PlacedOrder placed;
   placed.order.inContainer = true;
   return agent::workerCommand(spec, allocation, placed, "AGENT", std::nullopt);

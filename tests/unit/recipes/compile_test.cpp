@@ -76,11 +76,14 @@ TEST(Compile, APortThatTheRecipeSpellsOutIsLeasedWhereverItStands) {
   const auto compiled = compiledOf(R"(
 engine: sglang
 frontend: {type: sglang}
-environment: {METRICS: "http://localhost:8000/metrics", SIDE_PORT: "5600", TRANSPORT: "4096"}
+environment: {METRICS: "http://localhost:8000/metrics", SIDE_PORT: "5600", TRANSPORT: "4096",
+  REDIS_HOST: cache.example, REDIS_PORT: 6379, https_proxy: "http://localhost:3128"}
 roles: {agg: {nodes: 1, workers: 1, gpus: 2, args: {port: 8000, side-port: 5600, max-tokens: 8000}}})");
   const Process& worker = processNamed(compiled, "agg0.0");
   EXPECT_EQ(worker.env.at("METRICS"), "http://localhost:<port:public>/metrics");
   EXPECT_EQ(worker.env.at("TRANSPORT"), "4096");
+  EXPECT_EQ(worker.env.at("REDIS_PORT"), "6379");
+  EXPECT_EQ(worker.env.at("https_proxy"), "http://localhost:3128");
   EXPECT_THAT(worker.env.at("SIDE_PORT"), testing::StartsWith("<port:"));
   EXPECT_THAT(commandOf(compiled, "agg0.0"),
               AllOf(HasSubstr("--port <port:public> "), HasSubstr("--max-tokens 8000"),

@@ -1,0 +1,41 @@
+#include "cluster/jobs/slurm_options.hpp"
+
+#include <array>
+
+namespace sweepd::slurm {
+namespace {
+
+bool isRequestFor(const std::string& argument, Resource resource) {
+  const std::string name = argument.substr(0, argument.find('='));
+  if (resource == Resource::Memory)
+    return contains(std::array{"--mem", "--mem-per-cpu", "--mem-per-gpu"}, name);
+  return name.starts_with("-c") || name == "--cpus-per-task" || name == "--cpus-per-gpu";
+}
+
+}  // namespace
+
+bool asksFor(const Strings& arguments, Resource resource) {
+  return std::ranges::any_of(
+      arguments, [&](const std::string& argument) { return isRequestFor(argument, resource); });
+}
+
+Strings withoutRequestsFor(const Strings& arguments, Resource resource) {
+  Strings kept;
+  bool isInRequest = false;
+  for (const auto& argument : arguments) {
+    // A value may be a word of its own.
+    if (argument.starts_with('-')) isInRequest = isRequestFor(argument, resource);
+    if (!isInRequest) kept.push_back(argument);
+  }
+  return kept;
+}
+
+Strings overlayArguments(Strings weaker, const Strings& stronger) {
+  for (const Resource resource : {Resource::Cpus, Resource::Memory}) {
+    if (asksFor(stronger, resource)) weaker = withoutRequestsFor(weaker, resource);
+  }
+  append(weaker, stronger);
+  return weaker;
+}
+
+}  // namespace sweepd::slurm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "recipes/base/text.hpp"
+
+namespace sweepd::slurm {
+
+/// Of each of these, sbatch takes only one way to ask.
+enum class Resource { Cpus, Memory };
+
+bool asksFor(const Strings& arguments, Resource resource);
+Strings withoutRequestsFor(const Strings& arguments, Resource resource);
+
+/// `weaker` and then `stronger`, without the requests of the first for what the second asks for
+/// too.
+Strings overlayArguments(Strings weaker, const Strings& stronger);
+
+}  // namespace sweepd::slurm
