@@ -44,8 +44,9 @@ Json failureOf(const std::optional<Failure>& failure) {
 /// What a compiled recipe's process has beyond a command.
 void addProgram(const Json& program, Json& view) {
   if (program.is_null()) return;
-  for (const auto* key : {"role", "argv", "unset", "before", "nodes"})
+  for (const auto* key : {"role", "argv", "unset", "before", "nodes"}) {
     view[key] = field(program, key);
+  }
   view["node"] = field(program, "nodes").at(0);
   view["tasks"] = std::max<int64_t>(1, integerOf(program, "mpiTasks"));
 }
@@ -55,8 +56,9 @@ Json filesOfRecipe(const Json& files) {
   const std::string folder = std::string(recipe_paths::kLogsInWorkspace) + "/";
   Json view = Json::object();
   for (const auto& [path, text] : files.items()) {
-    if (path.starts_with(folder))
+    if (path.starts_with(folder)) {
       view[recipe_paths::kLogs + ("/" + path.substr(folder.size()))] = text;
+    }
   }
   return view;
 }

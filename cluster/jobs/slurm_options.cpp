@@ -7,8 +7,9 @@ namespace {
 
 bool isRequestFor(const std::string& argument, Resource resource) {
   const std::string name = argument.substr(0, argument.find('='));
-  if (resource == Resource::Memory)
+  if (resource == Resource::Memory) {
     return contains(std::array{"--mem", "--mem-per-cpu", "--mem-per-gpu"}, name);
+  }
   return name.starts_with("-c") || name == "--cpus-per-task" || name == "--cpus-per-gpu";
 }
 

@@ -49,8 +49,9 @@ class PoolReader {
       pool.caches[name] = pathFor("caches", path);
     }
     for (const auto& path : fields_.texts("models")) pool.models.push_back(pathFor("models", path));
-    for (const auto& [model, path] : fields_.textMap("model-paths"))
+    for (const auto& [model, path] : fields_.textMap("model-paths")) {
       pool.modelPaths[model] = pathFor("model-paths", path);
+    }
     pool.fabric = readFabric();
     pool.networkInterface = fields_.text("network-interface");
     pool.runnerNames = fields_.texts("runner-names");
@@ -72,10 +73,12 @@ class PoolReader {
     Fields fabric = fields_.child("fabric");
     for (const auto& [name, value] : fields_.members("fabric")) {
       Strings parts;
-      for (const auto& item : value->isScalar() ? std::vector{value} : value->items)
+      for (const auto& item : value->isScalar() ? std::vector{value} : value->items) {
         parts.push_back(item->text);
-      if (parts.empty() || contains(parts, ""))
+      }
+      if (parts.empty() || contains(parts, "")) {
         fabric.error(name->text, "needs a value, or a list of values");
+      }
       facts[name->text] = join(parts, ",");
     }
     return facts;
@@ -199,9 +202,10 @@ void readCluster(Fields fields, const std::string& name, Config& config) {
   }
   cluster.settleTime = fields.durationOrZero("settle-time", cluster.settleTime);
   cluster.maxLoading = fields.positive("max-loading");
-  if (fields.has("srt-slurm"))
+  if (fields.has("srt-slurm")) {
     cluster.srtSlurm =
         pathOnCluster(config, cluster, fields, "srt-slurm", fields.text("srt-slurm"));
+  }
 
   const auto pools = fields.members("pools");
   if (pools.empty()) fields.error("pools", "needs at least one pool");

@@ -15,11 +15,13 @@ std::string pathOfVolume(const Json& slurm, const std::string& name) {
 Strings mountsOf(const Json& slurm) {
   std::map<std::string, std::string> sourceByTarget;
   for (const auto* key : {"agentic-volume-mounts", "volume-mounts"}) {
-    for (const auto& [volume, target] : dig(slurm, {"srt-slurm", key}).items())
+    for (const auto& [volume, target] : dig(slurm, {"srt-slurm", key}).items()) {
       sourceByTarget[textOf(target)] = pathOfVolume(slurm, volume);
+    }
   }
-  for (const auto& [source, target] : dig(slurm, {"srt-slurm", "mounts"}).items())
+  for (const auto& [source, target] : dig(slurm, {"srt-slurm", "mounts"}).items()) {
     sourceByTarget[textOf(target)] = source;
+  }
   Strings mounts;
   for (const auto& [target, source] : sourceByTarget) {
     if (!source.empty()) mounts.push_back(fmt::format("{}:{}", source, target));
@@ -63,8 +65,9 @@ Environment variablesOf(const Json& record, const Environment& fabric) {
 Json poolSettingsOf(const Json& record, const Environment& fabric) {
   const Json& slurm = field(record, "slurm");
   Strings arguments;
-  if (const auto cpus = unlessEmpty(textOf(slurm, "cpus-per-task")))
+  if (const auto cpus = unlessEmpty(textOf(slurm, "cpus-per-task"))) {
     arguments.push_back("--cpus-per-task=" + *cpus);
+  }
   const Json all{{"gres", field(slurm, "gres")},
                  {"account", field(slurm, "account")},
                  {"exclusive", field(slurm, "exclusive")},
@@ -97,8 +100,9 @@ std::vector<InferenceXCluster> clustersIn(const Runners& runners) {
         .partitions = {textOf(slurm, "partition")},
         .gpusPerNode = shape.gpus,
         .settings = poolSettingsOf(shape.record, runners.fabricOf(clusterLabel))};
-    for (const auto& partition : field(slurm, "partitions"))
+    for (const auto& partition : field(slurm, "partitions")) {
       cluster.partitions.push_back(textOf(partition));
+    }
     for (const auto& [label, names] : runners.labels) {
       if (contains(runners.clustersOf(label), clusterLabel)) cluster.labels.push_back(label);
       if (label == clusterLabel) cluster.runners = std::ssize(names);

@@ -53,8 +53,9 @@ Environment chosenVariables(const Assignment& assignment, const Point& point) {
   const Pool& pool = assignment.pool;
   Environment env = point.spec.plan.flags;
   for (const Environment& layer :
-       {pool.caches, pool.env, assignment.launch.env, point.spec.row.additionalSettings()})
+       {pool.caches, pool.env, assignment.launch.env, point.spec.row.additionalSettings()}) {
     overlay(env, layer);
+  }
   return env;
 }
 

@@ -57,8 +57,9 @@ std::string checkOf(const NeededFile& file, const Strings& checkouts) {
     const bool isInCheckout = path.starts_with(NeededFile::kInSrtSlurm);
     comesWithSrtSlurm = comesWithSrtSlurm || isInCheckout;
     const std::string rest = isInCheckout ? path.substr(NeededFile::kInSrtSlurm.size()) : path;
-    for (const auto& folder : isInCheckout ? checkouts : Strings{"."})
+    for (const auto& folder : isInCheckout ? checkouts : Strings{"."}) {
       tests.push_back("-e " + shellQuote(fmt::format("{}/{}", folder, rest)));
+    }
   }
   const std::string message = fmt::format(
       "error: the recipe needs {}, which the revision lacks{}", file.description,
@@ -79,8 +80,9 @@ Spec preflightSpec(const Assignment& assignment, const Point& point) {
   overlay(spec.env, {{"CUDA_VISIBLE_DEVICES", ""}, {"PREFLIGHT", "1"}});
   spec.timeLimit = kPreflightLimit;
   std::string checks;
-  for (const auto& file : neededFilesOf(assignment.launch))
+  for (const auto& file : neededFilesOf(assignment.launch)) {
     checks += checkOf(file, srtSlurmCheckouts(assignment.pool));
+  }
   spec.steps.push_back({.command = checks + assignment.launch.preflight});
   return spec;
 }
@@ -120,8 +122,9 @@ std::vector<Prerequisite> prerequisitesOf(const Pool& pool, const Launch& launch
 
 Submission prerequisiteJob(const Assignment& assignment, const Prerequisite& prerequisite,
                            const Point& point) {
-  if (prerequisite.kind() == Prerequisite::Kind::Preflight)
+  if (prerequisite.kind() == Prerequisite::Kind::Preflight) {
     return {.spec = preflightSpec(assignment, point)};
+  }
   const Pool& pool = assignment.pool;
   const Strings images = imagesOn(pool, assignment.launch, point.spec.row);
   const auto image = std::ranges::find(

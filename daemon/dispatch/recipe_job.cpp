@@ -32,8 +32,9 @@ std::string commandAround(const Program& program) {
     lines.push_back(fmt::format(R"(bash "$SWEEPD_SCRIPTS/prepare" "$0" {} || exit)",
                                 join(program.before, " ")));
   }
-  if (!program.preamble.empty())
+  if (!program.preamble.empty()) {
     lines.push_back(fmt::format("{{ {}\n}} || exit", program.preamble));
+  }
   if (program.runsOnHost) lines.emplace_back(kFindHostProgram);
   lines.emplace_back(kRunArguments);
   return join(lines, "\n");
@@ -57,8 +58,9 @@ ProcessSpec processOf(const Assignment& assignment, const Point& point, const sr
                       const std::string& servedName) {
   const ReadySpec deadlines = readySpecFor(assignment.launch.ready.value_or(Readiness{}), point);
   Program program = process.program;
-  if (!program.image.empty())
+  if (!program.image.empty()) {
     program.image = imageFileOn(assignment.pool, program.image).value_or("");
+  }
   return {.name = process.id,
           .service = process.id,
           .role = process.workerRole ? nameOf(*process.workerRole) : "",
@@ -96,8 +98,9 @@ std::vector<PoweredGpus> gpusOfWorkers(const srt::CompiledRecipe& compiled) {
   std::vector<PoweredGpus> all;
   for (const auto& process : compiled.processes) {
     if (!process.workerRole) continue;
-    for (const int64_t node : process.program.nodes)
+    for (const int64_t node : process.program.nodes) {
       all.push_back({node, process.gpus, process.program.role, process.worker});
+    }
   }
   return all;
 }
@@ -121,21 +124,24 @@ void mountHubCache(const Pool& pool, Strings& mounts) {
     const auto isThere = [&](const std::string& mount) {
       return split(mount, ':').at(1).starts_with(target);
     };
-    if (std::ranges::none_of(mounts, isThere))
+    if (std::ranges::none_of(mounts, isThere)) {
       mounts.push_back(fmt::format("{}:{}", cache->second, target));
+    }
   }
 }
 
 void addFiles(const srt::CompiledRecipe& compiled, Spec& spec) {
-  for (const auto& [name, text] : compiled.files)
+  for (const auto& [name, text] : compiled.files) {
     spec.files[fmt::format("{}/{}", recipe_paths::kLogsInWorkspace, name)] = text;
+  }
   const std::map<std::string, std::string_view> scripts{
       {"prepare", embedded::prepareScript()},
       {srt::kSetupScript, embedded::setupScript()},
       {srt::kInstallDynamo, embedded::installDynamoScript()},
       {"join-power", embedded::joinPowerScript()}};
-  for (const auto& [name, text] : scripts)
+  for (const auto& [name, text] : scripts) {
     spec.files[fmt::format("{}/{}", kScriptsFolder, name)] = text;
+  }
 }
 
 }  // namespace
@@ -163,8 +169,9 @@ void addCompiledRecipe(const Assignment& assignment, const Point& point, const R
                     .fixedVariables = keysOf(chosenVariables(assignment, point))};
   recipe.needsModelCopy = onPool.recipe.namesModelFolder;
   recipe.fixedVariables.emplace_back("VLLM_ENGINE_READY_TIMEOUT_S");
-  if (row.isMultinode())
+  if (row.isMultinode()) {
     recipe.settingsScripts.emplace_back("benchmarks/multi_node/runtime_settings.sh");
+  }
   if (onPool.recipe.measuresPower) {
     recipe.powered = gpusOfWorkers(compiled);
     recipe.requiresPower = row.requiresPower();
@@ -177,8 +184,9 @@ void addCompiledRecipe(const Assignment& assignment, const Point& point, const R
           {{"SWEEPD_SCRIPTS", fmt::format("{}/{}", recipe_paths::kWorkspace, kScriptsFolder)},
            {"SWEEPD_CONFIGS", recipe_paths::kConfigs}});
   addFiles(compiled, spec);
-  for (const auto& process : compiled.processes)
+  for (const auto& process : compiled.processes) {
     spec.processes.push_back(processOf(assignment, point, process, compiled.servedName));
+  }
   spec.steps = {clientStep(assignment.launch, row, onPool, spec)};
 }
 

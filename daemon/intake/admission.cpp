@@ -80,9 +80,10 @@ class Admission {
     if (!isNew) return;
 
     const std::string& key = entry.recipe->key;
-    if (row.isVideo())
+    if (row.isVideo()) {
       return problems_.warn({}, key,
                             "sweepd plans video rows but cannot run them, so it is left out");
+    }
     Point point{.spec = {.key = key,
                          .kind = row.kind(),
                          .arm = Arm::of(key, row),
@@ -104,8 +105,9 @@ class Admission {
     const Launch& launch = bound ? *bound : listed;
     point.spec.plan = planFor(entry, listed);
     reportUnder(key, [&] { point.routing = routePoint(config_, launch, point.spec); });
-    if (choice.launch != nullptr)
+    if (choice.launch != nullptr) {
       reportUnder(key, [&] { identify(entry, listed, launch, point.spec); });
+    }
     if (const BoundRecipe* recipe = launch.recipeToCompile()) warnOfDoubts(point, *recipe);
     draft_.points.push_back(std::move(point));
   }
@@ -173,8 +175,9 @@ class Admission {
 
   void warnOfDoubts(const Point& point, const BoundRecipe& recipe) {
     for (const auto& name : point.routing.pools.names()) {
-      for (const auto& doubt : doubtsOn(*config_.pool(name), recipe, point.spec.row))
+      for (const auto& doubt : doubtsOn(*config_.pool(name), recipe, point.spec.row)) {
         problems_.warn({}, point.spec.key, doubt);
+      }
     }
   }
 

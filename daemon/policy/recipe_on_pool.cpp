@@ -59,8 +59,9 @@ Strings modelCopiesOn(const Pool& pool, const Row& row) {
     if (pool.modelPaths.contains(name)) copies.push_back(pool.modelPaths.at(name));
   }
   for (const auto& folder : pool.models) {
-    for (const auto& name : std::set{model, lastPart})
+    for (const auto& name : std::set{model, lastPart}) {
       copies.push_back(fmt::format("{}/{}", folder, name));
+    }
   }
   return copies;
 }

@@ -57,9 +57,10 @@ bool narrowTo(Row& row, const std::vector<int64_t>& wanted) {
 
 GivenRows::GivenRows(const Catalog& catalog, const Json& printed, const PlanOptions& options)
     : catalog_(catalog), options_(options) {
-  if (options.allEvals)
+  if (options.allEvals) {
     throw InputError(
         "sweepd picks no evals among `rows`; have InferenceX print them with --all-evals");
+  }
   for (auto& row : readPrintedRows(printed)) {
     MatrixRow entry = withEntry(std::move(row));
     // The generator marks a throughput row for an eval, and sweepd runs that as a point of its own.
@@ -88,10 +89,11 @@ const Matrix& GivenRows::rowsOfEntry(const Recipe& recipe) {
   Matrix& matrix = rows->second;
   // An entry that sweepd cannot expand is a reason to send rows.
   Problems ignored;
-  if (isNew)
+  if (isNew) {
     collectProblems(ignored, [&] {
       matrix = expand(catalog_, {.keys = std::vector{&recipe}}, options_.rules);
     });
+  }
   return matrix;
 }
 
@@ -101,8 +103,9 @@ MatrixRow GivenRows::withEntry(Row row) {
   for (const auto& recipe : catalog_.recipes()) {
     if (!mayPlan(recipe, row)) continue;
     for (const auto& own : rowsOfEntry(recipe)) {
-      if (withDefaultsOf(own.row, {}).topologyKey() == topology)
+      if (withDefaultsOf(own.row, {}).topologyKey() == topology) {
         return {own.recipe, own.deployment, withDefaultsOf(row, own.row)};
+      }
     }
   }
   const Recipe& recipe = madeUp_.emplace_back(entryFor(catalog_, row));

@@ -12,8 +12,10 @@ constexpr int64_t kLargestCount = 100'000;
 
 void checkSizes(Fields& block) {
   block.require({"tp"});
-  for (const auto* key : {"tp", "pp", "ep", "dcp-size", "pcp-size", "dwdp-size", "gpus-per-worker"})
+  for (const auto* key :
+       {"tp", "pp", "ep", "dcp-size", "pcp-size", "dwdp-size", "gpus-per-worker"}) {
     block.positive(key, 4096);
+  }
   block.flag("dp-attn");
 }
 
@@ -23,8 +25,9 @@ void checkWorkers(Fields block) {
   block.integer("num-worker", 1, 0, 4096);
   for (const auto& setting : block.texts("additional-settings")) {
     const size_t equals = setting.find('=');
-    if (equals == std::string::npos || !isVariableName(setting.substr(0, equals)))
+    if (equals == std::string::npos || !isVariableName(setting.substr(0, equals))) {
       block.error("additional-settings", "write each as NAME=value");
+    }
   }
 }
 
@@ -34,19 +37,23 @@ void checkRowFields(Fields row) {
     if (row.has(key) && row.text(key, "?").empty()) row.error(key, "must not be empty");
   }
   for (const auto* key :
-       {"scenario-type", "spec-decoding", "exp-name", "srt-recipe", "eval-srt-recipe"})
+       {"scenario-type", "spec-decoding", "exp-name", "srt-recipe", "eval-srt-recipe"}) {
     row.text(key);
+  }
   for (const auto* key :
-       {"disagg", "run-eval", "eval-only", "eval-all-concs", "power", "require-power"})
+       {"disagg", "run-eval", "eval-only", "eval-all-concs", "power", "require-power"}) {
     row.flag(key);
-  for (const auto* key : {"isl", "osl", "max-model-len", "duration", "total-cpu-dram-gb"})
+  }
+  for (const auto* key : {"isl", "osl", "max-model-len", "duration", "total-cpu-dram-gb"}) {
     row.integer(key, 0, 0);
+  }
   for (const auto* key : {"eval-conc", "node-count"}) row.positive(key, kLargestCount);
 
   const std::string scenario = row.text("scenario-type", "fixed-seq-len");
   if (scenario == "fixed-seq-len") row.require({"isl", "osl"});
-  if (scenario != "fixed-seq-len" && scenario != "agentic-coding")
+  if (scenario != "fixed-seq-len" && scenario != "agentic-coding") {
     row.error("scenario-type", "sweepd cannot judge the results of `" + scenario + "`");
+  }
   if (!row.has("prefill")) {
     checkSizes(row);
     row.positive("conc");
@@ -66,10 +73,12 @@ void checkRowFields(Fields row) {
 /// Each becomes a variable of the job.
 void checkKeys(const Json& block, const std::string& path, Problems& problems) {
   for (const auto& [key, value] : block.items()) {
-    if (!isPlainName(key) || !isVariableName(variableName(key)))
+    if (!isPlainName(key) || !isVariableName(variableName(key))) {
       problems.error({}, path, "the field `" + key + "` cannot name a variable");
-    if (contains(textOf(value), '\0'))
+    }
+    if (contains(textOf(value), '\0')) {
       problems.error({}, path, "the field `" + key + "` holds a NUL character");
+    }
   }
 }
 
@@ -105,8 +114,9 @@ void readFamilies(const Json& value, const std::string& path, std::vector<Row>& 
   if (value.is_array()) return readRowList(value, path, rows, problems);
   if (!value.is_object()) return;
   for (const auto& [name, family] : value.items()) {
-    if (name != "changelog_metadata")
+    if (name != "changelog_metadata") {
       readFamilies(family, fmt::format("{}.{}", path, name), rows, problems);
+    }
   }
 }
 
@@ -137,8 +147,9 @@ std::vector<Row> readPrintedRows(const Json& printed) {
   std::vector<Row> rows;
   readFamilies(printed, "rows", rows, problems);
   if (rows.empty() && problems.errors() == 0) problems.error("`rows` holds no row");
-  if (rows.size() > kMaxRows)
+  if (rows.size() > kMaxRows) {
     problems.error(fmt::format("a sweep takes at most {} points", kMaxRows));
+  }
   problems.throwIfErrors();
   return rows;
 }

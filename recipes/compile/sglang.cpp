@@ -120,8 +120,9 @@ void addSglangRank(Compilation& job, const Worker& worker, int64_t index) {
 }  // namespace
 
 void addSglangWorker(Compilation& job, const Worker& worker) {
-  for (int64_t index = 0; index < std::ssize(worker.nodes); ++index)
+  for (int64_t index = 0; index < std::ssize(worker.nodes); ++index) {
     addSglangRank(job, worker, index);
+  }
 }
 
 }  // namespace sweepd::srt

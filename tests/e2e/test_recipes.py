@@ -33,7 +33,7 @@ def stand_ins(site, lab):
 
 
 def artifact(site, point, name):
-    path = f"/v1/attempts/{point['attempts'][-1]['id']}/artifacts/{name}"
+    path = f"/v1/attempts/{point['attempts'][-1]['id']}/artifacts/artifacts/{name}"
     until(lambda: site.get(f"/v1/attempts/{point['attempts'][-1]['id']}")["ended_at"], "the attempt's files")
     return site.get(path)
 

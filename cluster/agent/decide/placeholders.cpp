@@ -14,8 +14,9 @@ class Resolver {
         values_{{placeholders::kLogs, recipe_paths::kLogs},
                 {placeholders::kScratch, facts.scratch},
                 {placeholders::kModelName, facts.modelName}} {
-    for (const auto& [name, port] : facts.ports)
+    for (const auto& [name, port] : facts.ports) {
       values_[placeholders::port(name)] = std::to_string(port);
+    }
     for (int64_t node = 0; node < std::ssize(facts.hosts); ++node) {
       values_[placeholders::host(node)] = facts.hosts[node];
       values_[placeholders::ip(node)] = facts.ips[node];
@@ -75,8 +76,9 @@ void resolvePlaceholders(Spec& spec, const JobFacts& facts) {
   Resolver resolver(facts);
   for (auto& [path, text] : spec.files) resolver.resolve(text);
   for (auto& process : spec.processes) {
-    if (process.program)
+    if (process.program) {
       resolver.resolve(process.name, process.command, *process.program, process.env);
+    }
     if (process.ready.completionModel) resolver.resolve(*process.ready.completionModel);
   }
   for (auto& step : spec.steps) {

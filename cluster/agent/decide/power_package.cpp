@@ -42,8 +42,9 @@ std::optional<double> longestGap(const std::vector<double>& times, double start,
   const auto last = std::ranges::lower_bound(times, end);
   if (afterStart == times.begin() || last == times.end()) return std::nullopt;
   double longest = 0;
-  for (auto later = afterStart; later <= last; ++later)
+  for (auto later = afterStart; later <= last; ++later) {
     longest = std::max(longest, *later - *(later - 1));
+  }
   return longest;
 }
 
@@ -153,8 +154,9 @@ PowerPackage packagePower(const RecipeSpec& recipe, const std::vector<NodePower>
                           const std::map<std::string, Json>& windows) {
   std::vector<Device> devices;
   for (const auto& owner : recipe.powered) {
-    for (const int64_t gpu : owner.gpus)
+    for (const int64_t gpu : owner.gpus) {
       devices.push_back(deviceOf(owner, gpu, nodes.at(owner.node)));
+    }
   }
   std::ranges::sort(devices, {},
                     [](const Device& device) { return std::tie(device.host, device.index); });

@@ -136,8 +136,9 @@ Failure ServiceStartup::explainAlarm(const Services& services, size_t slowest,
   const auto counter = std::ranges::find_if(services, [](const WorkerState* service) {
     return service != nullptr && service->report.server.answer.awaitsWorkers;
   });
-  if (counter != services.end())
+  if (counter != services.end()) {
     failure.message += "; " + (*counter)->report.server.answer.waitingFor.value_or("");
+  }
   return failure;
 }
 

@@ -30,8 +30,9 @@ std::vector<GpuPower> readAllGpus() {
     return parseNvidiaPower(outputOfTool(
         {"nvidia-smi", "--query-gpu=index,uuid,power.draw", "--format=csv,noheader,nounits"}));
   }
-  if (isOnPath("amd-smi"))
+  if (isOnPath("amd-smi")) {
     return parseAmdPower(outputOfTool({"amd-smi", "metric", "--power", "--csv"}));
+  }
   throw std::runtime_error("the node has neither nvidia-smi nor amd-smi");
 }
 

@@ -87,8 +87,9 @@ class AttemptRun {
     mountModel(recipe);
     spec_.env = withSettings(recipe, workspace_->root(), spec_.env);
     RecipeNodes& nodes = recipeNodes_.emplace(spec_, recipe, workers_, [this] { wait(200ms); });
-    if (const auto trouble = nodes.prepare())
+    if (const auto trouble = nodes.prepare()) {
       throw Abort{locate(trouble->failure, *trouble->keeper)};
+    }
     resolvePlaceholders(spec_, withAllocation(nodes.facts(), recipe, allocation_));
   }
 
@@ -101,9 +102,10 @@ class AttemptRun {
     const std::string lack = places.empty()
                                  ? "the pool has no `model-paths` or `models`"
                                  : "not every node has the model in one of " + join(places, ", ");
-    if (recipe.needsModelCopy)
+    if (recipe.needsModelCopy) {
       throw Abort{
           Failure{Cause::ModelMissing, Blame::Recipe, "the recipe reads /model, and " + lack}};
+    }
     say(fmt::format("the engines get {} from the Hub, since {}", recipe.modelId, lack));
   }
 
@@ -171,8 +173,9 @@ class AttemptRun {
     const WorkerState& command = command_->state();
     const bool resultIsDue = command.hasEnded() || command.report.server.stoppedListening;
     if (spec_.submitsJobs) followLauncherJobs();
-    if (resultIsDue && spec_.recipe)
+    if (resultIsDue && spec_.recipe) {
       gatherResults(workspace_->root(), step.env.at("RESULT_FILENAME"));
+    }
     return {.now = steadyClock(),
             .services = workers_.serviceStates(),
             .command = &command,

@@ -64,8 +64,9 @@ Environment withSettings(const RecipeSpec& recipe, const fs::path& workspace, En
     const std::string name = entry.substr(0, equals);
     const std::string value = entry.substr(equals + 1);
     const bool isUnchanged = before.contains(name) && before.at(name) == value;
-    if (!isUnchanged && !contains(kSetByBash, name) && !contains(recipe.fixedVariables, name))
+    if (!isUnchanged && !contains(kSetByBash, name) && !contains(recipe.fixedVariables, name)) {
       env[name] = value;
+    }
   }
   return env;
 }
@@ -73,8 +74,9 @@ Environment withSettings(const RecipeSpec& recipe, const fs::path& workspace, En
 void gatherResults(const fs::path& workspace, const std::string& stem) {
   const fs::path logs = workspace / recipe_paths::kLogsInWorkspace;
   const auto copy = [&](const fs::path& file, const std::string& name) {
-    if (fs::is_regular_file(fs::symlink_status(file)))
+    if (fs::is_regular_file(fs::symlink_status(file))) {
       fs::copy_file(file, workspace / name, fs::copy_options::skip_existing);
+    }
   };
   for (const std::string& pattern :
        {stem + ".json", stem + "_conc*.json", std::string("eval_results/*.json")}) {

@@ -81,8 +81,9 @@ std::vector<NodePower> RecipeNodes::finishSampling() const {
     while (!samples.empty() && samples.back().at <= moment && steadyClock() < deadline) wait_();
   }
   std::vector<NodePower> nodes;
-  for (const WorkerHandle* keeper : keepers_)
+  for (const WorkerHandle* keeper : keepers_) {
     nodes.push_back({keeper->node(), keeper->powerSamples()});
+  }
   return nodes;
 }
 

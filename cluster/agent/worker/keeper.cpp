@@ -27,8 +27,9 @@ class Keeper {
   Keeper(const WorkOrder& order, Channel& channel) : order_(order.keeper), channel_(channel) {
     Environment env = currentEnvironment();
     devices_ = selectDevices(order.gpus, order.devices, env);
-    if (mkdir(order_.scratch.c_str(), S_IRWXU) != 0 && errno != EEXIST)
+    if (mkdir(order_.scratch.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
       throwErrno("cannot make " + order_.scratch);
+    }
   }
   Keeper(const Keeper&) = delete;
   Keeper& operator=(const Keeper&) = delete;

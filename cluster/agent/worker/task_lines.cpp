@@ -38,8 +38,9 @@ void TaskReports::takeLine(const std::string& line) {
   std::string& text = unfinished_[*task];
   text += line.substr(space + 2);
   if (mark == kGoesOn) return;
-  if (auto report = wire::parse<WorkReport>(std::exchange(text, "")))
+  if (auto report = wire::parse<WorkReport>(std::exchange(text, ""))) {
     takeReport(*task, std::move(*report));
+  }
 }
 
 void TaskReports::takeReport(int64_t task, WorkReport report) {

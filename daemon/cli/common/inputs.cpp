@@ -17,8 +17,9 @@ SourceFile readSource(const std::string& path) {
 Json readRows(const std::string& file) {
   const std::string text = readSource(file == "-" ? "/dev/stdin" : file).text;
   try {
-    if (text.size() > yaml::kMaxBytes)
+    if (text.size() > yaml::kMaxBytes) {
       throw InputError(fmt::format("it is larger than {} bytes", yaml::kMaxBytes));
+    }
     return parseJson(text);
   } catch (const InputError& error) {
     throw InputError(Where::in(file == "-" ? "standard input" : file),

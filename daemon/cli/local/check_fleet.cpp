@@ -91,8 +91,9 @@ void reportLacks(const Config& config, const Catalog& catalog, const Lacks& lack
                             catalog.read("utils/srt-slurm/pyproject.toml");
   if (hasSubmodule || std::ranges::any_of(config.clusters, [](const Cluster& any) {
         return any.srtSlurm.has_value();
-      }))
+      })) {
     return;
+  }
   for (const auto& [file, recipes] : lacks.files) {
     problems.warn({}, "srt-recipe",
                   fmt::format("{} recipes need {}, which the revision lacks; a cluster's "
@@ -123,8 +124,9 @@ void checkFleet(const Config& config, const Catalog& catalog, const Matrix& rows
     for (const auto& pool : config.pools) {
       if (!pool.serves(recipe.runner)) continue;
       isServed = true;
-      if (choice.launch != nullptr && choice.launch->submitsJobs)
+      if (choice.launch != nullptr && choice.launch->submitsJobs) {
         checkLauncherOn(config, pool, *choice.launch, catalog, problems);
+      }
     }
     if (isServed) {
       served.throughput.push_back(entry);

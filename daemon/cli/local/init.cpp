@@ -70,9 +70,10 @@ std::string launchesText(const Catalog& catalog) {
   // A later format than this release can read has this folder too.
   const bool hasRecipes =
       namesSrtRecipes(catalog) || catalog.read("configs/srt-recipes/agentic.yaml");
-  if (hasRecipes)
+  if (hasRecipes) {
     return kRecipeLaunchesText +
            std::string(hasScriptsOfModels(catalog) ? "  - preset: inferencex-script\n" : "");
+  }
   return catalog.read("benchmarks/benchmark_lib.sh") ? kScriptLaunchesText : kExampleLaunchText;
 }
 

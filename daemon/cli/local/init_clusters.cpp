@@ -179,10 +179,11 @@ std::string clusterOfThisHost(const Catalog& catalog,
   for (const auto& partition : partitions) {
     if (!claimed.contains(&partition)) text += pools.textOf(partition);
   }
-  if (!elsewhere.empty())
+  if (!elsewhere.empty()) {
     text +=
         "      # runners.yaml also describes these, and sinfo shows none of their partitions:\n" +
         elsewhere;
+  }
   return text + pools.noteOnUnserved();
 }
 

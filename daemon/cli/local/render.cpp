@@ -73,8 +73,9 @@ Json renderJob(const Config& config, const Draft& draft, const std::vector<Point
            {"secrets", secrets},
            {"preflight", views::textOrNull(launch.preflight)}};
   job.update(views::command(Json::parse(encodeSubmission(submission))));
-  if (const auto named = recipeToRun(first.spec.row))
+  if (const auto named = recipeToRun(first.spec.row)) {
     job["recipe"] = launch.recipe ? launch.recipe->reference : named->text();
+  }
   if (spec.container.runtime) {
     job.at("container")
         .update({{"import", importUriOn(pool, first.spec.row.image())},
@@ -116,8 +117,9 @@ std::string titleOfService(const Json& service) {
   std::string title =
       fmt::format("service {} on node {}", textOf(service, "name"), textOf(service, "node"));
   if (!field(service, "gpus").empty()) title += ", GPUs " + textOf(service, "gpus");
-  if (!field(service, "before").empty())
+  if (!field(service, "before").empty()) {
     title += ", after " + join(field(service, "before"), " and ");
+  }
   if (service.contains("ready")) title += ", ready " + textOf(service, "ready");
   return title;
 }

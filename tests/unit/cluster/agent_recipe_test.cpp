@@ -89,8 +89,9 @@ TEST(Power, AWindowIsValidOnlyWhenSamplesEncloseItWithoutAGap) {
   const auto manifestOf = [](const std::vector<int>& seconds) {
     NodePower node{.name = "n"};
     for (const int second : seconds) {
-      for (const int64_t gpu : {0, 1})
+      for (const int64_t gpu : {0, 1}) {
         node.samples.push_back({Time(second * 1s), gpu, "GPU-" + std::to_string(gpu), 400});
+      }
     }
     const Json window{{"status", "completed"},
                       {"benchmark_start_time_unix", 10.5},
