@@ -239,6 +239,7 @@ components:
       properties:
         simulated: *flag
         reused_from: {$ref: "#/components/schemas/Source"}
+        client: {type: string, description: "`sglang`, `aiperf` or `guidellm`, whose own file was read."}
         synthetic_acceptance_length: *number
         shared_server: {type: object}
         sweepd:

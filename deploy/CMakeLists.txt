@@ -1,6 +1,10 @@
 file(GLOB sim_sources CONFIGURE_DEPENDS demo/sim/*.cpp)
 add_executable(sweepd-sim ${sim_sources})
 target_link_libraries(sweepd-sim PRIVATE sweepd_node)
+if(NOT SWEEPD_SANITIZE)
+  # It runs on nodes, as the agent does.
+  target_link_options(sweepd-sim PRIVATE -static -s -Wl,--gc-sections,--fatal-warnings)
+endif()
 
 install(TARGETS sweepd sweepd-agent sweepd-sim DESTINATION bin)
 install(PROGRAMS ${CMAKE_BINARY_DIR}/bin/sweepd-agent-aarch64 DESTINATION bin OPTIONAL)

@@ -23,9 +23,9 @@ def site(tmp_path):
 def make_lab():
     labs = []
 
-    def make(settings=""):
+    def make(settings="", accounting=False):
         # Its sockets need a short path.
-        labs.append(Lab(Path(tempfile.mkdtemp(prefix="lab", dir="/tmp")), settings))
+        labs.append(Lab(Path(tempfile.mkdtemp(prefix="lab", dir="/tmp")), settings, accounting))
         return labs[-1]
 
     yield make

@@ -41,6 +41,8 @@ class Watchdog {
         sampledAt_(now) {}
 
   std::optional<Alarm> observe(SteadyTime now, const Activity& activity);
+  /// The silence so far does not count.
+  void excuseSilence(SteadyTime now) { movedAt_ = now; }
 
   [[nodiscard]] Duration quietFor(SteadyTime now) const { return now - movedAt_; }
   /// Quiet, and burning no CPU either.

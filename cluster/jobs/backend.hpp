@@ -49,6 +49,9 @@ struct JobRequest {
   std::string account;
   std::string qos;
   bool exclusive = false;
+  /// For a job that shares its nodes.
+  std::optional<int64_t> cpusPerGpu;
+  std::optional<int64_t> memoryMibPerGpu;
   Strings extraArguments;
   Strings excludedNodes;
   std::optional<std::string> onlyNode;

@@ -50,6 +50,7 @@ struct Job {
   std::string reason;
   /// What the reason means.
   bool canNeverStart = false;
+  bool awaitsLargerPartition = false;  ///< which it may get back, as when nodes return
   bool namedNodeIsUnavailable = false;
   bool failedToLaunch = false;
 
@@ -80,6 +81,7 @@ struct Job {
     field("stateText", self.stateText);
     field("reason", self.reason);
     field("canNeverStart", self.canNeverStart);
+    field("awaitsLargerPartition", self.awaitsLargerPartition);
     field("namedNodeIsUnavailable", self.namedNodeIsUnavailable);
     field("failedToLaunch", self.failedToLaunch);
     field("nodes", self.nodes);
@@ -95,6 +97,8 @@ enum class SubmitResult {
   Accepted,
   /// The job may exist.
   Unknown,
+  /// In words that sweepd does not know, such as a site's own. The job may exist.
+  Refused,
   /// The job does not exist, and may be accepted another time.
   TryLater,
   /// The system will never accept this job.
@@ -108,6 +112,7 @@ constexpr auto namesOf(SubmitResult /*tag*/) {
   return std::to_array<Named<SubmitResult>>({
       {Accepted, "accepted"},
       {Unknown, "unknown"},
+      {Refused, "refused"},
       {TryLater, "try-later"},
       {JobRejected, "job-rejected"},
       {PoolRejected, "pool-rejected"},

@@ -1,6 +1,7 @@
 // The back end whose jobs are Slurm's.
 
 #include "cluster/jobs/backend.hpp"
+#include "cluster/jobs/slurm_options.hpp"
 #include "cluster/jobs/slurm_output.hpp"
 #include "cluster/jobs/slurm_partitions.hpp"
 #include "cluster/process/environment.hpp"
@@ -35,6 +36,19 @@ Strings sbatchArguments(const AgentJob& job) {
   return arguments;
 }
 
+/// Unasked, Slurm gives one CPU, and also to an exclusive job only its default of memory.
+Strings shareOfNode(const JobRequest& request) {
+  if (request.exclusive) return {"--mem=0"};
+  Strings arguments;
+  if (request.cpusPerGpu) {
+    arguments.push_back("--cpus-per-gpu=" + std::to_string(*request.cpusPerGpu));
+  }
+  if (request.memoryMibPerGpu) {
+    arguments.push_back("--mem-per-gpu=" + std::to_string(*request.memoryMibPerGpu) + "M");
+  }
+  return arguments;
+}
+
 Strings trialCommand(const JobRequest& request) {
   Strings command{"sbatch", "--test-only", "--wrap=true",
                   "--time=" + wholeMinutes(request.timeLimit)};
@@ -42,7 +56,7 @@ Strings trialCommand(const JobRequest& request) {
   addOption(command, "gres", request.gres);
   addOption(command, "partition", request.partition);
   addOption(command, "qos", request.qos);
-  append(command, request.extraArguments);
+  append(command, slurm::overlayArguments(shareOfNode(request), request.extraArguments));
   addOption(command, "exclude", join(request.excludedNodes, ","));
   return command;
 }
@@ -87,7 +101,7 @@ class SlurmBackend final : public Backend {
     addOption(arguments, "account", request.account);
     addOption(arguments, "qos", request.qos);
     if (request.exclusive) arguments.emplace_back("--exclusive");
-    append(arguments, request.extraArguments);
+    append(arguments, slurm::overlayArguments(shareOfNode(request), request.extraArguments));
     addOption(arguments, "exclude", join(request.excludedNodes, ","));
     addOption(arguments, "nodelist", request.onlyNode.value_or(""));
     return arguments;
@@ -131,6 +145,12 @@ class SlurmBackend final : public Backend {
       const std::string value = word.substr(word.find('=') + 1);
       if (word.starts_with("NodeName=")) nodes.push_back({value, value});
       if (word.starts_with("NodeAddr=") && !nodes.empty()) nodes.back().address = value;
+    }
+    // PrivateData=nodes hides the addresses.
+    if (nodes.empty()) {
+      for (const auto& name : slurm::expandHostList(environment["SLURM_JOB_NODELIST"])) {
+        nodes.push_back({name, name});
+      }
     }
     if (std::ssize(nodes) < count) {
       throw std::runtime_error("scontrol cannot list the job's nodes: " + listing.complaint());

@@ -39,4 +39,15 @@ Strings overlayArguments(Strings weaker, const Strings& stronger) {
   return weaker;
 }
 
+void dropFromExcluded(Strings& arguments, const std::set<std::string>& nodes) {
+  const std::string option = "--exclude=";
+  for (auto& argument : arguments) {
+    if (!argument.starts_with(option)) continue;
+    Strings excluded = split(argument.substr(option.size()), ',');
+    std::erase_if(excluded, [&](const std::string& node) { return nodes.contains(node); });
+    argument = option + join(excluded, ",");
+  }
+  std::erase(arguments, option);
+}
+
 }  // namespace sweepd::slurm

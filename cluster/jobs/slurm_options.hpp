@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "recipes/base/text.hpp"
 
 namespace sweepd::slurm {
@@ -13,5 +15,8 @@ Strings withoutRequestsFor(const Strings& arguments, Resource resource);
 /// `weaker` and then `stronger`, without the requests of the first for what the second asks for
 /// too.
 Strings overlayArguments(Strings weaker, const Strings& stronger);
+
+/// Takes the nodes out of the `--exclude` that sweepd wrote.
+void dropFromExcluded(Strings& arguments, const std::set<std::string>& nodes);
 
 }  // namespace sweepd::slurm

@@ -27,11 +27,20 @@ constexpr auto kStates = std::to_array<Named<JobState>>({
     {JobState::OutOfMemory, "OUT_OF_MEMORY"},
 });
 
-constexpr std::array kReasonsThatNeverPass{
-    "PartitionNodeLimit",       "PartitionTimeLimit", "PartitionConfig",   "BadConstraints",
-    "InvalidAccount",           "InvalidQOS",         "AccountNotAllowed", "QOSNotAllowed",
-    "DependencyNeverSatisfied", "JobHoldMaxRequeue",  "*Max*PerJob*",      "QOSMin*",
-    "*requeued held*"};
+constexpr std::array kReasonsThatNeverPass{"PartitionTimeLimit",
+                                           "PartitionConfig",
+                                           "BadConstraints",
+                                           "InvalidAccount",
+                                           "InvalidQOS",
+                                           "AccountNotAllowed",
+                                           "QOSNotAllowed",
+                                           "DependencyNeverSatisfied",
+                                           "JobHoldMaxRequeue",
+                                           "*Max*PerJob*",
+                                           "*Max*PerNode*",
+                                           "MaxMemPerLimit",
+                                           "QOSMin*",
+                                           "*requeued held*"};
 constexpr std::array kReasonsOfUnavailableNode{"*NotAvail*", "*DOWN*", "NodeDown",
                                                "BadConstraints"};
 
@@ -49,8 +58,12 @@ constexpr std::array kFinalRefusals{"Invalid ",
                                     "not permitted",
                                     "specification invalid",
                                     "can not be satisfied",
-                                    "More processors requested"};
-constexpr std::array kSignsOfBrokenConnection{"credential", "timed out"};
+                                    "More processors requested",
+                                    "reservation is invalid",
+                                    "Access denied to requested reservation",
+                                    "mutually exclusive"};
+constexpr std::array kSignsOfBrokenConnection{
+    "credential", "timed out", "Connection ", "Zero Bytes", "Socket ", "Communication", "unge"};
 
 bool mentionsAny(const std::string& text, const auto& phrases) {
   return std::ranges::any_of(phrases, [&](const char* phrase) { return mentions(text, phrase); });
@@ -75,11 +88,16 @@ JobState stateNamed(const std::string& name) {
 Job jobIn(const Strings& cells) {
   Job job{.id = cells[0], .name = cells[1], .stateText = cells[2], .reason = cells[3]};
   job.state = stateNamed(job.stateText);
-  job.canNeverStart = job.isPending() && matchesAny(job.reason, kReasonsThatNeverPass);
   job.namedNodeIsUnavailable = matchesAny(job.reason, kReasonsOfUnavailableNode);
   job.failedToLaunch = job.reason == "JobLaunchFailure";
   job.nodes = expandHostList(cells[4]);
   job.nodeCount = boundedNumber(cells[5]);
+  // A job that also asks for GPUs gets the second reason when its partition has too few nodes.
+  const bool lacksNodes =
+      job.reason == "PartitionNodeLimit" || (job.reason == "PartitionConfig" && job.nodeCount > 1);
+  job.awaitsLargerPartition = job.isPending() && lacksNodes;
+  job.canNeverStart =
+      job.isPending() && !lacksNodes && matchesAny(job.reason, kReasonsThatNeverPass);
   job.submittedAt = timeIn(cells[6]);
   if (timeIn(cells[7]) != Time()) job.startedAt = timeIn(cells[7]);
   job.log = replaceAll(replaceAll(cells[8], "%j", job.id), "%A", job.id);
@@ -119,9 +137,10 @@ SubmitResult meaningOfRefusal(const Finished& sbatch) {
   }
   // Only a pool's `exclude` and its quarantines put node names into a job.
   if (mentions(text, "Invalid node name")) return SubmitResult::PoolRejected;
-  const bool isFinal =
-      mentionsAny(text, kFinalRefusals) && !mentionsAny(text, kSignsOfBrokenConnection);
-  return isFinal ? SubmitResult::JobRejected : SubmitResult::Unknown;
+  if (mentionsAny(text, kSignsOfBrokenConnection) || sbatch.code >= kSignalExitBase) {
+    return SubmitResult::Unknown;
+  }
+  return mentionsAny(text, kFinalRefusals) ? SubmitResult::JobRejected : SubmitResult::Refused;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "cluster/jobs/slurm_partitions.hpp"
 
+#include "cluster/process/environment.hpp"
 #include "recipes/base/format.hpp"
 
 namespace sweepd::slurm {
@@ -15,10 +16,10 @@ std::optional<std::chrono::minutes> parseTimeLimit(const std::string& text) {
   return limit > 0min ? std::optional(limit) : std::nullopt;
 }
 
-/// Reads `NAME|NODES|LIMIT|gpu[:TYPE]:COUNT(S:0-1),OTHER`.
+/// Reads `NAME|NODES|LIMIT|gpu[:TYPE]:COUNT(S:0-1),OTHER|CPUS|MEMORY`.
 std::optional<GpuPartition> parseGpuPartition(const std::string& line) {
   const Strings cells = split(line, '|');
-  if (cells.size() != 4) return std::nullopt;
+  if (cells.size() < 4) return std::nullopt;
   const std::string& resources = cells[3];
   const size_t start = resources.find("gpu:");
   if (start == std::string::npos) return std::nullopt;
@@ -30,6 +31,8 @@ std::optional<GpuPartition> parseGpuPartition(const std::string& line) {
       .gpusPerNode = parseInteger(gres.back()).value_or(0),
       .nodes = parseInteger(cells[1]).value_or(0),
       .timeLimit = parseTimeLimit(cells[2]),
+      .cpusPerNode = cells.size() > 4 ? leadingInteger(cells[4]) : 0,
+      .memoryMibPerNode = cells.size() > 5 ? leadingInteger(cells[5]) : 0,
   };
 }
 
@@ -37,7 +40,10 @@ std::optional<GpuPartition> parseGpuPartition(const std::string& line) {
 
 std::vector<GpuPartition> listGpuPartitions() {
   const Finished sinfo =
-      runCommand({{"sinfo", "--noheader", "--format=%R|%D|%l|%G"}, cleanEnvironment()}, 60s);
+      runCommand({{"sinfo", "--noheader", "--format=%R|%D|%l|%G|%c|%m"}, cleanEnvironment()}, 60s);
+  if (!sinfo.ok() && isOnPath("sinfo")) {
+    throw std::runtime_error("sinfo fails: " + sinfo.complaint());
+  }
   std::vector<GpuPartition> partitions;
   for (const auto& line : split(sinfo.output, '\n')) {
     const auto found = parseGpuPartition(line);
@@ -47,6 +53,8 @@ std::vector<GpuPartition> listGpuPartitions() {
     });
     if (known != partitions.end()) {
       known->nodes += found->nodes;
+      known->cpusPerNode = std::min(known->cpusPerNode, found->cpusPerNode);
+      known->memoryMibPerNode = std::min(known->memoryMibPerNode, found->memoryMibPerNode);
     } else if (found->gpusPerNode > 0) {
       partitions.push_back(*found);
     }
@@ -60,6 +68,12 @@ std::vector<GpuPartition> listGpuPartitions() {
 std::optional<PoolProblem> checkPartition(const LoginShell& run, const std::string& wanted,
                                           int64_t nodes) {
   const Finished sinfo = run({"sinfo", "--noheader", "--all", "--format=%P|%D"});
+  if (mentions(sinfo.errors, "permission denied")) {
+    return PoolProblem{
+        .fatal = false,
+        .message =
+            "Slurm hides its nodes from this user, so `nodes` is unchecked: " + sinfo.complaint()};
+  }
   if (!sinfo.ok()) return PoolProblem{.message = "sinfo fails: " + sinfo.complaint()};
 
   Strings names;

@@ -11,10 +11,12 @@ struct GpuPartition {
   int64_t gpusPerNode = 0;
   int64_t nodes = 0;
   std::optional<std::chrono::minutes> timeLimit;
+  int64_t cpusPerNode = 0;  ///< of its smallest node, as is the memory
+  int64_t memoryMibPerNode = 0;
 };
 
 /// Of the Slurm that this host belongs to, and none without one. A partition that is named after
-/// its GPUs is the usual one for them, and comes first.
+/// its GPUs is the usual one for them, and comes first. Throws when sinfo is there and fails.
 std::vector<GpuPartition> listGpuPartitions();
 
 /// Whether the partitions in `wanted`, or else the default one, exist and have `nodes` nodes.

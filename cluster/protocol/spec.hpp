@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "cluster/protocol/survey.hpp"
 #include "recipes/base/program.hpp"
 #include "recipes/base/text.hpp"
 #include "recipes/base/wire.hpp"
@@ -23,6 +24,7 @@ struct ReadySpec {
   Duration stall{};
   Duration limit{};
   Strings logs;
+  std::vector<int64_t> ports;  ///< beside its own, on which a script's server may listen
   bool listsModels = false;
   /// Nothing waits for it. The answer only shows which worker the front end is missing.
   bool isAdvisory = false;
@@ -35,6 +37,7 @@ struct ReadySpec {
     field("stallMs", self.stall);
     field("limitMs", self.limit);
     field("logs", self.logs);
+    field("ports", self.ports);
     field("listsModels", self.listsModels);
     field("advisory", self.isAdvisory);
   }
@@ -48,6 +51,8 @@ struct ProcessSpec {
   std::string command;
   Environment env;
   Strings ports;
+  std::map<std::string, int> portSpans;  ///< for the names that stand for more than one
+  Strings stepArguments;                 ///< for srun
   Strings after;
   int64_t node = 0;
   std::vector<int64_t> gpus;
@@ -63,6 +68,8 @@ struct ProcessSpec {
     field("command", self.command);
     field("env", self.env);
     field("ports", self.ports);
+    field("portSpans", self.portSpans);
+    field("stepArguments", self.stepArguments);
     field("after", self.after);
     field("node", self.node);
     field("gpus", self.gpus);
@@ -122,7 +129,12 @@ struct NodeChecks {
   Duration gpuWait{};
   int64_t freeDiskBytes = 0;
   Strings paths;
-  Strings modelCopies;  ///< the first that exists becomes MODEL_PATH
+  Strings modelCopies;                 ///< the first that exists becomes MODEL_PATH
+  std::optional<Duration> amdGpuWait;  ///< in place of `gpuWait`
+  Strings caches;                      ///< made where they are missing
+  Strings mountSources;
+  std::string resultsPython;  ///< what the result processor needs on the first node
+  bool workDirIsShared = false;
 
   static void fields(auto& self, auto&& field) {
     field("idleGpus", self.idleGpus);
@@ -130,6 +142,11 @@ struct NodeChecks {
     field("freeDiskBytes", self.freeDiskBytes);
     field("paths", self.paths);
     field("modelCopies", self.modelCopies);
+    field("amdGpuWaitMs", self.amdGpuWait);
+    field("caches", self.caches);
+    field("mountSources", self.mountSources);
+    field("resultsPython", self.resultsPython);
+    field("workDirIsShared", self.workDirIsShared);
   }
 };
 
@@ -223,6 +240,8 @@ struct Spec {
   std::string patterns;                      ///< the site's additions to the log patterns, as JSON
   std::map<std::string, std::string> files;  ///< to write first, by their paths in the workspace
   std::optional<RecipeSpec> recipe;
+  Strings stepArguments;                ///< the pool's, for srun
+  std::optional<SurveyRequest> survey;  ///< in place of services and steps
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -248,6 +267,8 @@ struct Spec {
     field("patterns", self.patterns);
     field("files", self.files);
     field("recipe", self.recipe);
+    field("stepArguments", self.stepArguments);
+    field("survey", self.survey);
   }
 };
 

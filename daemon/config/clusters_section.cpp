@@ -56,7 +56,7 @@ class PoolReader {
     pool.networkInterface = fields_.text("network-interface");
     pool.runnerNames = fields_.texts("runner-names");
     pool.checksGpus = fields_.flag("gpu-check", pool.checksGpus);
-    pool.gpuWait = fields_.durationOrZero("gpu-wait", pool.gpuWait);
+    if (fields_.has("gpu-wait")) pool.gpuWait = fields_.durationOrZero("gpu-wait", {});
     pool.freeDiskBytes = fields_.size("min-free-disk", pool.freeDiskBytes);
     fields_.rejectUnknown();
     return pool;
@@ -90,21 +90,35 @@ class PoolReader {
     return slurm::expandHostList(isOneList ? node->text : join(fields_.texts("exclude"), ","));
   }
 
+  Strings readOptions(std::string_view key) {
+    Strings options = fields_.texts(key);
+    if (!options.empty() && !options.front().starts_with('-')) {
+      fields_.error(key, "write each as an option, such as --mem=0");
+    }
+    return options;
+  }
+
   SchedulerSettings readScheduler() {
     SchedulerSettings settings{.partition = fields_.text("partition"),
                                .gres = fields_.text("gres", "gpu:{gpus}"),
                                .account = fields_.text("account"),
                                .qos = fields_.text("qos"),
-                               .arguments = fields_.texts("sbatch-args"),
-                               .excludedNodes = readExcludedNodes()};
+                               .arguments = readOptions("sbatch-args"),
+                               .excludedNodes = readExcludedNodes(),
+                               .stepArguments = readOptions("srun-args"),
+                               .cpusPerGpu = fields_.positive("cpus-per-gpu", 4096)};
+    if (fields_.has("mem-per-gpu")) {
+      settings.memoryMibPerGpu = fields_.size("mem-per-gpu", kMebibyte) / kMebibyte;
+      if (settings.memoryMibPerGpu == 0) {
+        fields_.error("mem-per-gpu", "write a size with its unit, such as 200GiB");
+      }
+    }
     if (!settings.gres.empty() && !mentions(settings.gres, "{gpus}")) {
       fields_.error("gres", "must hold `{gpus}`, or be empty to ask for none");
     }
-    if (!settings.arguments.empty() && !settings.arguments.front().starts_with('-')) {
-      fields_.error("sbatch-args", "write each as an option, such as --mem=0");
-    }
     if (cluster_.backend->schedules()) return settings;
-    for (const auto* key : {"partition", "gres", "account", "qos", "sbatch-args", "exclude"}) {
+    for (const auto* key : {"partition", "gres", "account", "qos", "sbatch-args", "exclude",
+                            "srun-args", "cpus-per-gpu", "mem-per-gpu", "import", "import-args"}) {
       if (fields_.has(key)) {
         fields_.warn(key,
                      "has no effect on the local back end; did you mean to set `backend: slurm`?");
@@ -159,6 +173,11 @@ class PoolReader {
     if (fields_.has("image-dir")) {
       container.imageDir = pathFor("image-dir", fields_.text("image-dir"));
     }
+    container.importPlace = fields_.choice<ImportPlace>("import").value_or(ImportPlace::Auto);
+    if (!cluster_.backend->schedules()) container.importPlace = ImportPlace::LoginNode;
+    container.importArguments = fields_.has("import-args")
+                                    ? readOptions("import-args")
+                                    : Strings{"--cpus-per-task=8", "--mem=16G"};
     container.workspace = fields_.text("workspace", "/workspace");
     if (!container.workspace.starts_with('/')) {
       fields_.error("workspace", "must be an absolute path");

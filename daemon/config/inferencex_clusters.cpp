@@ -62,6 +62,15 @@ Environment variablesOf(const Json& record, const Environment& fabric) {
   return env;
 }
 
+/// sweepd gives pyxis its arguments itself.
+Strings stepArgumentsOf(const Json& slurm) {
+  Strings arguments;
+  for (const auto& argument : field(slurm, "srun-args")) {
+    if (!mentions(textOf(argument), "container-")) arguments.push_back(textOf(argument));
+  }
+  return arguments;
+}
+
 Json poolSettingsOf(const Json& record, const Environment& fabric) {
   const Json& slurm = field(record, "slurm");
   Strings arguments;
@@ -73,6 +82,7 @@ Json poolSettingsOf(const Json& record, const Environment& fabric) {
                  {"exclusive", field(slurm, "exclusive")},
                  {"exclude", field(slurm, "exclude")},
                  {"sbatch-args", arguments},
+                 {"srun-args", stepArgumentsOf(slurm)},
                  {"arch", field(record, "arch")},
                  {"image-dir", dig(slurm, {"squash", "dir"})},
                  {"mounts", mountsOf(slurm)},

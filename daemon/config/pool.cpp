@@ -26,6 +26,9 @@ Hardware Pool::hardware() const {
   if (!fabric.empty()) settings["fabric"] = fabric;
   if (!networkInterface.empty()) settings["network-interface"] = networkInterface;
   if (srtSlurm) settings["srt-slurm"] = *srtSlurm;
+  if (!scheduler.stepArguments.empty()) settings["srun-args"] = scheduler.stepArguments;
+  if (!exclusive && scheduler.cpusPerGpu) settings["cpus-per-gpu"] = *scheduler.cpusPerGpu;
+  if (!exclusive && scheduler.memoryMibPerGpu) settings["mem-per-gpu"] = *scheduler.memoryMibPerGpu;
   return {settings};
 }
 
@@ -37,6 +40,8 @@ JobRequest Pool::jobRequest(int64_t jobNodes, int64_t gpusOnEach) const {
           .account = scheduler.account,
           .qos = scheduler.qos,
           .exclusive = exclusive,
+          .cpusPerGpu = scheduler.cpusPerGpu,
+          .memoryMibPerGpu = scheduler.memoryMibPerGpu,
           .extraArguments = scheduler.arguments,
           .excludedNodes = scheduler.excludedNodes};
 }

@@ -36,13 +36,27 @@ struct SchedulerSettings {
   std::string qos;
   Strings arguments;
   Strings excludedNodes;
+  Strings stepArguments;
+  std::optional<int64_t> cpusPerGpu;
+  std::optional<int64_t> memoryMibPerGpu;
 };
+
+/// Where an image is imported. `Auto` is the login node, and a job where it cannot be done there.
+enum class ImportPlace { Auto, LoginNode, Job };
+
+constexpr auto namesOf(ImportPlace /*tag*/) {
+  using enum ImportPlace;
+  return std::to_array<Named<ImportPlace>>(
+      {{Auto, "auto"}, {LoginNode, "login-node"}, {Job, "job"}});
+}
 
 struct ContainerSettings {
   std::optional<ContainerRuntime> runtime;
   std::string imageDir;
   std::string workspace;
   Strings mounts;
+  ImportPlace importPlace = ImportPlace::Auto;
+  Strings importArguments;  ///< for srun
 };
 
 /// Like nodes of one cluster.
@@ -72,13 +86,18 @@ struct Pool {
   std::optional<std::string> srtSlurm;  ///< its cluster's checkout of NVIDIA/srt-slurm
   Strings runnerNames;
   bool checksGpus = true;
-  Duration gpuWait = 10s;
+  std::optional<Duration> gpuWait;  ///< by default, what the GPUs' vendor needs
   int64_t freeDiskBytes = 500'000'000;
 
   [[nodiscard]] int64_t gpus() const { return nodes * gpusPerNode; }
   /// Its jobs wait in a scheduler's queue, which also gives them their nodes.
   [[nodiscard]] bool isScheduled() const { return backend->schedules(); }
   [[nodiscard]] bool serves(const std::string& runner) const;
+  /// What runs InferenceX's result processor on its nodes.
+  [[nodiscard]] std::string resultsPython() const {
+    return env.contains("INFERENCEX_RESULTS_PYTHON") ? env.at("INFERENCEX_RESULTS_PYTHON")
+                                                     : "python3";
+  }
   [[nodiscard]] Hardware hardware() const;
   [[nodiscard]] JobRequest jobRequest(int64_t jobNodes, int64_t gpusOnEach) const;
 };

@@ -5,6 +5,7 @@
 #include "cluster/jobs/slurm_options.hpp"
 #include "daemon/dispatch/images.hpp"
 #include "daemon/dispatch/job_environment.hpp"
+#include "daemon/dispatch/pool_spec.hpp"
 #include "daemon/dispatch/recipe_job.hpp"
 #include "daemon/policy/routing.hpp"
 #include "recipes/base/format.hpp"
@@ -65,6 +66,8 @@ ProcessSpec processFor(const Launch& launch, const Point& point, const Layout& l
                       .rank = placement.rank,
                       .ready = readinessOfProcess(launch, point, layout, placement)};
   for (const auto& port : service.ports) process.ports.push_back(variableName(port));
+  for (const auto& [port, span] : service.portSpans) process.portSpans[variableName(port)] = span;
+  process.stepArguments = service.srunArguments;
   if (!service.role) return process;
 
   process.role = nameOf(*service.role);
@@ -121,34 +124,17 @@ std::vector<StepSpec> stepsFor(const Assignment& assignment, const Point& point,
   return steps;
 }
 
-NodeChecks nodeChecksFor(const Pool& pool, const Launch& launch, const Row& row) {
-  return {.idleGpus = pool.checksGpus,
-          .gpuWait = pool.gpuWait,
-          .freeDiskBytes = pool.freeDiskBytes,
-          .paths = launch.requiredPaths,
-          .modelCopies = modelCopiesOn(pool, row)};
-}
-
-void addContainer(const Assignment& assignment, const Point& point, ContainerSpec& container) {
-  const Pool& pool = assignment.pool;
-  container.runtime = pool.container.runtime;
-  container.image = imageFileOn(pool, point.spec.row.image()).value_or("");
-  container.mounts = pool.container.mounts;
-  for (const auto& [variable, path] : pool.caches) {
-    container.mounts.push_back(fmt::format("{0}:{0}", path));
-  }
-}
-
-/// For a pool whose agents share out the GPUs among themselves.
-void addDevices(const Assignment& assignment, Spec& spec) {
-  const Pool& pool = assignment.pool;
-  // By its key, which stays the same when the pool's name gains its cluster's.
-  spec.devicePool = sha256(assignment.cluster().workDir + "/" + pool.key).substr(0, 16);
-  if (const auto listed = pool.env.find("CUDA_VISIBLE_DEVICES"); listed != pool.env.end()) {
-    spec.devices = split(listed->second, ',');
-  }
-  while (std::ssize(spec.devices) < pool.gpus()) {
-    spec.devices.push_back(std::to_string(spec.devices.size()));
+void addChecksOfPoint(const Pool& pool, const Launch& launch, const Row& row, Spec& spec) {
+  constexpr auto kPythonVariable = "INFERENCEX_RESULTS_PYTHON";
+  spec.checks.paths = launch.requiredPaths;
+  spec.checks.modelCopies = modelCopiesOn(pool, row);
+  const bool runsProcessor =
+      mentions(launch.process, kPythonVariable) && !row.isEval() && !row.isAgentic();
+  // The node check has the agent's PATH, and not the job's.
+  const bool isOnOwnPath = spec.env.contains("PATH");
+  if (runsProcessor && !isOnOwnPath) {
+    spec.checks.resultsPython =
+        spec.env.contains(kPythonVariable) ? spec.env.at(kPythonVariable) : "python3";
   }
 }
 
@@ -203,11 +189,9 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
     return {.spec = std::move(spec)};
   }
 
-  spec.backend = {pool.backend->name()};
-  spec.nodes = layout.nodes;
-  spec.gpusPerNode = layout.gpusPerNode;
-  spec.checks = nodeChecksFor(pool, launch, first.spec.row);
-  addContainer(assignment, first, spec.container);
+  addPoolSettings(assignment.config, pool, layout, spec);
+  addChecksOfPoint(pool, launch, first.spec.row, spec);
+  spec.container.image = imageFileOn(pool, first.spec.row.image()).value_or("");
   Duration timeLimit = pool.timeLimit;
   Strings argumentsOfRecipe;
   if (const BoundRecipe* bound = launch.recipeToCompile()) {
@@ -216,10 +200,8 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
     timeLimit = std::min(timeLimit, onPool.recipe.timeLimit.value_or(timeLimit));
     argumentsOfRecipe = onPool.recipe.sbatchArguments;
   }
-  if (!pool.isScheduled()) {
-    addDevices(assignment, spec);
-    spec.timeLimit = timeLimitFor(first, timeLimit);
-  }
+  addMountChecks(spec);
+  if (!pool.isScheduled()) spec.timeLimit = timeLimitFor(first, timeLimit);
 
   JobRequest request = pool.jobRequest(layout.nodes, layout.gpusPerNode);
   request.timeLimit = timeLimitFor(first, timeLimit);

@@ -97,7 +97,8 @@ ReadySpec readySpecFor(const std::optional<Readiness>& readiness, const Point& p
                  .path = readiness->path,
                  .stall = readiness->stall,
                  .limit = readiness->limit * extensionOf(point, Limit::OfStartup),
-                 .logs = readiness->logs};
+                 .logs = readiness->logs,
+                 .ports = readiness->ports};
   if (readiness->completion) {
     spec.completionModel = readiness->model.value_or(point.spec.row.model());
   }

@@ -3,47 +3,15 @@
 #include "cluster/process/environment.hpp"
 #include "daemon/dispatch/benchmark_job.hpp"
 #include "daemon/dispatch/images.hpp"
+#include "daemon/dispatch/import_job.hpp"
 #include "daemon/dispatch/job_environment.hpp"
 #include "daemon/dispatch/recipe_job.hpp"
 #include "recipes/base/format.hpp"
-#include "recipes/launch/image.hpp"
 
 namespace sweepd {
 namespace {
 
 constexpr Duration kPreflightLimit = 30min;
-constexpr Duration kImportLimit = 2h;
-
-// The lock spares a second download. The rename keeps a half-written image from ever being used.
-constexpr auto kBeforeImport = R"(set -e
-while IFS= read -r cache; do [ -z "$cache" ] || mkdir -p "$cache" || true; done <<<"$CACHES"
-[ ! -e "$IMAGE_FILE" ] || exit 0
-mkdir -p "${IMAGE_FILE%/*}"
-exec 9>"$IMAGE_FILE.lock"
-flock 9
-[ ! -e "$IMAGE_FILE" ] || exit 0
-part=$IMAGE_FILE.part
-trap 'rm -f "$part"' EXIT
-rm -f "$part"
-)";
-constexpr auto kAfterImport = R"(
-mv "$part" "$IMAGE_FILE")";
-
-struct ImportCommand {
-  std::string command;
-  std::string uri;
-  std::string arch;
-};
-
-ImportCommand importCommandFor(const Pool& pool, const std::string& image) {
-  if (pool.container.runtime == ContainerRuntime::Pyxis) {
-    return {R"(enroot import ${IMAGE_ARCH:+--arch "$IMAGE_ARCH"} --output "$part" "$IMAGE_URI")",
-            enrootUri(image), pool.arch};
-  }
-  const std::string arch = replaceAll(replaceAll(pool.arch, "x86_64", "amd64"), "aarch64", "arm64");
-  return {R"(apptainer pull ${IMAGE_ARCH:+--arch "$IMAGE_ARCH"} "$part" "$IMAGE_URI")",
-          apptainerUri(image), arch};
-}
 
 std::vector<NeededFile> neededFilesOf(const Launch& launch) {
   return launch.recipe ? launch.recipe->neededFiles : std::vector<NeededFile>{};
@@ -69,9 +37,16 @@ std::string checkOf(const NeededFile& file, const Strings& checkouts) {
                      shellQuote(message));
 }
 
+/// A job that found the image damaged or gone has it imported again.
+int64_t importsRefusedBy(const Point& point) {
+  return std::ranges::count_if(point.status.history, [](const PastFailure& failure) {
+    return failure.cause == Cause::ImageImport && failure.blame == Blame::Transient;
+  });
+}
+
 Prerequisite importOf(const Pool& pool, const Point& point, const std::string& image) {
-  return Prerequisite::imageImport(point.sweep, pool.cluster,
-                                   imageFileOn(pool, image).value_or(""));
+  return Prerequisite::imageImport(point.sweep, pool.cluster, imageFileOn(pool, image).value_or(""),
+                                   importsRefusedBy(point));
 }
 
 Spec preflightSpec(const Assignment& assignment, const Point& point) {
@@ -84,24 +59,6 @@ Spec preflightSpec(const Assignment& assignment, const Point& point) {
     checks += checkOf(file, srtSlurmCheckouts(assignment.pool));
   }
   spec.steps.push_back({.command = checks + assignment.launch.preflight});
-  return spec;
-}
-
-Spec importSpec(const Assignment& assignment, const std::string& image) {
-  const Pool& pool = assignment.pool;
-  const ImportCommand import = importCommandFor(pool, image);
-  Strings caches;
-  for (const auto& [variable, path] : pool.caches) caches.push_back(path);
-
-  Spec spec{.token = assignment.token,
-            .timeLimit = kImportLimit,
-            .env = pool.env,
-            .patterns = assignment.config.patterns};
-  spec.env.insert({{"IMAGE_FILE", imageFileOn(pool, image).value_or("")},
-                   {"IMAGE_URI", import.uri},
-                   {"IMAGE_ARCH", import.arch},
-                   {"CACHES", join(caches, "\n")}});
-  spec.steps.push_back({.command = kBeforeImport + import.command + kAfterImport});
   return spec;
 }
 
@@ -130,11 +87,9 @@ Submission prerequisiteJob(const Assignment& assignment, const Prerequisite& pre
   const auto image = std::ranges::find(
       images, prerequisite, [&](const std::string& any) { return importOf(pool, point, any); });
   SWEEPD_CHECK(image != images.end());
-  return {.spec = importSpec(assignment, *image)};
-}
-
-std::string importUriOn(const Pool& pool, const std::string& image) {
-  return importCommandFor(pool, image).uri;
+  Spec spec = importSpec(assignment.config, pool, *image, assignment.token);
+  if (importsRefusedBy(point) > 0) spec.env["IMPORT_AGAIN"] = "1";
+  return {.spec = std::move(spec)};
 }
 
 }  // namespace sweepd

@@ -14,7 +14,4 @@ std::vector<Prerequisite> prerequisitesOf(const Pool& pool, const Launch& launch
 Submission prerequisiteJob(const Assignment& assignment, const Prerequisite& prerequisite,
                            const Point& point);
 
-/// Where the pool's container runtime fetches an image.
-std::string importUriOn(const Pool& pool, const std::string& image);
-
 }  // namespace sweepd

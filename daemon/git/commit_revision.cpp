@@ -57,6 +57,18 @@ class CommitRevision final : public Revision {
     }
   }
 
+  void requireComplete() const override {
+    Problems problems;
+    for (const auto& [path, entry] : files_) {
+      if (!isSubmoduleEntry(entry)) continue;
+      const std::string commit = objectOf(entry);
+      collectProblems(problems, [&, &folder = path] {
+        CommitRevision(findSubmodule(folder, commit), commit).requireComplete();
+      });
+    }
+    problems.throwIfErrors();
+  }
+
  private:
   [[nodiscard]] std::string contentOf(const std::string& entry) const {
     return git::outputOf(repository_, {"cat-file", "blob", objectOf(entry)});

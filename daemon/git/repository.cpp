@@ -36,6 +36,12 @@ bool Repository::has(const std::string& commit) const {
   return isGit_ && git::holdsCommit(path_, commit);
 }
 
+bool Repository::hasUncommittedChanges() const {
+  return isGit_ && !git::run(path_, {"--no-optional-locks", "status", "--porcelain",
+                                     "--untracked-files=no", "--ignore-submodules"})
+                        .output.empty();
+}
+
 std::shared_ptr<const Revision> Repository::open(const std::optional<std::string>& commit) const {
   return commit ? openCommit(path_, *commit) : listFolder(path_, ignored_);
 }

@@ -17,6 +17,8 @@ class Revision : public Tree {
   /// Writes every file, link, mode and submodule into the empty folder `destination`. Throws
   /// InputError when it cannot.
   virtual void copyTo(const std::filesystem::path& destination) const = 0;
+  /// Throws InputError for what would keep `copyTo` from working, such as a missing submodule.
+  virtual void requireComplete() const {}
 };
 
 std::shared_ptr<const Revision> openCommit(const std::filesystem::path& repository,

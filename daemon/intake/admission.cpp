@@ -122,7 +122,7 @@ class Admission {
       problems_.error(fmt::format("a sweep takes at most {} points", kMaxRows));
     }
     problems_.throwIfErrors();
-    for (const auto& problem : problems_.all()) draft_.warnings.push_back(problem.text());
+    draft_.warnings = problems_.all();
 
     const bool hasSweepCanary = request_.canary == CanaryMode::Passed;
     if (hasSweepCanary) rankCanaries(draft_.points, request_.options.rules);
@@ -242,6 +242,12 @@ class Admission {
 };
 
 }  // namespace
+
+Strings Draft::warningTexts() const {
+  Strings texts;
+  for (const auto& warning : warnings) texts.push_back(warning.text());
+  return texts;
+}
 
 std::vector<Launch> launchesFor(const Config& config, const Catalog& catalog, Problems& problems) {
   std::vector<Launch> launches = launchesOfRevision(catalog, problems);

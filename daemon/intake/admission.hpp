@@ -18,7 +18,9 @@ struct Draft {
   std::vector<Point> points;
   /// Launches, identities and manifests, by digest.
   std::map<std::string, Json> blobs;
-  Strings warnings;
+  std::vector<Problem> warnings;
+
+  [[nodiscard]] Strings warningTexts() const;
 };
 
 /// The revision's own launches, then the configuration's.

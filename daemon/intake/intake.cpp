@@ -44,13 +44,13 @@ Submitted Intake::submit(const Json& body, const Caller& caller) {
   PlannedSweep planned = planner_.plan(*state_.config(), request);
   Draft& draft = planned.draft;
   if (request.isDryRun) {
-    return {std::move(draft.sweep), std::move(draft.points), std::move(draft.warnings)};
+    return {std::move(draft.sweep), std::move(draft.points), draft.warningTexts()};
   }
 
   const std::scoped_lock turn(mutex_);
   // A repeat may have overtaken this request while it was planned.
   if (auto sweep = findRepeated(caller)) return {.sweep = std::move(*sweep)};
-  return {.sweep = take(planned, caller, !request.fresh), .warnings = draft.warnings};
+  return {.sweep = take(planned, caller, !request.fresh), .warnings = draft.warningTexts()};
 }
 
 Sweep Intake::reuse(const Json& body, const Caller& caller) {

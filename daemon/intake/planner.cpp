@@ -32,19 +32,21 @@ std::string findBaseCommit(const Repository& repository, const std::string& base
 }
 
 /// One for each broken entry, up to a number that a reply can bear.
-Strings warningsOfBrokenEntries(const Catalog& catalog) {
+std::vector<Problem> warningsOfBrokenEntries(const Catalog& catalog) {
   constexpr size_t kMostNamed = 10;
   const auto& broken = catalog.brokenEntries();
-  Strings warnings;
+  std::vector<Problem> warnings;
   for (size_t i = 0; i < std::min(broken.size(), kMostNamed); ++i) {
     Problem first = broken[i].errors.at(0);
     first.fatal = false;
     first.message += " (this request does not select the entry)";
-    warnings.push_back(first.text());
+    warnings.push_back(first);
   }
   if (broken.size() > kMostNamed) {
-    warnings.push_back(fmt::format("warning: {} more entries are broken; `sweepd check` lists them",
-                                   broken.size() - kMostNamed));
+    warnings.push_back(
+        {.fatal = false,
+         .message = fmt::format("{} more entries are broken; `sweepd check` lists them",
+                                broken.size() - kMostNamed)});
   }
   return warnings;
 }

@@ -21,6 +21,7 @@ struct Evidence {
   bool isRevoked = false;
   /// The scheduler gave the same reason for the job's wait at the poll before.
   bool reasonPersists = false;
+  bool hasWaitedForPartition = false;
   bool isUnreadableForTooLong = false;
 
   [[nodiscard]] bool hasActiveJob() const;

@@ -51,8 +51,10 @@ Step whileWanted(const Attempt& attempt, const Evidence& evidence) {
   if (!evidence.isListed) return {};
   if (evidence.hasActiveJob()) {
     const Job* job = evidence.ownJob(attempt);
-    const bool isImpossible =
-        job != nullptr && job->isPending() && job->canNeverStart && evidence.reasonPersists;
+    const bool isHopeless =
+        job != nullptr &&
+        (job->canNeverStart || (job->awaitsLargerPartition && evidence.hasWaitedForPartition));
+    const bool isImpossible = isHopeless && job->isPending() && evidence.reasonPersists;
     return isImpossible ? Step{Action::Revoke, StopReason::Impossible} : Step{};
   }
   // Submitting again is safe even if the first job turns up after all: only one can claim the

@@ -28,6 +28,9 @@ class Tracker {
     SteadyTime lastSignOfLife;
     std::optional<SteadyTime> unreadableSince;
     std::string jobReason;
+    std::optional<SteadyTime> lacksNodesSince;
+    std::string lastRefusal;
+    int64_t sameRefusals = 0;
     bool isRevoked = false;
     /// One that no poll has watched was committed by this process, and so has no job yet.
     bool mayBeSubmitted = true;
@@ -50,6 +53,10 @@ class Tracker {
   // In tracker_submit.cpp.
   /// False when the cluster should be given nothing more for now.
   bool submitOne(AttemptId id);
+  /// The same refusal again and again, with no job in between, is final.
+  static void countRefusal(Memory& memory, Receipt& receipt);
+  /// True when the pool excludes a node that was not yet known to be gone.
+  bool noteGoneNodes(const Pool& pool, const Strings& knownNodes);
   Receipt send(Submission submission, const Cluster& cluster);
 
   /// Times a call to the cluster, and gives its error.
@@ -61,6 +68,8 @@ class Tracker {
   DaemonState& state_;
   std::string cluster_;
   std::map<AttemptId, Memory> memories_;
+  /// Excluded by some pool, and unknown to Slurm, which refuses a job that names one.
+  std::set<std::string> goneNodes_;
   bool hasPolled_ = false;
   SteadyTime submitAfter_;
 };

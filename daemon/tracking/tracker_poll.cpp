@@ -9,6 +9,8 @@ namespace {
 
 /// A folder may hold a result. Storage that has been away for longer is not worth waiting for.
 constexpr Duration kLongestUnreadable = 1h;
+/// The point fits its pool, so the partition has shrunk, perhaps only for a repair.
+constexpr Duration kLongestPartitionWait = 2h;
 
 Watch watchFor(const Attempt& attempt) {
   const AttemptStatus& status = attempt.status;
@@ -181,6 +183,11 @@ void Tracker::addMemories(PolledAttempt& polled, Duration settleTime) {
   const Job* job = evidence.ownJob(attempt);
   const std::string reason = job == nullptr ? "" : job->reason;
   evidence.reasonPersists = memory.jobReason == reason;
+  if (job == nullptr || !job->awaitsLargerPartition || !memory.lacksNodesSince) {
+    memory.lacksNodesSince = now;
+  }
+  evidence.hasWaitedForPartition =
+      now - memory.lacksNodesSince.value_or(now) >= kLongestPartitionWait;
   memory.jobReason = reason;
   evidence.isRevoked = memory.isRevoked;
 }

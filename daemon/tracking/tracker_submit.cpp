@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cluster/jobs/slurm_options.hpp"
 #include "daemon/config/user_files.hpp"
 #include "daemon/state/stored_submission.hpp"
 #include "daemon/tracking/node_verdicts.hpp"
@@ -25,8 +26,12 @@ std::optional<Unsubmitted> readIfStillWanted(Database& db, AttemptId id) {
   return Unsubmitted{std::move(attempt), readSubmission(db, id)};
 }
 
+bool mayHaveMadeJob(SubmitResult result) {
+  return result == SubmitResult::Unknown || result == SubmitResult::Refused;
+}
+
 bool isFinal(SubmitResult result) {
-  return result != SubmitResult::Unknown && result != SubmitResult::TryLater;
+  return !mayHaveMadeJob(result) && result != SubmitResult::TryLater;
 }
 
 /// `knownNodes` are the cluster's, where it has refused a node's name.
@@ -90,23 +95,47 @@ bool Tracker::submitOne(AttemptId id) {
   if (pool != nullptr && !spec.detached) unsubmitted->submission->arch = pool->arch;
   Memory& memory = memories_[id];
   memory.mayBeSubmitted = false;
-  const Receipt receipt = send(std::move(*unsubmitted->submission), *cluster);
+  slurm::dropFromExcluded(unsubmitted->submission->arguments, goneNodes_);
+  Receipt receipt = send(std::move(*unsubmitted->submission), *cluster);
+  countRefusal(memory, receipt);
   std::optional<Strings> knownNodes;
   if (receipt.result == SubmitResult::PoolRejected) {
     callOrWarn("nodes", [&](Site& site) { knownNodes = site.listNodes(); });
+  }
+  if (knownNodes && pool != nullptr && noteGoneNodes(*pool, *knownNodes)) {
+    receipt.result = SubmitResult::TryLater;
   }
   state_.write(
       [&](Transaction& transaction) { recordReceipt(transaction, id, receipt, knownNodes); });
 
   const SteadyTime now = state_.steadyNow();
-  const Duration delay =
-      receipt.result == SubmitResult::Unknown ? kResubmitDelay : 2 * config->pollInterval;
+  const Duration delay = mayHaveMadeJob(receipt.result) ? kResubmitDelay : 2 * config->pollInterval;
   memory.lastSignOfLife = now;
   memory.submitAfter = now + std::min(delay, cluster->settleTime);
   if (isFinal(receipt.result)) return true;
   // The next poll comes first. It then tries the others, so one pool's trouble holds up no other.
   submitAfter_ = now + config->pollInterval / 2;
   return false;
+}
+
+void Tracker::countRefusal(Memory& memory, Receipt& receipt) {
+  constexpr int64_t kConvincingRefusals = 3;
+  if (receipt.error != memory.lastRefusal) memory.sameRefusals = 0;
+  memory.lastRefusal = receipt.error;
+  if (receipt.result == SubmitResult::Refused && ++memory.sameRefusals >= kConvincingRefusals) {
+    receipt.result = SubmitResult::JobRejected;
+  }
+}
+
+bool Tracker::noteGoneNodes(const Pool& pool, const Strings& knownNodes) {
+  bool foundAny = false;
+  for (const auto& node : pool.scheduler.excludedNodes) {
+    if (contains(knownNodes, node) || !goneNodes_.insert(node).second) continue;
+    state_.log().warning("Slurm does not know this node of the pool's `exclude`, so it is left out",
+                         {{"pool", pool.name}, {"node", node}});
+    foundAny = true;
+  }
+  return foundAny;
 }
 
 Receipt Tracker::send(Submission submission, const Cluster& cluster) {

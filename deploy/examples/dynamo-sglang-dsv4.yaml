@@ -24,7 +24,8 @@ launches:
         name: worker
         role: worker
         after: [etcd, nats]
-        ports: [dist, bootstrap, engine]
+        # With DP attention SGLang also binds ports above that of --dist-init-addr: six, and one for each rank.
+        ports: {dist: 24, bootstrap: 1, engine: 1}
         command: |
           # The ports that were picked on the two services' own node.
           export ETCD_ENDPOINTS=$ETCD_URLS NATS_SERVER=nats://$NATS_ENDPOINTS DYN_SYSTEM_PORT=$PORT

@@ -14,6 +14,7 @@ namespace phases {
 inline constexpr auto kQueue = "queue";
 inline constexpr auto kPreflight = "preflight";
 inline constexpr auto kPrepare = "prepare";
+inline constexpr auto kUnpack = "unpack";
 inline constexpr auto kStarting = "starting";
 inline constexpr auto kImport = "import";
 inline constexpr auto kDownload = "download";

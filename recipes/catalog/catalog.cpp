@@ -76,6 +76,7 @@ std::shared_ptr<Catalog> Catalog::load(const std::shared_ptr<const Tree>& tree,
   for (const auto& path : masterFiles(*tree, root)) {
     masters.push_back({path, tree->read(path).value_or("")});
   }
+  if (masters.empty() && !masterFiles(*tree, ".github/").empty()) throw InputError(kTooOldLayout);
   if (masters.empty()) {
     problems.error(
         "the repository has no configs/*-master.yaml, at its top or under inferencex-e2e/");

@@ -13,6 +13,11 @@ namespace sweepd {
 /// the month in which it came.
 enum class Rules { August2026, September2026, November2026 };
 
+inline constexpr auto kTooOldLayout =
+    "this checkout keeps its master configs in .github/configs, as InferenceX did before July "
+    "2026. "
+    "sweepd reads the formats since then; check out a later commit";
+
 struct SourceFile {
   std::string name;
   std::string text;

@@ -78,6 +78,7 @@ Json measuringParts(const Launch& launch, PointKind kind) {
                               {"role", wire::encode(service.role)},
                               {"node", wire::encode(service.node)},
                               {"env", service.env}};
+    if (!service.srunArguments.empty()) services[service.name]["srun-args"] = service.srunArguments;
   }
   Environment env = launch.env;
   env.erase("VLLM_ENGINE_READY_TIMEOUT_S");

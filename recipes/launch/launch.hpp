@@ -16,7 +16,8 @@ struct Readiness {
   bool countWorkers = true;
   Duration stall = kStall;
   Duration limit = kLimit;
-  Strings logs;  ///< globs of the log files that a script writes in its workspace
+  Strings logs;                ///< globs of the log files that a script writes in its workspace
+  std::vector<int64_t> ports;  ///< fixed ones, on which a script's server may listen
 };
 
 struct Service {
@@ -24,6 +25,8 @@ struct Service {
   std::string command;
   std::optional<WorkerRole> role;  ///< without one, it has one instance and no GPUs
   Strings ports;
+  std::map<std::string, int> portSpans;  ///< for the names that stand for more than one
+  Strings srunArguments;
   Strings after;
   std::optional<std::string> node;  ///< services that name a node have it to themselves
   Environment env;

@@ -28,6 +28,9 @@ void checkReadiness(const Readiness& ready, const Fields& fields) {
   if (!ready.path.empty() && !isPath) {
     fields.error("path", "must start with `/` and hold no spaces");
   }
+  if (std::ranges::any_of(ready.ports, [](int64_t port) { return port > UINT16_MAX; })) {
+    fields.error("ports", "a port is at most 65535");
+  }
   fields.rejectUnknown();
 }
 
@@ -37,6 +40,9 @@ void checkService(const Service& service, const Fields& fields) {
   }
   if (service.role && service.node) {
     fields.error("node", "a service with a `role` is placed by its workers");
+  }
+  if (!service.srunArguments.empty() && !service.srunArguments.front().starts_with('-')) {
+    fields.error("srun-args", "write each as an option, such as --mpi=pmix");
   }
   for (const auto& port : service.ports) {
     if (isServiceName(port)) continue;
@@ -86,7 +92,8 @@ std::optional<Readiness> readReadiness(Fields& parent, ReadyOf owner, Strictness
                   .countWorkers = fields.flag("count-workers", true),
                   .stall = fields.duration("stall", Readiness::kStall),
                   .limit = fields.duration("limit", Readiness::kLimit),
-                  .logs = fields.texts("logs")};
+                  .logs = fields.texts("logs"),
+                  .ports = fields.integers("ports")};
   if (owner == ReadyOf::Script && !fields.has("logs")) ready.logs = {"server.log", "results/*.log"};
   if (owner == ReadyOf::Script && ready.completion) {
     fields.warn("completion",
@@ -96,16 +103,32 @@ std::optional<Readiness> readReadiness(Fields& parent, ReadyOf owner, Strictness
   return ready;
 }
 
+/// A list of names, or a mapping of names to how many ports in a row each stands for.
+void readPorts(Fields& fields, Service& service) {
+  constexpr int64_t kWidestSpan = 1024;
+  const auto ports = fields.get("ports");
+  if (!ports || ports->kind != yaml::Kind::Map) {
+    service.ports = fields.texts("ports");
+    return;
+  }
+  Fields spans = fields.child("ports");
+  for (const auto& [name, count] : ports->members) {
+    service.ports.push_back(name->text);
+    service.portSpans[name->text] = static_cast<int>(spans.integer(name->text, 1, 1, kWidestSpan));
+  }
+}
+
 Service readService(Fields fields, Strictness strictness) {
   fields.require({"name", "command"});
   Service service{.name = fields.text("name", "server"),
                   .command = fields.text("command"),
                   .role = fields.choice<WorkerRole>("role"),
-                  .ports = fields.texts("ports"),
+                  .srunArguments = fields.texts("srun-args"),
                   .after = fields.texts("after"),
                   .node = unlessEmpty(fields.text("node")),
                   .env = fields.environment("env"),
                   .ready = readReadiness(fields, ReadyOf::Service, strictness)};
+  readPorts(fields, service);
   if (strictness == Strictness::Checked) checkService(service, fields);
   return service;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "recipes/base/format.hpp"
+#include "recipes/results/client_files.hpp"
 
 namespace sweepd {
 namespace {
@@ -58,6 +59,7 @@ Measurement fromServingBenchmark(const Row& row, int64_t conc, const Json& raw) 
 
   Json published = describePoint(row, conc);
   if (field(raw, "model_id").is_string()) published["model"] = raw.at("model_id");
+  if (field(raw, "client").is_string()) published["client"] = raw.at("client");
   published["tput_per_gpu"] = total / static_cast<double>(row.gpus());
   published["output_tput_per_gpu"] = output / gpusOfRole(row, WorkerRole::Decode);
   published["input_tput_per_gpu"] = (total - output) / gpusOfRole(row, WorkerRole::Prefill);
@@ -100,7 +102,7 @@ std::map<int64_t, Measurement> measurementsByConcurrency(const Row& row,
   std::map<int64_t, Measurement> measurements;
   for (const auto& file : files) {
     if (file.name.starts_with(kProcessedPrefix)) continue;
-    const Json result = parseResultFile(file);
+    const Json result = readClientFile(file);
     const int64_t conc = measuredConcurrency(row, file, result);
     if (measurements.contains(conc)) {
       throw InvalidResult(fmt::format("two result files claim concurrency {}", conc));

@@ -15,8 +15,9 @@ class Prerequisite {
     return Prerequisite(fmt::format("preflight {} {}", sweep, arm.digest()));
   }
   static Prerequisite imageImport(SweepId sweep, const std::string& cluster,
-                                  const std::string& imageFile) {
-    return Prerequisite(fmt::format("import {} {} {}", sweep, cluster, imageFile));
+                                  const std::string& imageFile, int64_t repeat = 0) {
+    const std::string suffix = repeat > 0 ? fmt::format(" again {}", repeat) : "";
+    return Prerequisite(fmt::format("import {} {} {}{}", sweep, cluster, imageFile, suffix));
   }
 
   [[nodiscard]] const std::string& key() const { return key_; }

@@ -116,6 +116,7 @@ class Site:
         self.file = folder / "sweepd.yaml"
         self.env = {}
         self.wrapper = []
+        self.user = []
         self.breaks_an_invariant = False
         self.programs = BIN
         self.process = None
@@ -148,7 +149,19 @@ class Site:
         self.git("commit", "-q", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")
 
+    def drop_root(self):
+        """The daemon, its commands and so its jobs run as a user without privileges."""
+        if os.getuid() != 0:
+            return
+        self.user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        for folder in self.folder.parents:
+            folder.chmod(folder.stat().st_mode | 0o011)
+        self.folder.chmod(0o777)
+        (self.folder / "gitconfig").write_text("[safe]\ndirectory = *\n")
+        self.env |= {"HOME": str(self.folder), "GIT_CONFIG_GLOBAL": str(self.folder / "gitconfig")}
+
     def use_slurm(self, lab, **pool):
+        self.drop_root()
         self.env.update(lab.env)
         self.cluster["backend"] = "slurm"
         self.cluster["pools"] = {
@@ -158,6 +171,8 @@ class Site:
                 "gres": f"gpu:{sku}:{{gpus}}",
                 "nodes": nodes,
                 "gpus-per-node": gpus,
+                "cpus-per-gpu": 16 // gpus,
+                "mem-per-gpu": "7GiB",
                 "gpu-check": False,
                 "min-free-disk": "1MB",
                 **pool,
@@ -187,7 +202,7 @@ class Site:
         address.unlink(missing_ok=True)
         with (self.folder / "daemon.log").open("a") as log:
             self.process = subprocess.Popen(
-                [*self.wrapper, self.programs / "sweepd", "serve", "--config", self.file],
+                [*self.user, *self.wrapper, self.programs / "sweepd", "serve", "--config", self.file],
                 env={**ENVIRONMENT, **self.env},
                 stdout=log,
                 stderr=log,
@@ -270,7 +285,7 @@ class Site:
         return reply.json
 
     def cli(self, *arguments, code=0):
-        return run("sweepd", *arguments, "--config", self.file, code=code, env=self.env)
+        return run(*self.user, "sweepd", *arguments, "--config", self.file, code=code, env=self.env)
 
     def submit(self, *keys, **body):
         return self.post("/v1/sweeps", 201, **({} if "base" in body else {"keys": keys or ["*"]}), **body)["id"]
@@ -304,10 +319,15 @@ class Site:
 class Lab:
     """A private Slurm cluster."""
 
-    def __init__(self, folder, settings=""):
+    def __init__(self, folder, settings="", accounting=False):
         self.folder = folder
         self.env = {"SLURM_CONF": f"{folder}/slurm.conf"}
-        run(ROOT / "tests/tools/slurm-lab", "up", folder, env={"SLURM_LAB_CONF": settings})
+        run(
+            ROOT / "tests/tools/slurm-lab",
+            "up",
+            folder,
+            env={"SLURM_LAB_CONF": settings, "SLURM_LAB_ACCOUNTING": "1" if accounting else ""},
+        )
 
     def control(self, verb):
         run(ROOT / "tests/tools/slurm-lab", verb, self.folder)

@@ -136,6 +136,7 @@ def install_stand_ins(site):
     site.command("nvidia-smi", NVIDIA_SMI)
     site.command("pip", f'echo "$@" >>{site.folder}/pip-calls')
     (site.folder / "records").mkdir()
+    (site.folder / "records").chmod(0o777)
     site.env["STAND_IN_RECORDS"] = str(site.folder / "records")
 
 

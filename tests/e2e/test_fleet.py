@@ -180,7 +180,7 @@ def test_pyxis_imports_an_image_once_while_its_points_wait_without_gpus(site, la
         {
             "container": "pyxis",
             "arch": "x86_64",
-            "mounts": ["/data:/data:ro"],
+            "mounts": ["/usr:/data:ro"],
             "caches": {"HF_HUB_CACHE": "cache"},
             "models": ["absent", "nvme"],
         }
@@ -204,7 +204,7 @@ def test_pyxis_imports_an_image_once_while_its_points_wait_without_gpus(site, la
     )
     assert len(started) == 4
     assert all(
-        f"--container-image={file} " in line and "/workspace:/ix," in line and ",/data:/data:ro," in line
+        f"--container-image={file} " in line and "/workspace:/ix," in line and ",/usr:/data:ro," in line
         for line in started
     )
 
@@ -215,7 +215,7 @@ def test_a_real_apptainer(site):
     for program in (shutil.which("bash"), BIN / "sweepd-sim"):
         (root / "bin").mkdir(parents=True, exist_ok=True)
         shutil.copy(program, root / "bin")
-        for library in (word for word in run("ldd", program).stdout.split() if word.startswith("/")):
+        for library in (word for word in run("ldd", program, code=None).stdout.split() if word.startswith("/")):
             (root / library[1:]).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(library, root / library[1:])
     (root / "bin/sh").symlink_to("bash")

@@ -27,7 +27,9 @@ def test_the_commands_of(site, lab, page):
 
     def serve():
         site.file.write_text(site.file.read_text().replace("127.0.0.1:8470", "127.0.0.1:0"))
-        site.process = subprocess.Popen(["sweepd", "serve"], cwd=site.folder, env={**ENVIRONMENT, **site.env})
+        site.process = subprocess.Popen(
+            [*site.user, "sweepd", "serve"], cwd=site.folder, env={**ENVIRONMENT, **site.env}
+        )
         until((site.state / "url").exists)
 
     if page != "first-sweep.md":
@@ -40,5 +42,5 @@ def test_the_commands_of(site, lab, page):
         if command == "sweepd serve &":
             serve()
         else:
-            run("bash", "--norc", "-e", "-c", command, cwd=site.folder, env=site.env)
+            run(*site.user, "bash", "--norc", "-e", "-c", command, cwd=site.folder, env=site.env)
     assert "succeeded" in site.cli("status").stdout

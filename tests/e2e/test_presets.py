@@ -70,7 +70,7 @@ def test_a_launchers_jobs_are_followed_counted_and_cancelled_with_it(site, lab):
     )
     site.cluster["pools"]["gb300"]["runner-names"] = ["gb300-lab_0", "gb300-lab_90", "gb300-lab_91"]
     earlier = lab.run(
-        "sbatch", "--parsable", "-J", "gb300-lab_0", "-p", "b300", "-o", "/dev/null", "--wrap", "sleep 1000"
+        *site.user, "sbatch", "--parsable", "-J", "gb300-lab_0", "-p", "b300", "-o", "/dev/null", "--wrap", "sleep 1000"
     ).strip()
     site.start(launch={"preset": "inferencex-launcher"})
     warnings = site.cli("check").stdout

@@ -67,6 +67,8 @@ def test_the_quarantine_of_a_node_that_slurm_no_longer_knows_ends(site, lab):
 
 
 def test_a_pool_whose_jobs_slurm_refuses_is_paused_with_its_queue(site, lab):
+    """Without sinfo, sweepd cannot tell which name to leave out."""
+    site.command("sinfo", "exit 1")
     site.pool["exclude"] = "retired-node"
     site.start({"a": recipe([1, 2])})
     site.submit()

@@ -10,6 +10,8 @@ struct WorkerState {
   std::string name;
   WorkReport report;
   bool isConnected = true;
+  /// Its container has not started yet. Unpacking an image takes minutes, and prints nothing.
+  bool isUnpacking = false;
 
   [[nodiscard]] bool hasEnded() const { return report.ended || !isConnected; }
   /// It fell with srun or its container before it could report an end.

@@ -27,14 +27,25 @@ Actions Measurement::step(const Observation& seen) {
     return monitor_.step(seen, FatalLines::Ignored).value_or(Actions{});
   }
 
+  if (seen.command->isUnpacking && !seen.command->hasEnded()) return awaitContainer(seen);
+
   // Each stage that is over hands on to the next within the step.
   Actions actions;
+  if (std::exchange(wasUnpacking_, false) && stage_ == Stage::AwaitingServer) {
+    actions.phases.emplace_back(phases::kStarting);
+  }
   if (stage_ == Stage::AwaitingServer) awaitServer(seen, actions);
   if (stage_ == Stage::Beginning) begin(seen, actions);
   if (stage_ == Stage::Running && !seen.command->hasEnded()) watch(seen, actions);
   if (stage_ == Stage::Running && seen.command->hasEnded()) noteEnd(seen, actions);
   if (stage_ == Stage::ConfirmingServices) confirmServicesAlive(seen, actions);
   return actions;
+}
+
+Actions Measurement::awaitContainer(const Observation& seen) {
+  wasUnpacking_ = true;
+  watchdog_.excuseSilence(seen.now);
+  return monitor_.step(seen, FatalLines::Ignored).value_or(Actions{.phases = {phases::kUnpack}});
 }
 
 void Measurement::awaitServer(const Observation& seen, Actions& actions) {

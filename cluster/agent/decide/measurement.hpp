@@ -32,6 +32,7 @@ class Measurement {
  private:
   enum class Stage { AwaitingServer, Beginning, Running, ConfirmingServices };
 
+  Actions awaitContainer(const Observation& seen);
   void awaitServer(const Observation& seen, Actions& actions);
   void begin(const Observation& seen, Actions& actions);
   void watch(const Observation& seen, Actions& actions);
@@ -50,6 +51,7 @@ class Measurement {
   ServiceMonitor monitor_{ServiceMonitor::Stage::Measurement};
   SteadyTime endedAt_;
   bool commandFailed_ = false;
+  bool wasUnpacking_ = false;
 };
 
 }  // namespace sweepd::agent

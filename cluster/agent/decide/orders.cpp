@@ -60,10 +60,28 @@ WorkOrder Orders::commonPart(size_t node, Place place) const {
   return order;
 }
 
+PlacedOrder Orders::placeCommand(size_t node, Place place) const {
+  return {.order = commonPart(node, place),
+          .node = node,
+          .stepArguments = place == Place::Container ? spec_.stepArguments : Strings{}};
+}
+
+PlacedOrder Orders::forSurvey(size_t node, Place place) const {
+  PlacedOrder placed = placeCommand(node, place);
+  WorkOrder& order = placed.order;
+  order.kind = WorkerKind::Surveyor;
+  order.name = place == Place::Host ? "probe" : "probe in the container";
+  order.survey = spec_.survey;
+  order.keeper.address = allocation_.nodes[node].address;
+  if (place == Place::Host) order.portRange = {spec_.firstPort, spec_.lastPort};
+  return placed;
+}
+
 PlacedOrder Orders::forNodeCheck(size_t node) const {
   WorkOrder order = commonPart(node, Place::Host);
   order.kind = WorkerKind::NodeCheck;
   order.name = "check";
+  if (node != 0) order.checks.resultsPython.clear();
   return {order, node};
 }
 
@@ -83,7 +101,8 @@ PlacedOrder Orders::forKeeper(size_t node) const {
 
 PlacedOrder Orders::forProgram(const Program& program) const {
   const auto node = static_cast<size_t>(program.nodes.front());
-  WorkOrder order = commonPart(node, program.runsOnHost ? Place::Host : Place::Container);
+  PlacedOrder placed = placeCommand(node, program.runsOnHost ? Place::Host : Place::Container);
+  WorkOrder& order = placed.order;
   const auto port = parseInteger(program.port);
   order.env["SWEEPD_SCRATCH"] = allocation_.scratch;
   order.program = {.arguments = program.argv,
@@ -93,14 +112,20 @@ PlacedOrder Orders::forProgram(const Program& program) const {
                    .folders = order.inContainer ? Folders{} : allocation_.folders,
                    .scratch = allocation_.scratch,
                    .runsOnHost = program.runsOnHost};
-  return {order, node, program};
+  placed.program = program;
+  if (program.mpiTasks > 0) {
+    std::erase_if(placed.stepArguments,
+                  [](const std::string& any) { return any.starts_with("--mpi="); });
+  }
+  append(placed.stepArguments, program.srunArguments);
+  return placed;
 }
 
 PlacedOrder Orders::forService(const ServiceStart& start) const {
   const ProcessSpec& process = spec_.processes[start.service];
   const auto node = static_cast<size_t>(process.node);
-  PlacedOrder placed = process.program ? forProgram(*process.program)
-                                       : PlacedOrder{commonPart(node, Place::Container), node};
+  PlacedOrder placed =
+      process.program ? forProgram(*process.program) : placeCommand(node, Place::Container);
   WorkOrder& order = placed.order;
   order.kind = WorkerKind::Service;
   order.name = process.name;
@@ -122,6 +147,8 @@ PlacedOrder Orders::forService(const ServiceStart& start) const {
   }
   order.portRange = {spec_.firstPort, spec_.lastPort};
   order.extraPorts = process.ports;
+  order.portSpans = process.portSpans;
+  append(placed.stepArguments, process.stepArguments);
   order.isLeader = process.rank == 0;
   return placed;
 }
@@ -130,10 +157,9 @@ PlacedOrder Orders::forCommand(const StepSpec& step, const Measurement::Plan& pl
   const bool onlyReadsFiles = plan.part == StepPart::Process;
   const size_t node = plan.front && !onlyReadsFiles ? spec_.processes[*plan.front].node : 0;
   const bool runsProgram = step.program && plan.part == StepPart::Client;
-  PlacedOrder placed =
-      runsProgram
-          ? forProgram(*step.program)
-          : PlacedOrder{commonPart(node, onlyReadsFiles ? Place::Host : Place::Container), node};
+  PlacedOrder placed = runsProgram
+                           ? forProgram(*step.program)
+                           : placeCommand(node, onlyReadsFiles ? Place::Host : Place::Container);
   WorkOrder& order = placed.order;
   order.kind = plan.kind;
   order.name = nameOf(plan.part);

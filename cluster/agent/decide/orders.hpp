@@ -27,7 +27,11 @@ struct PlacedOrder {
   WorkOrder order;
   size_t node = 0;
   std::optional<Program> program;
+  Strings stepArguments;  ///< for srun
 };
+
+/// On a pool without containers, the two differ only in the arguments for srun.
+enum class Place { Host, Container };
 
 /// Writes the orders for an attempt's workers.
 class Orders {
@@ -37,13 +41,13 @@ class Orders {
       : spec_(spec), allocation_(allocation), services_(services) {}
 
   [[nodiscard]] PlacedOrder forNodeCheck(size_t node) const;
+  [[nodiscard]] PlacedOrder forSurvey(size_t node, Place place) const;
   [[nodiscard]] PlacedOrder forKeeper(size_t node) const;
   [[nodiscard]] PlacedOrder forService(const ServiceStart& start) const;
   [[nodiscard]] PlacedOrder forCommand(const StepSpec& step, const Measurement::Plan& plan) const;
 
  private:
-  enum class Place { Host, Container };
-
+  [[nodiscard]] PlacedOrder placeCommand(size_t node, Place place) const;
   [[nodiscard]] WorkOrder commonPart(size_t node, Place place) const;
   [[nodiscard]] PlacedOrder forProgram(const Program& program) const;
   [[nodiscard]] Environment serviceAddresses() const;

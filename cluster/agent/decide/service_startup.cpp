@@ -2,6 +2,7 @@
 
 #include "cluster/agent/decide/failures.hpp"
 #include "cluster/agent/decide/wiring.hpp"
+#include "recipes/base/phases.hpp"
 
 namespace sweepd::agent {
 namespace {
@@ -38,6 +39,12 @@ Actions ServiceStartup::step(const Observation& seen) {
     return actions;
   }
   followStartup(services[*slowest]->report, actions);
+  const bool isUnpacking = std::ranges::any_of(
+      services, [](const WorkerState* any) { return any != nullptr && any->isUnpacking; });
+  if (isUnpacking) watchdog_.excuseSilence(seen.now);
+  if (isUnpacking != std::exchange(wasUnpacking_, isUnpacking)) {
+    actions.phases.emplace_back(isUnpacking ? phases::kUnpack : phases::kStarting);
+  }
   if (const auto alarm = watchdog_.observe(seen.now, activityUntilReady(services))) {
     actions.fault = {explainAlarm(services, *slowest, *alarm, seen.now), slowest};
     return actions;

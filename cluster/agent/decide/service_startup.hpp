@@ -29,6 +29,7 @@ class ServiceStartup {
   std::vector<ProcessSpec> processes_;
   ReadySpec deadlines_;
   Watchdog watchdog_;
+  bool wasUnpacking_ = false;
   ServiceMonitor monitor_{ServiceMonitor::Stage::Startup};
   /// For each process, the ports of those before it as they stood in its environment.
   std::vector<std::map<size_t, Ports>> portsGiven_;

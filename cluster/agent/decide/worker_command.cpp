@@ -1,6 +1,7 @@
 #include "cluster/agent/decide/worker_command.hpp"
 
 #include <fmt/format.h>
+#include "cluster/process/environment.hpp"
 
 namespace sweepd::agent {
 namespace {
@@ -40,16 +41,6 @@ Strings apptainerCommand(const ContainerSpec& container, const std::string& moun
   return command;
 }
 
-/// enroot reads these as it makes the container, before a worker can set them.
-Strings enrootVariables(const Environment& env) {
-  Strings command{"env"};
-  for (const auto& [name, value] : env) {
-    const bool isForEnroot = name.starts_with("NVIDIA_") || name.starts_with("MELLANOX_");
-    if (isForEnroot) command.push_back(fmt::format("{}={}", name, value));
-  }
-  return command.size() > 1 ? command : Strings{};
-}
-
 /// Empty where the agent can start the worker itself.
 Strings stepPrefix(const Spec& spec, const Allocation& allocation, const PlacedOrder& placed,
                    bool usesPyxis) {
@@ -60,10 +51,10 @@ Strings stepPrefix(const Spec& spec, const Allocation& allocation, const PlacedO
     Strings nodes;
     for (const int64_t node : program.nodes) nodes.push_back(allocation.nodes[node].name);
     prefix = backend.mpiPrefixFor(nodes, program.mpiTasks);
-  } else if (placed.node != 0 || usesPyxis || !program.srunArguments.empty()) {
+  } else if (placed.node != 0 || usesPyxis || !placed.stepArguments.empty()) {
     prefix = backend.commandPrefixFor(allocation.nodes[placed.node].name);
   }
-  if (!prefix.empty()) append(prefix, program.srunArguments);
+  if (!prefix.empty()) append(prefix, placed.stepArguments);
   return prefix;
 }
 
@@ -81,14 +72,23 @@ std::string folderOfModel(const std::string& path) {
   return parent.filename() == "snapshots" ? parent.parent_path().string() : path;
 }
 
+Environment variablesForRuntime(const WorkOrder& order) {
+  Environment variables = withoutCredentials(order.env);
+  std::erase_if(variables, [](const auto& variable) {
+    const std::string& name = variable.first;
+    return !name.starts_with("NVIDIA_") && !name.starts_with("MELLANOX_") &&
+           !name.starts_with("ENROOT_");
+  });
+  return variables;
+}
+
 // The environment and the secrets reach the worker on its input, so neither the image's variables
 // nor `ps` get at them.
 Strings workerCommand(const Spec& spec, const Allocation& allocation, const PlacedOrder& placed,
                       const std::string& agent, std::optional<GpuVendor> vendor) {
   const bool inContainer = placed.order.inContainer;
   const bool usesPyxis = inContainer && spec.container.runtime == ContainerRuntime::Pyxis;
-  Strings command = usesPyxis && placed.program ? enrootVariables(placed.order.env) : Strings{};
-  append(command, stepPrefix(spec, allocation, placed, usesPyxis));
+  Strings command = stepPrefix(spec, allocation, placed, usesPyxis);
   if (inContainer) {
     ContainerSpec container = spec.container;
     if (placed.program && !placed.program->image.empty()) container.image = placed.program->image;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/agent/decide/orders.hpp"
+#include "cluster/agent/node/gpus.hpp"
 
 namespace sweepd::agent {
 
@@ -11,11 +12,12 @@ Folders foldersOfRecipe(const RecipeSpec& recipe, const fs::path& workspace);
 /// of it.
 std::string folderOfModel(const std::string& path);
 
-/// Apptainer must be told which vendor's driver to bring into the container.
-enum class GpuVendor { Nvidia, Amd };
+/// enroot's hooks read these as they make the container, before its worker has an order.
+Environment variablesForRuntime(const WorkOrder& order);
 
 /// The command that starts the worker for an order: through the back end where it runs on another
-/// node or needs pyxis, and inside the container where the order says so.
+/// node or needs pyxis, and inside the container where the order says so. Apptainer brings in the
+/// driver of `vendor`.
 Strings workerCommand(const Spec& spec, const Allocation& allocation, const PlacedOrder& placed,
                       const std::string& agent, std::optional<GpuVendor> vendor);
 

@@ -1,6 +1,7 @@
 #include "cluster/agent/node/gpus.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 namespace sweepd::agent {
 namespace {
@@ -8,12 +9,18 @@ namespace {
 constexpr auto kRocmDevices = "ROCR_VISIBLE_DEVICES";
 constexpr auto kCudaDevices = "CUDA_VISIBLE_DEVICES";
 
-bool isInUse(const GpuMemory& gpu) {
-  // The driver itself holds some hundred MiB.
-  return gpu.usedMib > std::max<int64_t>(1024, gpu.totalMib / 50);
+}  // namespace
+
+// The driver itself holds some hundred MiB.
+bool GpuMemory::isInUse() const { return usedMib > std::max<int64_t>(1024, totalMib / 50); }
+
+bool GpuMemory::isAmong(const Strings& devices) const {
+  return devices.empty() || contains(devices, index) || contains(devices, uuid);
 }
 
-}  // namespace
+GpuVendor vendorOfDriver() {
+  return access("/dev/kfd", F_OK) == 0 ? GpuVendor::Amd : GpuVendor::Nvidia;
+}
 
 Strings splitCommas(std::string_view text) {
   if (trim(text).empty()) return {};
@@ -35,7 +42,8 @@ std::vector<GpuMemory> parseNvidiaSmi(const std::string& csv) {
     gpus.push_back({.index = row[0],
                     .uuid = row[1],
                     .usedMib = leadingInteger(row[4]),
-                    .totalMib = leadingInteger(row[3])});
+                    .totalMib = leadingInteger(row[3]),
+                    .name = row[2]});
   }
   return gpus;
 }
@@ -59,9 +67,7 @@ std::vector<GpuMemory> parseAmdSmi(const std::string& csv) {
 std::optional<std::string> describeBusyGpu(const std::vector<GpuMemory>& gpus,
                                            const Strings& devices) {
   for (const auto& gpu : gpus) {
-    const bool isOurs =
-        devices.empty() || contains(devices, gpu.index) || contains(devices, gpu.uuid);
-    if (isOurs && isInUse(gpu)) {
+    if (gpu.isAmong(devices) && gpu.isInUse()) {
       return fmt::format("GPU {} already has {} of {} MiB in use", gpu.index, gpu.usedMib,
                          gpu.totalMib);
     }
@@ -70,8 +76,10 @@ std::optional<std::string> describeBusyGpu(const std::vector<GpuMemory>& gpus,
 }
 
 Strings selectDevices(const std::vector<int64_t>& positions, const Strings& leased,
-                      Environment& env) {
-  if (!leased.empty()) env.erase(kRocmDevices);
+                      Environment& env, GpuVendor vendor) {
+  // Unless gres.conf names a vendor, Slurm sets the lists of all.
+  const bool isCudaListOurs = vendor == GpuVendor::Nvidia && env.contains(kCudaDevices);
+  if (!leased.empty() || isCudaListOurs) env.erase(kRocmDevices);
   if (positions.empty()) return {};
 
   const bool usesRocmList = env.contains(kRocmDevices);

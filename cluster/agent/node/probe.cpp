@@ -86,6 +86,13 @@ std::optional<JoinedWorkers> countJoined(const Json& reply) {
   return joined;
 }
 
+/// The SGLang router's /health is a plain `OK`. Its counts are at /workers.
+std::string countOfWorkers(const Endpoint& endpoint, const ReadySpec& ready,
+                           const std::string& health) {
+  if (ready.workers.empty() || countJoined(leniently(health))) return health;
+  return sendRequest(endpoint, {"/workers"}).body;
+}
+
 bool endsWithAny(std::string_view name, const auto& suffixes) {
   return std::ranges::any_of(suffixes, [&](const char* suffix) { return name.ends_with(suffix); });
 }
@@ -127,7 +134,8 @@ ReadyAnswer probeReady(const Endpoint& endpoint, const ReadySpec& ready) {
   ReadyAnswer answer;
   if (!health.ok()) {
     answer.waitingFor = describeStatus(ready.path, health);
-  } else if (const auto missing = missingWorkers(health.body, ready.workers)) {
+  } else if (const auto missing =
+                 missingWorkers(countOfWorkers(endpoint, ready, health.body), ready.workers)) {
     answer = {.waitingFor = missing, .awaitsWorkers = true};
   } else if (ready.completionModel) {
     answer = probeCompletion(endpoint, *ready.completionModel);

@@ -7,14 +7,17 @@
 #include <thread>
 
 #include "cluster/agent/decide/service_startup.hpp"
+#include "cluster/agent/node/checks.hpp"
 #include "cluster/agent/run/journal.hpp"
 #include "cluster/agent/run/recipe_files.hpp"
 #include "cluster/agent/run/recipe_nodes.hpp"
+#include "cluster/agent/run/survey.hpp"
 #include "cluster/agent/run/workers.hpp"
 #include "cluster/agent/run/workspace.hpp"
 #include "cluster/diagnose/diagnosis.hpp"
 #include "cluster/process/clock.hpp"
 #include "cluster/process/family.hpp"
+#include "cluster/process/limits.hpp"
 #include "recipes/base/format.hpp"
 
 namespace sweepd::agent {
@@ -25,12 +28,13 @@ struct Abort {
   std::optional<Failure> failure;
 };
 
-Failure failureOf(const std::exception& error) {
+/// The agent itself writes only to work-dir.
+Failure failureOf(const std::exception& error, const NodeChecks& checks) {
   const auto* system = dynamic_cast<const std::system_error*>(&error);
-  const bool isDiskFull =
-      system != nullptr && contains(std::array{ENOSPC, EDQUOT}, system->code().value());
-  if (isDiskFull) return {Cause::DiskFull, Blame::Node, error.what()};
-  return {Cause::Unknown, Blame::Transient, error.what()};
+  const int code = system == nullptr ? 0 : system->code().value();
+  if (code != ENOSPC && code != EDQUOT) return {Cause::Unknown, Blame::Transient, error.what()};
+  const bool isOwnDisk = code == ENOSPC && !checks.workDirIsShared;
+  return {Cause::DiskFull, isOwnDisk ? Blame::Node : Blame::Transient, error.what()};
 }
 
 /// The I/O around the state machines of agent/decide.
@@ -53,7 +57,7 @@ class AttemptRun {
       progress.failure = abort.failure;
       progress.interrupted = !abort.failure;
     } catch (const std::exception& error) {
-      progress.failure = failureOf(error);
+      progress.failure = failureOf(error, spec_.checks);
     }
     const bool succeeded = !progress.failure && !progress.interrupted;
     if (!succeeded) completeFailure();
@@ -76,9 +80,20 @@ class AttemptRun {
     workspace_ = std::make_unique<Workspace>(folder_, spec_, allocation_.secrets);
     allocation_.workspace = workspace_->root();
     if (!spec_.devices.empty()) awaitDevices();
+    if (spec_.survey) return survey();
     if (spec_.gpusPerNode > 0) checkNodes();
     if (spec_.recipe) prepareRecipe(*spec_.recipe);
     workspace_->writeFiles(spec_.files);
+  }
+
+  void survey() {
+    const auto explain = [this](const WorkerHandle& worker) {
+      return explainLostWorker(worker).message;
+    };
+    const auto nodes = surveyNodes(
+        spec_, workers_, [this] { wait(200ms); }, explain);
+    fs::create_directories(folder_.artifacts());
+    writeAtomically(folder_.path() / kSurveyFile, wire::toLine(nodes));
   }
 
   void prepareRecipe(const RecipeSpec& recipe) {
@@ -130,11 +145,20 @@ class AttemptRun {
     for (size_t node = 0; node < allocation_.nodes.size(); ++node) {
       checks.push_back(&workers_.start(workers_.orders().forNodeCheck(node)));
     }
+    const auto hasEnded = [](const WorkerHandle* check) { return check->state().hasEnded(); };
+    while (!std::ranges::all_of(checks, hasEnded)) wait(200ms);
+    const auto hasPassed = [](const WorkerHandle* check) {
+      return !check->state().isLost() && !check->state().report.log.finding;
+    };
     for (size_t node = 0; node < checks.size(); ++node) {
       const WorkerState& check = checks[node]->state();
-      while (!check.hasEnded()) wait(200ms);
-      if (check.isLost() || check.report.log.finding) {
-        throw Abort{locate(check.report.log.finding, *checks[node])};
+      if (!hasPassed(checks[node])) {
+        Failure failure = locate(check.report.log.finding, *checks[node]);
+        const bool lacksMountAlone =
+            failure.message.starts_with(kCannotMount) && checks.size() > 1 &&
+            std::ranges::count_if(checks, hasPassed) + 1 == std::ssize(checks);
+        if (lacksMountAlone) failure.blame = Blame::Node;
+        throw Abort{failure};
       }
       allocation_.nodes[node].modelPath = check.report.modelPath;
     }
@@ -173,6 +197,8 @@ class AttemptRun {
     const WorkerState& command = command_->state();
     const bool resultIsDue = command.hasEnded() || command.report.server.stoppedListening;
     if (spec_.submitsJobs) followLauncherJobs();
+    // An agentic client runs AIPerf itself, and only the row that it makes of that counts.
+    if (command.hasEnded() && !isAgentic()) workspace_->adoptClientFile(step);
     if (resultIsDue && spec_.recipe) {
       gatherResults(workspace_->root(), step.env.at("RESULT_FILENAME"));
     }
@@ -181,6 +207,10 @@ class AttemptRun {
             .command = &command,
             .launcherJobsWait = launcherJobs_.waiting,
             .leftNoResult = resultIsDue && workspace_->lacksResults(step)};
+  }
+
+  [[nodiscard]] bool isAgentic() const {
+    return spec_.env.contains("IS_AGENTIC") && spec_.env.at("IS_AGENTIC") == "1";
   }
 
   void followLauncherJobs() {
@@ -269,8 +299,22 @@ class AttemptRun {
 
     Failure& failure = *progress.failure;
     if (!failure.phase || phases::showsServerIsUp(*failure.phase)) failure.phase = journal_.phase();
+    if (failure.cause == Cause::DiskFull && namesSharedFolder(failure.line)) {
+      failure.blame = Blame::Transient;
+    }
     if (!failure.node && !progress.nodes.empty()) failure.node = progress.nodes.front();
     if (!progress.interrupted) say(fmt::format("failed ({}): {}", failure.cause, failure.message));
+  }
+
+  [[nodiscard]] bool namesSharedFolder(const std::string& line) const {
+    Strings folders = spec_.checks.caches;
+    std::erase_if(folders, std::not_fn(isOnSharedStorage));
+    if (spec_.checks.workDirIsShared) folders.push_back(folder_.workspace());
+    if (spec_.checks.workDirIsShared && spec_.container.runtime) {
+      folders.push_back(spec_.container.workspace + "/");
+    }
+    return std::ranges::any_of(folders,
+                               [&](const std::string& folder) { return mentions(line, folder); });
   }
 
   [[nodiscard]] Duration graceToStop(bool succeeded) const {
@@ -322,6 +366,7 @@ Spec readSpec(const AttemptFolder& folder) {
 int runAttempt(const AttemptFolder& folder) {
   adoptOrphans();
   catchStopSignals();
+  allowLockingMemory();
   Spec spec = readSpec(folder);
   if (!folder.claim(backendNamed(spec.backend.text).ownJobId())) {
     say("the attempt is claimed already, so this job exits");

@@ -7,12 +7,14 @@
 
 namespace sweepd::agent {
 
-WorkerHandle::WorkerHandle(const Strings& command, const WorkOrder& order, Strings nodes)
-    : state_{.name = order.name}, nodes_(std::move(nodes)) {
+WorkerHandle::WorkerHandle(const Command& command, const WorkOrder& order, Strings nodes)
+    : state_{.name = order.name, .isUnpacking = order.inContainer},
+      nodes_(std::move(nodes)),
+      startedAt_(steadyClock()) {
   if (order.isMpiTask()) tasks_.emplace();
   Pipe input = Pipe::open();
   Pipe output = Pipe::open();
-  spawn({command},
+  spawn(command,
         {.input = input.read.get(), .output = output.write.get(), .errors = STDERR_FILENO});
   input.read.close();
   orders_ = std::move(input.write);
@@ -22,6 +24,8 @@ WorkerHandle::WorkerHandle(const Strings& command, const WorkOrder& order, Strin
 }
 
 void WorkerHandle::readReports() {
+  constexpr Duration kLongestUnpacking = 1h;
+  if (steadyClock() - startedAt_ > kLongestUnpacking) state_.isUnpacking = false;
   if (state_.isConnected && readAvailable(reports_.get(), unread_) != Stream::Open) {
     reports_.close();
     state_.isConnected = false;
@@ -37,9 +41,11 @@ void WorkerHandle::takeLine(const std::string& line) {
   if (tasks_) {
     tasks_->takeLine(line);
     state_.report = tasks_->merged();
+    if (tasks_->hasAny()) state_.isUnpacking = false;
   } else if (auto report = wire::parse<WorkReport>(line)) {
     keepSamples(report->keeper.newSamples);
     state_.report = std::move(*report);
+    state_.isUnpacking = false;
   }
 }
 

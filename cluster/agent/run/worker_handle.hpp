@@ -2,6 +2,7 @@
 
 #include "cluster/agent/decide/actions.hpp"
 #include "cluster/agent/worker/task_lines.hpp"
+#include "cluster/process/child.hpp"
 
 namespace sweepd::agent {
 
@@ -9,7 +10,7 @@ namespace sweepd::agent {
 class WorkerHandle {
  public:
   /// A worker that is an MPI step has a node for each of its tasks.
-  WorkerHandle(const Strings& command, const WorkOrder& order, Strings nodes);
+  WorkerHandle(const Command& command, const WorkOrder& order, Strings nodes);
 
   /// Takes in what the worker has reported. Never blocks.
   void readReports();
@@ -27,6 +28,7 @@ class WorkerHandle {
 
   WorkerState state_;
   Strings nodes_;
+  SteadyTime startedAt_;
   std::optional<TaskReports> tasks_;
   std::vector<PowerSample> powerSamples_;
   Fd orders_;

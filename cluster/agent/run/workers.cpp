@@ -2,18 +2,13 @@
 
 #include <poll.h>
 
+#include "cluster/agent/node/gpu_tool.hpp"
 #include "cluster/process/clock.hpp"
 #include "cluster/process/environment.hpp"
 #include "cluster/process/family.hpp"
 
 namespace sweepd::agent {
 namespace {
-
-std::optional<GpuVendor> findGpuVendor() {
-  if (isOnPath("nvidia-smi")) return GpuVendor::Nvidia;
-  if (isOnPath("amd-smi")) return GpuVendor::Amd;
-  return std::nullopt;
-}
 
 Strings nodesOfTasks(const PlacedOrder& placed, const Allocation& allocation) {
   if (!placed.program || placed.program->mpiTasks == 0) return {allocation.nodes[placed.node].name};
@@ -28,8 +23,10 @@ Strings nodesOfTasks(const PlacedOrder& placed, const Allocation& allocation) {
 }  // namespace
 
 WorkerHandle& Workers::start(const PlacedOrder& placed) {
-  const Strings command =
-      workerCommand(spec_, allocation_, placed, ownExecutable(), findGpuVendor());
+  Environment env = currentEnvironment();
+  overlay(env, variablesForRuntime(placed.order));
+  const Command command{workerCommand(spec_, allocation_, placed, ownExecutable(), vendorOfTool()),
+                        std::move(env)};
   return all_.emplace_back(command, placed.order, nodesOfTasks(placed, allocation_));
 }
 

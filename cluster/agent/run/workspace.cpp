@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cluster/agent/run/journal.hpp"
+#include "cluster/agent/worker/output.hpp"
 #include "cluster/agent/worker/redactor.hpp"
 
 namespace sweepd::agent {
@@ -64,8 +65,30 @@ bool Workspace::lacksResults(const StepSpec& step) const {
   return step.env.contains(kResultStem) && resultFiles(step).empty();
 }
 
-void Workspace::clearResults(const StepSpec& step) const {
+void Workspace::clearResults(const StepSpec& step) {
   for (const auto& name : resultFiles(step)) fs::remove_all(root_ / name);
+  earlierClientFiles_ = clientFiles(step);
+}
+
+Workspace::FileTimes Workspace::clientFiles(const StepSpec& step) const {
+  if (step.eval || !step.env.contains(kResultStem)) return {};
+  FileTimes files;
+  for (const std::string& pattern :
+       {step.env.at(kResultStem) + ".jsonl", std::string("benchmarks.json"),
+        std::string("profile_export_aiperf.json"), std::string("*/profile_export_aiperf.json"),
+        std::string("artifacts/*/profile_export_aiperf.json")}) {
+    for (const auto& path : expandGlob(root_, pattern)) files[path] = fs::last_write_time(path);
+  }
+  return files;
+}
+
+void Workspace::adoptClientFile(const StepSpec& step) const {
+  if (!lacksResults(step)) return;
+  for (const auto& [path, time] : clientFiles(step)) {
+    const bool isOfThisStep =
+        !earlierClientFiles_.contains(path) || earlierClientFiles_.at(path) != time;
+    if (isOfThisStep) return fs::rename(path, root_ / (step.env.at(kResultStem) + ".json"));
+  }
 }
 
 void Workspace::copyRedacted(const Fd& source, int64_t offset, const fs::path& destination) const {
@@ -85,7 +108,7 @@ void Workspace::copyRedacted(const Fd& source, int64_t offset, const fs::path& d
   require(::close(dup(copy.get())) == 0);
 }
 
-std::optional<Failure> Workspace::keepResults(const StepSpec& step) const {
+std::optional<Failure> Workspace::keepResults(const StepSpec& step) {
   const fs::path destination = folder_.results(step.slot) / std::to_string(step.conc.value_or(0));
   for (const auto& name : resultFiles(step)) {
     const auto source = openBeneath(root_, name);

@@ -18,16 +18,22 @@ class Workspace {
   void writeFiles(const std::map<std::string, std::string>& files) const;
 
   /// Removes what could pass for this step's result, so that only a file it writes itself counts.
-  void clearResults(const StepSpec& step) const;
+  void clearResults(const StepSpec& step);
+  /// Where the step left no result, gives that name to a file that a known client wrote under its
+  /// own.
+  void adoptClientFile(const StepSpec& step) const;
   [[nodiscard]] bool lacksResults(const StepSpec& step) const;
   /// Keeps each result file whole, or gives the reason why it cannot.
-  [[nodiscard]] std::optional<Failure> keepResults(const StepSpec& step) const;
+  [[nodiscard]] std::optional<Failure> keepResults(const StepSpec& step);
 
   /// Keeps the logs and other files that the commands left, without secrets and within size limits.
   void keepArtifacts() const;
 
  private:
+  using FileTimes = std::map<fs::path, fs::file_time_type>;
+
   [[nodiscard]] Strings resultFiles(const StepSpec& step) const;
+  [[nodiscard]] FileTimes clientFiles(const StepSpec& step) const;
   [[nodiscard]] bool isArtifact(const fs::directory_entry& entry, const fs::path& name) const;
   void copyRedacted(const Fd& source, int64_t offset, const fs::path& destination) const;
   void keepArtifact(const fs::path& name) const;
@@ -36,6 +42,7 @@ class Workspace {
   std::optional<fs::path> original_;
   fs::path root_;
   Environment secrets_;
+  FileTimes earlierClientFiles_;
 };
 
 }  // namespace sweepd::agent

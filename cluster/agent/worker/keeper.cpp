@@ -1,26 +1,18 @@
 #include "cluster/agent/worker/keeper.hpp"
 
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include "cluster/agent/node/address.hpp"
 #include "cluster/agent/node/gpus.hpp"
 #include "cluster/process/clock.hpp"
 #include "cluster/process/environment.hpp"
+#include "cluster/process/limits.hpp"
 
 namespace sweepd::agent {
 namespace {
 
 constexpr Duration kPowerInterval = 1s;
-
-/// Each lease is a descriptor.
-void allowManyDescriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 class Keeper {
  public:
@@ -83,6 +75,7 @@ class Keeper {
 }  // namespace
 
 void keepNode(const WorkOrder& order, Channel& channel) {
+  // Each lease is a descriptor.
   allowManyDescriptors();
   Keeper(order, channel).run();
 }

@@ -26,11 +26,15 @@ enum class WorkerKind {
   /// Runs no command. It holds a compiled recipe's ports and scratch folder on one node, and
   /// samples its power.
   Keeper,
+  /// Runs no command. It reports what one would find.
+  Surveyor,
 };
 
 /// By the name of the variable that carries each.
 using Ports = std::map<std::string, int>;
 inline constexpr auto kMainPort = "PORT";
+/// Scripts add small offsets to PORT for routers and side channels.
+inline constexpr int kScriptPorts = 16;
 
 /// For a worker that runs a program of a compiled recipe.
 struct ProgramOrder {
@@ -81,12 +85,14 @@ struct WorkOrder {
   Strings devices;            ///< those devices, where no scheduler names them
   std::optional<PortRange> portRange;
   Strings extraPorts;
+  std::map<std::string, int> portSpans;
   bool isLeader = false;
   ReadySpec ready;
   NodeChecks checks;
   std::string patterns;
   std::optional<ProgramOrder> program;
   KeeperOrder keeper;
+  std::optional<SurveyRequest> survey;
 
   [[nodiscard]] bool isMpiTask() const { return program && program->isMpiTask; }
 
@@ -101,11 +107,13 @@ struct WorkOrder {
     field("devices", self.devices);
     field("portRange", self.portRange);
     field("extraPorts", self.extraPorts);
+    field("portSpans", self.portSpans);
     field("isLeader", self.isLeader);
     field("ready", self.ready);
     field("checks", self.checks);
     field("patterns", self.patterns);
     field("program", self.program);
+    field("survey", self.survey);
     field("keeper", self.keeper);
   }
 };
@@ -119,6 +127,7 @@ struct WorkSignal {
   bool logsProcesses = false;  ///< before it stops them
   Duration grace = 1s;
   std::set<int> portsToHold;  ///< for a keeper, in place of those that it holds
+  Endpoint peer;              ///< for a surveyor to dial
 
   static void fields(auto& self, auto&& field) {
     field("moreLogs", self.moreLogs);
@@ -127,6 +136,8 @@ struct WorkSignal {
     field("logsProcesses", self.logsProcesses);
     field("grace", self.grace);
     field("portsToHold", self.portsToHold);
+    field("peerAddress", self.peer.address);
+    field("peerPort", self.peer.port);
   }
 };
 
@@ -194,6 +205,7 @@ struct WorkReport {
   bool ended = false;
   int exitCode = 0;
   KeeperReport keeper;
+  std::optional<PlaceFacts> facts;
 
   [[nodiscard]] std::optional<int> mainPort() const {
     const auto port = ports.find(kMainPort);
@@ -209,6 +221,7 @@ struct WorkReport {
     field("confirmation", self.confirmation);
     field("ended", self.ended);
     field("exitCode", self.exitCode);
+    field("facts", self.facts);
     field("keeper", self.keeper);
   }
 };

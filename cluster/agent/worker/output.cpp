@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <unistd.h>
+#include "cluster/diagnose/announced_port.hpp"
 
 namespace sweepd::agent {
 namespace {
@@ -48,6 +49,9 @@ void CommandOutput::readLine(const std::string& line) {
   constexpr size_t kKeptLines = 5;
   constexpr size_t kKeptBytes = 400;
   advance_.feed(line, diagnosis_.feed(line));
+  if (const auto port = order_.kind == WorkerKind::Script ? announcedPort(line) : std::nullopt) {
+    announcedPorts_.insert(*port);
+  }
   lastLines_.push_back(line.substr(0, kKeptBytes));
   if (lastLines_.size() > kKeptLines) lastLines_.pop_front();
 }

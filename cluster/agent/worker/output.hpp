@@ -23,6 +23,7 @@ class CommandOutput {
   /// A line of the agent's own, which is not diagnosed.
   void note(const std::string& text) const;
   void markReady() { diagnosis_.markReady(); }
+  [[nodiscard]] const std::set<int>& announcedPorts() const { return announcedPorts_; }
   void describe(WorkReport& report) const;
 
  private:
@@ -41,6 +42,7 @@ class CommandOutput {
   Diagnosis diagnosis_;
   LogAdvance advance_;
   std::deque<std::string> lastLines_;
+  std::set<int> announcedPorts_;
 };
 
 /// The paths that match a shell pattern.

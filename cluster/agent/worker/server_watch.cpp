@@ -30,13 +30,18 @@ bool ServerWatch::strangerListensNow() const {
   });
 }
 
+bool ServerWatch::mayHoldServer(int port) const {
+  const bool isLeased = port >= assignedPort_ && port < assignedPort_ + kScriptPorts;
+  return isLeased || announcedPorts_.contains(port) || contains(ready_.ports, port);
+}
+
 std::vector<ServerWatch::OwnListener> ServerWatch::findListeners() {
-  const bool anyPortWillDo = mayMove_ && (!isReady_ || stoppedListening_);
+  const bool otherPortWillDo = mayMove_ && (!isReady_ || stoppedListening_);
   auto listeners = tcpListeners();
-  if (!anyPortWillDo) {
-    std::erase_if(listeners,
-                  [&](const Listener& listener) { return !isGuarded(listener.endpoint.port); });
-  }
+  std::erase_if(listeners, [&](const Listener& listener) {
+    const int port = listener.endpoint.port;
+    return !isGuarded(port) && !(otherPortWillDo && mayHoldServer(port));
+  });
   const auto holders = listeners.empty() ? std::map<uint64_t, pid_t>{} : socketsOf(descendants());
 
   std::vector<OwnListener> own;
@@ -48,34 +53,51 @@ std::vector<ServerWatch::OwnListener> ServerWatch::findListeners() {
       ++strangerSightings_;
       return {};
     }
-    if (isOurs && (anyPortWillDo || endpoint.port == server_.endpoint.port)) {
+    if (isOurs && (otherPortWillDo || endpoint.port == server_.endpoint.port)) {
       own.push_back({endpoint, holder->second});
     }
   }
   strangerSightings_ = 0;
+  std::ranges::stable_partition(
+      own, [&](const OwnListener& any) { return any.endpoint.port == assignedPort_; });
   return own;
 }
 
-void ServerWatch::takeReadyAnswer() {
-  answer_ = readyProbe_.get();
-  if (answer_.waitingFor) return;
-  // The answer counts only if the listener that gave it is still ours.
-  isReady_ = std::ranges::any_of(findListeners(), [&](const OwnListener& own) {
-    return own.endpoint.port == server_.endpoint.port;
+void ServerWatch::takeReadyAnswers() {
+  if (std::ranges::none_of(readyProbes_,
+                           [](const auto& probe) { return hasArrived(probe.second); })) {
+    return;
+  }
+  // An answer counts only if the listener that gave it is still ours.
+  const auto listeners = findListeners();
+  for (const auto& listener : listeners) {
+    const int port = listener.endpoint.port;
+    if (isReady_ || !hasArrived(readyProbes_[port])) continue;
+    const ReadyAnswer answer = readyProbes_[port].get();
+    isReady_ = !answer.waitingFor;
+    if (!isReady_ && port != listeners.front().endpoint.port) continue;
+    answer_ = answer;
+    server_ = listener;
+  }
+  std::erase_if(readyProbes_, [&](const auto& probe) {
+    const bool isListening = std::ranges::any_of(
+        listeners, [&](const OwnListener& own) { return own.endpoint.port == probe.first; });
+    return !isListening || !probe.second.valid();
   });
 }
 
 void ServerWatch::awaitReady(SteadyTime now) {
-  if (hasArrived(readyProbe_)) takeReadyAnswer();
-  if (isReady_ || readyProbe_.valid() || now < nextLook_) return;
+  takeReadyAnswers();
+  if (isReady_ || now < nextLook_) return;
   nextLook_ = now + std::clamp<Duration>((now - startedAt_) / 20, 20ms, 1s);
 
-  const auto candidates = findListeners();
-  if (candidates.empty()) return;
-  server_ = candidates[probesSent_++ % candidates.size()];
-  const auto probe = server_.endpoint.port == assignedPort_ ? probeReady : probeMovedServer;
-  readyProbe_ = inBackground(
-      [probe, endpoint = server_.endpoint, ready = ready_] { return probe(endpoint, ready); });
+  // No probe waits for another.
+  for (const auto& [endpoint, holder] : findListeners()) {
+    if (readyProbes_.contains(endpoint.port)) continue;
+    const auto probe = endpoint.port == assignedPort_ ? probeReady : probeMovedServer;
+    readyProbes_[endpoint.port] =
+        inBackground([probe, target = endpoint, ready = ready_] { return probe(target, ready); });
+  }
 }
 
 void ServerWatch::takeCounters() {

@@ -19,6 +19,8 @@ class ServerWatch {
 
   /// Never blocks.
   void look(SteadyTime now);
+  /// The command's log says that a server listens there.
+  void allowPorts(const std::set<int>& ports) { announcedPorts_ = ports; }
   void lookAgainAtOnce() { nextLook_ = {}; }
 
   /// Somebody else listens on the port that we were given, or on the one that we serve on. One
@@ -38,25 +40,27 @@ class ServerWatch {
   [[nodiscard]] bool isGuarded(int port) const {
     return port == assignedPort_ || (isReady_ && port == server_.endpoint.port);
   }
-  /// None while a stranger listens.
+  /// One HTTP request to a socket of NCCL's can hang a start-up, so no other port is ever dialled.
+  [[nodiscard]] bool mayHoldServer(int port) const;
+  /// The assigned port first. None while a stranger listens.
   std::vector<OwnListener> findListeners();
-  void takeReadyAnswer();
+  void takeReadyAnswers();
   void awaitReady(SteadyTime now);
   void takeCounters();
   void watchServing(SteadyTime now);
 
   ReadySpec ready_;
   int assignedPort_;
-  bool mayMove_;  ///< a script may move its server to any port; a service must use its own
+  bool mayMove_;  ///< a script may move its server to another port; a service must use its own
   SteadyTime startedAt_;
   SteadyTime nextLook_;
   OwnListener server_;
-  size_t probesSent_ = 0;
+  std::set<int> announcedPorts_;
   int strangerSightings_ = 0;
   bool isReady_ = false;
   bool stoppedListening_ = false;
   ReadyAnswer answer_{"nothing of ours listens on its port"};
-  std::future<ReadyAnswer> readyProbe_;
+  std::map<int, std::future<ReadyAnswer>> readyProbes_;  ///< by port
   std::future<Counters> counterProbe_;
   Counters counters_{.answered = true};
   int64_t lastTokenCount_ = 0;

@@ -143,6 +143,7 @@ void Supervisor::lookAtServer(SteadyTime now) {
   report_.confirmation = channel_.signal().confirmation;
   if (!server_) return;
   if (mustConfirm) server_->lookAgainAtOnce();
+  server_->allowPorts(output_.announcedPorts());
   server_->look(now);
   if (server_->ready() && !report_.server.ready) output_.markReady();
 }

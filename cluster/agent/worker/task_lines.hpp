@@ -13,6 +13,7 @@ class TaskReports {
  public:
   /// Ignores a line that is no task's.
   void takeLine(const std::string& line);
+  [[nodiscard]] bool hasAny() const { return !reports_.empty(); }
   /// The task that failed first, or else the first, whose program listens.
   [[nodiscard]] int64_t speaker() const { return failedFirst_.value_or(0); }
   /// The speaker's, with the activity of all.

@@ -6,15 +6,15 @@
 #include "cluster/agent/node/gpus.hpp"
 #include "cluster/agent/worker/keeper.hpp"
 #include "cluster/agent/worker/supervisor.hpp"
+#include "cluster/agent/worker/surveyor.hpp"
 #include "cluster/process/environment.hpp"
 #include "cluster/process/family.hpp"
+#include "cluster/process/limits.hpp"
 
 namespace sweepd::agent {
 namespace {
 
 constexpr int kPortTries = 5;
-/// Scripts add small offsets to PORT for routers and side channels.
-constexpr int kScriptPorts = 16;
 
 WorkReport endedWith(const std::optional<Failure>& failure, WorkReport report = {}) {
   report.log.finding = failure;
@@ -32,9 +32,14 @@ void inspectNode(const WorkOrder& order, Channel& channel) {
   channel.send(report, 0ms);
 }
 
+int spanOf(const WorkOrder& order, const std::string& name) {
+  return order.portSpans.contains(name) ? order.portSpans.at(name) : 1;
+}
+
 std::optional<PortLease> leasePortsFor(const WorkOrder& order, PortRange range,
                                        const std::set<int>& tried) {
-  const int needed = 1 + static_cast<int>(order.extraPorts.size());
+  int needed = 1;
+  for (const auto& name : order.extraPorts) needed += spanOf(order, name);
   const int wanted = order.kind == WorkerKind::Script ? kScriptPorts : needed;
   for (int count = wanted; count >= needed; count /= 2) {
     if (auto lease = leasePorts(range, count, tried)) return lease;
@@ -45,7 +50,10 @@ std::optional<PortLease> leasePortsFor(const WorkOrder& order, PortRange range,
 Ports namePorts(const WorkOrder& order, int first) {
   Ports ports{{kMainPort, first}};
   int next = first + 1;
-  for (const auto& name : order.extraPorts) ports[name] = next++;
+  for (const auto& name : order.extraPorts) {
+    ports[name] = next;
+    next += spanOf(order, name);
+  }
   return ports;
 }
 
@@ -122,11 +130,14 @@ void supervise(WorkOrder order, Channel& channel) {
 int runWorker() {
   adoptOrphans();
   catchStopSignals();
+  allowLockingMemory();
   Channel channel;
   const auto order = channel.receiveOrder();
   if (!order) return 2;
   if (order->kind == WorkerKind::NodeCheck) {
     inspectNode(*order, channel);
+  } else if (order->kind == WorkerKind::Surveyor) {
+    surveyPlace(*order, channel);
   } else if (order->kind == WorkerKind::Keeper) {
     keepNode(*order, channel);
   } else {

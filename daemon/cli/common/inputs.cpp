@@ -74,8 +74,13 @@ std::shared_ptr<Catalog> catalogOfFiles(const Strings& files, const OptionalText
   const fs::path configs = configsFolderOf(files.at(0));
   const fs::path root =
       configs.filename() == "configs" ? configs.parent_path() : fs::current_path();
-  return std::make_shared<Catalog>(openFolder(root), "", masters, findRunners(runnersFile, configs),
-                                   extraFields, problems);
+  auto catalog = std::make_shared<Catalog>(
+      openFolder(root), "", masters, findRunners(runnersFile, configs), extraFields, problems);
+  if (root.filename() == ".github" && problems.errors() > 0) {
+    problems = {};
+    throw InputError(kTooOldLayout);
+  }
+  return catalog;
 }
 
 Json requestBodyOf(const SweepArguments& arguments) {

@@ -1,5 +1,6 @@
 #include "daemon/cli/grammar/grammar.hpp"
 #include "daemon/cli/local/commands.hpp"
+#include "daemon/cli/local/init_starter.hpp"
 
 namespace sweepd::cli {
 namespace {
@@ -16,7 +17,12 @@ void addDemo(Grammar& grammar, CLI::App& parent) {
 void addInit(Grammar& grammar, CLI::App& parent) {
   auto [app, arguments] =
       grammar.add(parent, "init", "Write a configuration from runners.yaml and sinfo", init);
-  app.add_option("REPOSITORY", arguments.path)->required();
+  app.add_option("REPOSITORY", arguments.repository, "With --starter, the folder to write")
+      ->required();
+  app.add_option("--starter", arguments.starter, "Also write a small repository for this engine")
+      ->check(CLI::IsMember(allNames<Starter>()));
+  app.add_option("--extra-field", arguments.extraFields, "A row field of your own")
+      ->allow_extra_args(false);
   app.add_option("-o,--output,--config", grammar.common.config,
                  "Default sweepd.yaml; - for standard output");
 }
@@ -34,7 +40,18 @@ void addCheck(Grammar& grammar, CLI::App& parent) {
   app.add_option("--model-prefix", arguments.modelPrefixes,
                  "Warn if it also catches another model");
   app.add_option("--ref", arguments.ref, "Check a commit instead of the files as they are");
-  app.add_flag("--offline", arguments.offline, "Do not try the clusters");
+  auto* offline = app.add_flag("--offline", arguments.offline, "Do not try the clusters");
+  app.add_flag("--all", arguments.listsAll, "List every problem of a kind, not only the first few");
+  auto* probe = app.add_flag("--probe", arguments.probes,
+                             "Run a short job on each pool, and report what a benchmark would get")
+                    ->excludes(offline);
+  app.add_option("--image", arguments.probeImage,
+                 "The probe's image; default that of a recipe of the pool")
+      ->needs(probe);
+  app.add_option("--queue-minutes", arguments.probeMinutes,
+                 "How long the probe may wait for nodes; default 10")
+      ->check(CLI::Range(0, 10'000))
+      ->needs(probe);
 }
 
 void addRender(Grammar& grammar, CLI::App& parent) {

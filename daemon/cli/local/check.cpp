@@ -3,11 +3,14 @@
 #include "daemon/cli/common/output.hpp"
 #include "daemon/cli/local/check_cluster.hpp"
 #include "daemon/cli/local/check_fleet.hpp"
+#include "daemon/cli/local/check_pools.hpp"
+#include "daemon/cli/local/check_probe.hpp"
 #include "daemon/cli/local/commands.hpp"
 #include "daemon/config/reading.hpp"
 #include "daemon/intake/planner.hpp"
 #include "recipes/base/format.hpp"
 #include "recipes/matrix/selection.hpp"
+#include "recipes/review/grouping.hpp"
 #include "recipes/review/review.hpp"
 
 namespace sweepd::cli {
@@ -24,6 +27,9 @@ std::shared_ptr<Catalog> catalogToCheck(const Config& config, const CheckArgumen
   if (!arguments.configFiles.empty()) {
     return catalogOfFiles(arguments.configFiles, std::nullopt, config.extraFields, problems);
   }
+  if ((config.repository / "").parent_path().filename() == ".github") {
+    throw InputError(kTooOldLayout);
+  }
   const Repository repository = repositoryOf(config);
   // People check before they commit, so the files count as they lie, where there are any.
   const bool hasFiles =
@@ -32,16 +38,59 @@ std::shared_ptr<Catalog> catalogToCheck(const Config& config, const CheckArgumen
   return Catalog::load(repository.open(commit), config.extraFields, problems, config.nodeSizes());
 }
 
-void checkRecipes(const Config& config, const Catalog& catalog, const CheckArguments& arguments,
-                  Problems& problems) {
-  const Rules rules = catalog.rulesFor(config.rules);
-  const Matrix rows = reviewCatalog(catalog, rules, problems);
-  checkKeyPrefixes(catalog, arguments.modelPrefixes, rules, problems);
-  if (config.file.empty()) {
-    launchesFor(config, catalog, problems);
-  } else {
-    checkFleet(config, catalog, rows, problems);
+/// A sweep runs a commit, whatever lies in the working tree.
+void checkCommit(const Config& config, const CheckArguments& arguments, Problems& problems) {
+  const Repository repository = repositoryOf(config);
+  if (!repository.isGit()) return;
+  const auto commit = repository.open(repository.resolve(arguments.ref));
+  collectProblems(problems, [&] { commit->requireComplete(); });
+  if (arguments.ref) return;
+  if (Catalog::masterFiles(*commit, Catalog::findRoot(*commit)).empty()) {
+    problems.error(
+        "HEAD has no master config, and a sweep runs what is committed; commit your files");
+  } else if (repository.hasUncommittedChanges()) {
+    problems.warn({}, "",
+                  "this checked uncommitted changes, and a sweep runs HEAD; commit them, or check "
+                  "with --ref HEAD");
   }
+}
+
+struct CheckedRecipes {
+  size_t count = 0;
+  std::optional<FleetFit> fit;
+};
+
+CheckedRecipes checkRecipes(const Config& config, const CheckArguments& arguments,
+                            Problems& problems) {
+  const auto catalog = catalogToCheck(config, arguments, problems);
+  CheckedRecipes checked{.count = catalog->recipes().size()};
+  const Rules rules = catalog->rulesFor(config.rules);
+  const Matrix rows = reviewCatalog(*catalog, rules, problems);
+  checkKeyPrefixes(*catalog, arguments.modelPrefixes, rules, problems);
+  if (config.file.empty()) {
+    launchesFor(config, *catalog, problems);
+    return checked;
+  }
+  checked.fit = checkFleet(config, *catalog, rows, problems);
+  if (arguments.configFiles.empty()) {
+    collectProblems(problems, [&] { checkCommit(config, arguments, problems); });
+  }
+  return checked;
+}
+
+void printVerdict(const CheckedRecipes& recipes, const Problems& problems, bool listsAll) {
+  constexpr size_t kUsualOfKind = 3;
+  for (const auto& line : groupedLines(problems.all(), listsAll ? SIZE_MAX : kUsualOfKind)) {
+    printLine(line);
+  }
+  if (recipes.fit && problems.errors() == 0 && recipes.fit->submittable < recipes.count) {
+    printLine(
+        fmt::format("Only {} of the recipes can be submitted whole; the warnings name the others.",
+                    recipes.fit->submittable));
+  }
+  printLine(
+      fmt::format("{} recipes: {} errors, {} warnings", recipes.count, problems.errors(),
+                  problems.all().size() - std::min(problems.all().size(), problems.errors())));
 }
 
 }  // namespace
@@ -49,27 +98,30 @@ void checkRecipes(const Config& config, const Catalog& catalog, const CheckArgum
 int check(const CommonOptions& options, const CheckArguments& arguments) {
   Problems problems;
   const auto file = configToCheck(options, arguments);
+  if (arguments.probes && !file) {
+    throw InputError("--probe needs a configuration; name one with --config");
+  }
   Config config = file ? loadConfig(*file, problems) : Config{.repository = "."};
-  const bool triesClusters = problems.errors() == 0 && !arguments.offline;
+  const bool isReadable = problems.errors() == 0;
   if (arguments.repository) config.repository = *arguments.repository;
   append(config.extraFields, arguments.extraFields);
 
-  size_t recipes = 0;
+  CheckedRecipes recipes;
   const bool lacksRepository = file && !fs::is_directory(config.repository);
   if (!lacksRepository) {
-    collectProblems(problems, [&] {
-      const auto catalog = catalogToCheck(config, arguments, problems);
-      recipes = catalog->recipes().size();
-      checkRecipes(config, *catalog, arguments, problems);
-    });
+    collectProblems(problems, [&] { recipes = checkRecipes(config, arguments, problems); });
   }
-  if (triesClusters) {
-    for (const auto& cluster : config.clusters) checkCluster(config, cluster, problems);
+  if (isReadable) checkPoolSettings(config, problems);
+
+  std::vector<const Pool*> toProbe;
+  for (const auto& cluster : config.clusters) {
+    if (isReadable && !arguments.offline) append(toProbe, checkCluster(config, cluster, problems));
+  }
+  if (arguments.probes) {
+    probePools(config, toProbe, recipes.fit.value_or(FleetFit{}), arguments, problems);
   }
 
-  for (const auto& problem : problems.all()) printLine(problem.text());
-  printLine(fmt::format("{} recipes: {} errors, {} warnings", recipes, problems.errors(),
-                        problems.all().size() - problems.errors()));
+  printVerdict(recipes, problems, arguments.listsAll);
   return problems.errors() > 0 ? kBadInput : kSucceeded;
 }
 

@@ -102,37 +102,119 @@ void reportLacks(const Config& config, const Catalog& catalog, const Lacks& lack
   }
 }
 
+/// One of the row's scripts that writes to /workspace, which only a container has.
+std::optional<std::string> scriptThatNeedsContainer(const Catalog& catalog, const Row& row) {
+  const std::string pattern =
+      fmt::format("{}benchmarks/single_node/*{}_{}_{}*.sh", catalog.root(), row.modelPrefix(),
+                  row.precision(), hardwareFamily(row.runner()));
+  for (const auto& [path, hash] : catalog.tree().files()) {
+    if (globMatch(pattern, path) &&
+        mentions(catalog.tree().read(path).value_or(""), "/workspace")) {
+      return path;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Looks at each pool with each launch that sends it work.
+class PoolCheck {
+ public:
+  PoolCheck(const Config& config, const Catalog& catalog, Problems& problems)
+      : config_(config), catalog_(catalog), problems_(problems) {}
+
+  void add(const Pool& pool, const MatrixRow& entry, const srt::LaunchChoice& choice) {
+    const Launch& launch = *choice.launch;
+    if (launch.submitsJobs) return checkLauncherOn(config_, pool, launch, catalog_, problems_);
+    PoolNeeds& needs = needs_[pool.name];
+    if (needs.image.empty()) needs.image = entry.row.image();
+    needs.needsPython = needs.needsPython || mentions(launch.process, "python");
+    needs.needsEtcd =
+        needs.needsEtcd || (choice.recipe && mentions(entry.row.framework(), "dynamo"));
+
+    if (launch.compilesRecipe() && !pool.container.runtime) {
+      problems_.warn(
+          pool.where, pool.name,
+          "recipes will run the node's own engines, and not their images; set `container: pyxis`");
+    }
+    if (mentions(launch.run, "benchmarks/single_node/")) checkScript(pool, entry);
+  }
+
+  std::map<std::string, PoolNeeds> needs() && { return std::move(needs_); }
+
+ private:
+  void checkScript(const Pool& pool, const MatrixRow& entry) {
+    if (entry.row.requiresPower() && entry.row.gpus() < pool.gpusPerNode) {
+      problems_.warn(entry.recipe->where, entry.recipe->key,
+                     "it requires power on part of a node, and its script samples every GPU that "
+                     "it sees; unless Slurm's cgroups hide the others, the point fails");
+    }
+    const bool isNew = seen_.emplace(&pool, entry.recipe).second;
+    if (pool.container.runtime || !isNew || lackContainer_.contains(&pool)) return;
+    if (const auto script = scriptThatNeedsContainer(catalog_, entry.row)) {
+      lackContainer_.insert(&pool);
+      problems_.error(pool.where, pool.name,
+                      fmt::format("InferenceX's scripts, such as {}, need their image and its "
+                                  "/workspace; set `container: pyxis` or `apptainer`",
+                                  *script));
+    }
+  }
+
+  const Config& config_;
+  const Catalog& catalog_;
+  Problems& problems_;
+  std::map<std::string, PoolNeeds> needs_;
+  std::set<std::pair<const Pool*, const Recipe*>> seen_;
+  std::set<const Pool*> lackContainer_;
+};
+
+/// Plans and admits each as a submission would, evals included. Gives how many pass.
+size_t trySubmitting(const Config& config, const Catalog& catalog, const Strings& keys,
+                     Problems& problems) {
+  const SweepRequest request{.options = {.rules = catalog.rulesFor(config.rules)}};
+  size_t submittable = 0;
+  for (const auto& key : keys) {
+    Problems refused;
+    collectProblems(refused, [&] {
+      const Plan plan = planEntries(catalog, {}, {{.keys = {key}}}, request.options);
+      for (const auto& warning : admit(config, catalog, plan, request).warnings) {
+        problems.add(warning);
+      }
+      ++submittable;
+    });
+    for (const auto& problem : refused.all()) {
+      problems.warn(problem.where, key, "cannot be submitted whole, since " + problem.message);
+    }
+  }
+  return submittable;
+}
+
 }  // namespace
 
-void checkFleet(const Config& config, const Catalog& catalog, const Matrix& rows,
-                Problems& problems) {
+FleetFit checkFleet(const Config& config, const Catalog& catalog, const Matrix& rows,
+                    Problems& problems) {
   const auto launches = launchesFor(config, catalog, problems);
-  const SweepRequest request{.options = {.rules = catalog.rulesFor(config.rules)}};
+  const bool canPlan = problems.errors() == 0;
   std::map<std::string, std::set<std::string>> unservedKeys;
+  Strings servedKeys;
   Lacks lacks;
-  Plan served;
+  PoolCheck pools(config, catalog, problems);
   for (const auto& entry : rows) {
     const Recipe& recipe = *entry.recipe;
     srt::LaunchChoice choice;
     // Admission reports these below.
     Problems ofRecipe;
     collectProblems(ofRecipe, [&] {
-      choice = srt::chooseLaunch(launches, catalog, entry, request.options.rules);
+      choice = srt::chooseLaunch(launches, catalog, entry, catalog.rulesFor(config.rules));
     });
     lacks.add(entry, choice);
     bool isServed = false;
     for (const auto& pool : config.pools) {
       if (!pool.serves(recipe.runner)) continue;
       isServed = true;
-      if (choice.launch != nullptr && choice.launch->submitsJobs) {
-        checkLauncherOn(config, pool, *choice.launch, catalog, problems);
-      }
+      if (choice.launch != nullptr) pools.add(pool, entry, choice);
     }
-    if (isServed) {
-      served.throughput.push_back(entry);
-    } else {
-      unservedKeys[recipe.runner].insert(recipe.key);
-    }
+    if (!isServed) unservedKeys[recipe.runner].insert(recipe.key);
+    if (isServed && !contains(servedKeys, recipe.key)) servedKeys.push_back(recipe.key);
   }
   reportLacks(config, catalog, lacks, problems);
   for (const auto& [runner, keys] : unservedKeys) {
@@ -141,13 +223,13 @@ void checkFleet(const Config& config, const Catalog& catalog, const Matrix& rows
                               "pool's `runners` to run them",
                               runner, keys.size()));
   }
-  if (served.throughput.empty() || problems.errors() > 0) return;
 
-  Problems refused;
-  collectProblems(refused, [&] { admit(config, catalog, served, request); });
-  for (const auto& problem : refused.all()) {
-    problems.warn(problem.where, problem.key, problem.message);
+  FleetFit fit{.submittable = canPlan ? trySubmitting(config, catalog, servedKeys, problems) : 0,
+               .needs = std::move(pools).needs()};
+  if (canPlan && fit.submittable == 0 && !rows.empty()) {
+    problems.error("no recipe can be submitted whole; the warnings say why");
   }
+  return fit;
 }
 
 }  // namespace sweepd::cli

@@ -18,6 +18,16 @@ struct CheckArguments {
   Strings modelPrefixes;
   OptionalText ref;
   bool offline = false;
+  bool listsAll = false;
+  bool probes = false;
+  OptionalText probeImage;
+  int64_t probeMinutes = 10;
+};
+
+struct InitArguments {
+  std::string repository;
+  OptionalText starter;
+  Strings extraFields;
 };
 
 struct PathArguments {
@@ -27,7 +37,7 @@ struct PathArguments {
 int runDaemon(const CommonOptions& options, const NoArguments& arguments);
 int restore(const CommonOptions& options, const PathArguments& backup);
 int runDemo(const CommonOptions& options, const DemoArguments& arguments);
-int init(const CommonOptions& options, const PathArguments& repository);
+int init(const CommonOptions& options, const InitArguments& arguments);
 int check(const CommonOptions& options, const CheckArguments& arguments);
 int render(const CommonOptions& options, const SweepArguments& arguments);
 int explain(const CommonOptions& options, const PathArguments& log);

@@ -73,6 +73,12 @@ int runDemoSweep(const Client& client, const std::string& link) {
   return std::all_of(points.begin(), points.end(), wentAsIntended) ? kSucceeded : kFailed;
 }
 
+/// In the archive, this process is the loader that came with it.
+std::string commandOfSweepd() {
+  const fs::path program = ownExecutable();
+  return program.filename() == "sweepd" ? program : programsFolder().parent_path() / "bin/sweepd";
+}
+
 int showDemo(const Config& config, const std::string& url, bool keepsServing) {
   try {
     const std::string link = url + "/#token=" + readSecret(config.operatorTokenFile());
@@ -80,7 +86,7 @@ int showDemo(const Config& config, const std::string& url, bool keepsServing) {
     if (keepsServing) {
       printLine(fmt::format(
           "\nStill serving; Ctrl-C stops it.\n  Dashboard: {}\n  Commands:  {} status --config {}",
-          link, ownExecutable().string(), config.file.string()));
+          link, commandOfSweepd(), config.file.string()));
     }
     return code;
   } catch (const std::exception& error) {

@@ -1,9 +1,11 @@
 // A commented configuration, from runners.yaml and sinfo.
 #include <iostream>
 
+#include "daemon/app/host.hpp"
 #include "daemon/cli/common/output.hpp"
 #include "daemon/cli/local/commands.hpp"
 #include "daemon/cli/local/init_clusters.hpp"
+#include "daemon/cli/local/init_starter.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/git/repository.hpp"
 #include "recipes/base/format.hpp"
@@ -18,12 +20,22 @@ listen: 127.0.0.1:8470
 state-dir: state  # on a local disk: SQLite cannot work over NFS
 repository: {repository}
 base-branch: main
-
+{extra}
 clusters:
 {clusters}
-# The first launch that matches a point runs it.
-launches:
 {launches})";
+
+constexpr auto kLaunchesHeading = "# The first launch that matches a point runs it.\nlaunches:\n";
+
+constexpr auto kScriptLaunchText =
+    R"(  # These images keep their engine under /workspace, which the checkout would hide.
+  - preset: inferencex-script
+    workspace: /ix
+    match:
+      image: ["*deepseek-v4-hopper*", "*deepseek-v4-blackwell*", "*deepseek-v4-bw-ultra*", "*deepseek-v4-b300*", "*sglang-b300*"]
+  # InferenceX's single-node scripts, unchanged. Most of them need a pool with a `container`.
+  - preset: inferencex-script
+)";
 
 constexpr auto kRecipeLaunchesText =
     R"(  # sweepd compiles each row's srt-slurm recipe. Its engines need a pool with a `container`.
@@ -32,10 +44,8 @@ constexpr auto kRecipeLaunchesText =
   # - preset: inferencex-launcher
 )";
 
-constexpr auto kScriptLaunchesText =
-    R"(  # InferenceX's single-node scripts, unchanged. Most of them need a pool with a `container`.
-  - preset: inferencex-script
-  # Its launchers, for recipes on several nodes. These need `runner-names` on the pool.
+constexpr auto kLauncherLaunchText =
+    R"(  # Its launchers, for recipes on several nodes. These need `runner-names` on the pool.
   - preset: inferencex-launcher
 )";
 
@@ -70,37 +80,76 @@ std::string launchesText(const Catalog& catalog) {
   // A later format than this release can read has this folder too.
   const bool hasRecipes =
       namesSrtRecipes(catalog) || catalog.read("configs/srt-recipes/agentic.yaml");
+  const std::string heading = kLaunchesHeading;
   if (hasRecipes) {
-    return kRecipeLaunchesText +
-           std::string(hasScriptsOfModels(catalog) ? "  - preset: inferencex-script\n" : "");
+    return heading + kRecipeLaunchesText + (hasScriptsOfModels(catalog) ? kScriptLaunchText : "");
   }
-  return catalog.read("benchmarks/benchmark_lib.sh") ? kScriptLaunchesText : kExampleLaunchText;
+  if (catalog.read("benchmarks/benchmark_lib.sh")) {
+    return heading + kScriptLaunchText + kLauncherLaunchText;
+  }
+  return heading + kExampleLaunchText;
 }
 
-std::string configText(const std::string& path) {
-  const Repository repository(path);
+std::string configText(const InitArguments& arguments, const ClusterWishes& wishes,
+                       const Catalog& catalog) {
+  const std::string launches = arguments.starter
+                                   ? "# The launch is in the repository, in sweepd/launches.yaml.\n"
+                                   : launchesText(catalog);
+  return fmt::format(
+      kConfigText, fmt::arg("repository", dump(fs::canonical(arguments.repository).string())),
+      fmt::arg("extra", arguments.extraFields.empty()
+                            ? ""
+                            : "extra-fields: " + dump(arguments.extraFields) + "\n"),
+      fmt::arg("clusters", clustersText(catalog, wishes)), fmt::arg("launches", launches));
+}
+
+std::string configForCheckout(const InitArguments& arguments) {
+  if (!fs::is_directory(arguments.repository)) {
+    throw InputError(arguments.repository + " is not a folder");
+  }
+  const Repository repository(arguments.repository);
   // A fault in some recipe is for `check` to report.
   Problems problems;
-  const auto catalog =
-      Catalog::load(repository.open(repository.resolve(std::nullopt)), {}, problems);
+  const auto catalog = Catalog::load(repository.open(repository.resolve(std::nullopt)),
+                                     arguments.extraFields, problems);
   if (catalog->recipes().empty() && catalog->brokenEntries().empty()) problems.throwIfErrors();
+  if (!catalog->brokenEntries().empty()) {
+    printNotice("warning: some recipes are broken, and `sweepd check` says why");
+  }
+  return configText(arguments, {}, *catalog);
+}
 
-  return fmt::format(kConfigText, fmt::arg("repository", dump(fs::canonical(path).string())),
-                     fmt::arg("clusters", clustersText(*catalog)),
-                     fmt::arg("launches", launchesText(*catalog)));
+std::string configForStarter(const InitArguments& arguments, Starter starter) {
+  writeStarter(starter, arguments.repository);
+  ClusterWishes wishes{.servesEveryRunner = true};
+  if (starter == Starter::LlamaCpp) {
+    // Its client is a program of this host, which no image holds.
+    wishes.allowsContainer = false;
+    wishes.env["SWEEPD_CLIENT"] = programsFolder() / "sweepd-sim";
+  }
+  Problems problems;
+  return configText(arguments, wishes,
+                    Catalog(openFolder(arguments.repository), "", {}, std::nullopt, {}, problems));
 }
 
 }  // namespace
 
-int init(const CommonOptions& options, const PathArguments& repository) {
-  if (!fs::is_directory(repository.path)) throw InputError(repository.path + " is not a folder");
+int init(const CommonOptions& options, const InitArguments& arguments) {
   const std::string file = options.config.value_or("sweepd.yaml");
+  if (file != "-" && fs::exists(file)) {
+    throw InputError(file + " exists already; name another with --output");
+  }
+  const auto starter = parseEnum<Starter>(arguments.starter.value_or(""));
+  const std::string text =
+      starter ? configForStarter(arguments, *starter) : configForCheckout(arguments);
   if (file == "-") {
-    std::cout << configText(repository.path);
+    std::cout << text;
     return kSucceeded;
   }
-  if (fs::exists(file)) throw InputError(file + " exists already; name another with --output");
-  writeAtomically(fs::absolute(file), configText(repository.path), 0644);
+  writeAtomically(fs::absolute(file), text, 0644);
+  if (starter) {
+    printLine("name your model in " + (fs::path(arguments.repository) / kStarterRecipes).string());
+  }
   printLine(fmt::format("wrote {0}; try it with `sweepd check --config {0}`", file));
   return kSucceeded;
 }

@@ -1,7 +1,9 @@
 #include "daemon/cli/local/init_clusters.hpp"
 
 #include <set>
+#include "cluster/agent/node/gpu_tool.hpp"
 #include "cluster/jobs/slurm_partitions.hpp"
+#include "daemon/cli/common/output.hpp"
 #include "daemon/config/inferencex_clusters.hpp"
 #include "daemon/config/pool.hpp"
 #include "recipes/base/format.hpp"
@@ -16,6 +18,13 @@ constexpr auto kLocalClusterText =
     pools:
       local:
         runners: ["*"]
+        gpus-per-node: {}
+)";
+
+constexpr auto kUnknownPoolText = R"(      gpu:  # sinfo could not tell, so fill this in
+        runners: ["*"]
+        # partition: NAME
+        nodes: 1
         gpus-per-node: 8
 )";
 
@@ -49,6 +58,36 @@ std::string settingText(const std::string& key, const Json& value) {
   return text;
 }
 
+/// What every pool on Slurm should have.
+Json withUsualSettings(Json settings, const ClusterWishes& wishes, bool hasContainer) {
+  if (hasContainer && wishes.allowsContainer) settings.emplace("container", "pyxis");
+  // Without a container, jobs find the user's own cache. A starter's user may have filled that one.
+  if (!wishes.servesEveryRunner || settings.contains("container")) {
+    settings["caches"].emplace("HF_HUB_CACHE", "cache/huggingface");
+  }
+  for (const auto& [name, value] : wishes.env) settings["env"][name] = value;
+  return settings;
+}
+
+std::string settingsText(const Json& settings) {
+  std::string text;
+  for (const auto& [key, value] : settings.items()) text += settingText(key, value);
+  return text;
+}
+
+/// Slurm may keep some memory back for the system.
+std::string shareText(const slurm::GpuPartition& partition) {
+  const int64_t cpus = partition.cpusPerNode / std::max<int64_t>(1, partition.gpusPerNode);
+  const int64_t memoryMib =
+      partition.memoryMibPerNode * 95 / 100 / std::max<int64_t>(1, partition.gpusPerNode);
+  std::string text;
+  if (cpus > 0) {
+    text += fmt::format("        cpus-per-gpu: {}  # asked for with `exclusive: false`\n", cpus);
+  }
+  if (memoryMib > 0) text += fmt::format("        mem-per-gpu: {}MiB\n", memoryMib);
+  return text;
+}
+
 std::string poolText(const std::string& name, const Strings& labels,
                      const slurm::GpuPartition& partition, const Json& settings) {
   const Duration usual = Pool().timeLimit;
@@ -59,7 +98,7 @@ std::string poolText(const std::string& name, const Strings& labels,
                   fmt::arg("runners", dump(labels)), fmt::arg("partition", dump(partition.name)),
                   fmt::arg("nodes", partition.nodes), fmt::arg("gpus", partition.gpusPerNode),
                   fmt::arg("minutes", timeLimit / 1min));
-  for (const auto& [key, value] : settings.items()) text += settingText(key, value);
+  text += shareText(partition) + settingsText(settings);
   for (const auto& [key, hint] : kHints) {
     if (!settings.contains(key)) text += fmt::format("        # {}: {}\n", key, hint);
   }
@@ -74,8 +113,7 @@ Json settingsWithSku(const InferenceXCluster& cluster) {
 
 /// Without Slurm to ask, the number of its GitHub runners stands for its nodes.
 std::string poolTextAsDescribed(const InferenceXCluster& cluster) {
-  Json settings = settingsWithSku(cluster);
-  settings.emplace("container", "pyxis");
+  const Json settings = withUsualSettings(settingsWithSku(cluster), {}, true);
   return poolText(cluster.name, cluster.labels,
                   {.name = cluster.partitions.front(),
                    .gpusPerNode = cluster.gpusPerNode,
@@ -113,7 +151,8 @@ bool hasPyxis() {
 /// Writes the pools of this host's Slurm, and gives each runner label to the first that fits it.
 class PoolWriter {
  public:
-  explicit PoolWriter(const Catalog& catalog) : hasPyxis_(hasPyxis()) {
+  PoolWriter(const Catalog& catalog, ClusterWishes wishes)
+      : wishes_(std::move(wishes)), hasPyxis_(hasPyxis()) {
     for (const auto& recipe : catalog.recipes()) unservedLabels_.insert(recipe.runner);
     for (const auto& [label, names] : catalog.runners().labels) unservedLabels_.insert(label);
   }
@@ -131,6 +170,8 @@ class PoolWriter {
       if (isOfFamily(sku, label)) labels.push_back(label);
     }
     for (const auto& label : labels) unservedLabels_.erase(label);
+    // One curve is of one kind of GPU, so only the first pool gets them.
+    if (wishes_.servesEveryRunner && names_.empty()) labels = {"*"};
     return poolText(freeName(sku, partition), labels, partition,
                     completed(Json::object(), partition));
   }
@@ -149,19 +190,19 @@ class PoolWriter {
   [[nodiscard]] Json completed(Json settings, const slurm::GpuPartition& partition) const {
     settings.emplace(
         "gres", partition.gpuType.empty() ? "gpu:{gpus}" : "gpu:" + partition.gpuType + ":{gpus}");
-    if (hasPyxis_) settings.emplace("container", "pyxis");
-    return settings;
+    return withUsualSettings(std::move(settings), wishes_, hasPyxis_);
   }
 
+  ClusterWishes wishes_;
   bool hasPyxis_;
   std::set<std::string> unservedLabels_;
   std::set<std::string> names_;
 };
 
-std::string clusterOfThisHost(const Catalog& catalog,
+std::string clusterOfThisHost(const Catalog& catalog, const ClusterWishes& wishes,
                               const std::vector<InferenceXCluster>& described,
                               const std::vector<slurm::GpuPartition>& partitions) {
-  PoolWriter pools(catalog);
+  PoolWriter pools(catalog, wishes);
   std::string text =
       fmt::format(kSlurmClusterText, fmt::arg("name", "main"), fmt::arg("work", "work"));
   std::string elsewhere;
@@ -187,16 +228,46 @@ std::string clusterOfThisHost(const Catalog& catalog,
   return text + pools.noteOnUnserved();
 }
 
+int64_t gpusOfThisHost() {
+  try {
+    const auto vendor = agent::vendorOfTool();
+    const int64_t found = vendor ? std::ssize(agent::listGpus(*vendor)) : 0;
+    if (found > 0) return found;
+  } catch (const std::runtime_error& error) {
+    printNotice(std::string("warning: ") + error.what());
+  }
+  return 0;
+}
+
+std::string localClusterText(const ClusterWishes& wishes) {
+  // A starter without GPUs runs on the CPU, where two points at once would disturb each other.
+  const int64_t usual = wishes.servesEveryRunner ? 1 : Pool().gpusPerNode;
+  const int64_t found = gpusOfThisHost();
+  return fmt::format(kLocalClusterText, found > 0 ? found : usual) +
+         (wishes.env.empty() ? "" : settingText("env", wishes.env));
+}
+
 }  // namespace
 
-std::string clustersText(const Catalog& catalog) {
+std::string clustersText(const Catalog& catalog, const ClusterWishes& wishes) {
   const auto described = clustersIn(catalog.runners());
-  const auto partitions = slurm::listGpuPartitions();
-  if (!partitions.empty()) return clusterOfThisHost(catalog, described, partitions);
-  if (described.empty()) return kLocalClusterText;
+  std::vector<slurm::GpuPartition> partitions;
+  try {
+    partitions = slurm::listGpuPartitions();
+  } catch (const std::runtime_error& error) {
+    printNotice(fmt::format("warning: {}; so the pools need your correction", error.what()));
+    // Debian's sinfo is also on hosts that belong to no cluster.
+    const bool hasSlurm = !mentions(error.what(), "configuration source");
+    if (hasSlurm && described.empty()) {
+      return fmt::format(kSlurmClusterText, fmt::arg("name", "main"), fmt::arg("work", "work")) +
+             kUnknownPoolText + settingsText(withUsualSettings(Json::object(), wishes, hasPyxis()));
+    }
+  }
+  if (!partitions.empty()) return clusterOfThisHost(catalog, wishes, described, partitions);
+  if (described.empty()) return localClusterText(wishes);
 
   std::string text =
-      "  # This host has no Slurm, so these are all of runners.yaml. Keep yours, correct their "
+      "  # sinfo shows no GPUs here, so these are all of runners.yaml. Keep yours, correct their "
       "`nodes`,\n"
       "  # and give each an `ssh: user@login-node` with an absolute `work-dir`.\n";
   for (const auto& cluster : described) {

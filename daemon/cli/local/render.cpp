@@ -9,7 +9,7 @@
 #include "daemon/cli/common/output.hpp"
 #include "daemon/cli/local/commands.hpp"
 #include "daemon/dispatch/benchmark_job.hpp"
-#include "daemon/dispatch/prerequisite_job.hpp"
+#include "daemon/dispatch/import_job.hpp"
 #include "daemon/intake/planner.hpp"
 #include "daemon/state/stored_submission.hpp"
 #include "recipes/launch/reading.hpp"
@@ -41,7 +41,7 @@ Strings containerCommand(const Spec& spec, const AttemptFolder& folder) {
     allocation.folders = agent::foldersOfRecipe(*spec.recipe, allocation.workspace);
     allocation.scratch = placeholders::kScratch;
   }
-  agent::PlacedOrder placed;
+  agent::PlacedOrder placed{.stepArguments = spec.stepArguments};
   placed.order.inContainer = true;
   return agent::workerCommand(spec, allocation, placed, "AGENT", std::nullopt);
 }
@@ -161,7 +161,7 @@ int render(const CommonOptions& options, const SweepArguments& arguments) {
   SilentLog log;
   const Draft draft =
       SweepPlanner(log).plan(config, parseSweepRequest(requestBodyOf(arguments))).draft;
-  for (const auto& warning : draft.warnings) printNotice(warning);
+  for (const auto& warning : draft.warnings) printNotice(warning.text());
 
   Json jobs = Json::array();
   for (const auto& points : groupIntoJobs(draft.points)) {

@@ -2,6 +2,7 @@
 // so.
 #include <atomic>
 #include <iostream>
+#include <random>
 #include <thread>
 
 #include "deploy/demo/sim/commands.hpp"
@@ -35,11 +36,21 @@ double lastNumberIn(const std::string& stream, const std::string& key) {
                                     : std::strtod(stream.c_str() + start + marker.size(), nullptr);
 }
 
-std::optional<Sample> measureRequest(const Target& target, int outputTokens) {
-  const Json body{
-      {"model", target.model},      {"prompt", "one two three four five six seven eight"},
-      {"max_tokens", outputTokens}, {"stream", true},
-      {"ignore_eos", true},         {"stream_options", {{"include_usage", true}}}};
+/// Of random tokens, so that no request finds its prompt in the server's cache. Every vocabulary
+/// has these ids.
+Json promptOf(int tokens) {
+  if (tokens == 0) return "one two three four five six seven eight";
+  thread_local std::mt19937 random(std::random_device{}());
+  std::uniform_int_distribution<int> anyToken(10, 250);
+  std::vector<int> ids(tokens);
+  std::ranges::generate(ids, [&] { return anyToken(random); });
+  return ids;
+}
+
+std::optional<Sample> measureRequest(const Target& target, int outputTokens, int inputTokens = 0) {
+  const Json body{{"model", target.model},      {"prompt", promptOf(inputTokens)},
+                  {"max_tokens", outputTokens}, {"stream", true},
+                  {"ignore_eos", true},         {"stream_options", {{"include_usage", true}}}};
   const auto sentAt = Clock::now();
   std::optional<Clock::time_point> firstTokenAt;
   const Reply reply =
@@ -57,6 +68,7 @@ std::optional<Sample> measureRequest(const Target& target, int outputTokens) {
 Run measureRun(const Options& options) {
   const Target target = targetOf(options);
   const int outputTokens = options.count("output-tokens", "16");
+  const int inputTokens = options.count("input-tokens", "0");
   Run run{.model = target.model,
           .concurrency = std::max(1, options.count("conc", variableOr("CONC", "1")))};
   run.requested = options.count("requests", std::to_string(2 * run.concurrency));
@@ -65,7 +77,7 @@ Run measureRun(const Options& options) {
   std::atomic<size_t> next{0};
   const auto sendRequests = [&] {
     for (size_t i = next++; i < samples.size(); i = next++) {
-      samples[i] = measureRequest(target, outputTokens);
+      samples[i] = measureRequest(target, outputTokens, inputTokens);
     }
   };
   const auto startedAt = Clock::now();
@@ -84,7 +96,7 @@ Run measureRun(const Options& options) {
 
 int bench(const Strings& arguments) {
   const Options options(arguments, {"host", "port", "model", "conc", "result", "requests",
-                                    "output-tokens", "agentic"});
+                                    "input-tokens", "output-tokens", "agentic"});
   const Run run = measureRun(options);
   Json result = options.has("agentic") ? agenticResultOf(run) : rawResultOf(run);
   if (std::ranges::any_of(run.samples, &Sample::isSimulated)) result.emplace("simulated", true);

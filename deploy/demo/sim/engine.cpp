@@ -187,6 +187,8 @@ int serve(const Strings& arguments) {
     logLine("OSError: [Errno 98] Address already in use");
     return 1;
   }
+  logLine(fmt::format("Starting vLLM API server 0 on http://{}:{}",
+                      options.text("host", "127.0.0.1"), options.port()));
   logLine("Application startup complete.");
   joinFrontEnd(options);
 

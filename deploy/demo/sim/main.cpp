@@ -25,7 +25,7 @@ sweepd-sim serve   an OpenAI-style server that logs as vLLM does; its numbers ar
 
 sweepd-sim bench   streams completions from any OpenAI-style server and writes $RESULT_FILENAME.json
   --host H --port P --model M --conc N --result FILE    default $HOST, $PORT, $MODEL, $CONC
-  --requests N --output-tokens N
+  --requests N --input-tokens N --output-tokens N
   --agentic                      write the published agentic form
 
 sweepd-sim eval    asks the server once and writes results_sim.json with a simulated score
