@@ -119,8 +119,10 @@ class SlurmBackend final : public Backend {
     }
     const Finished trial = run(trialCommand(wholeNode));
     if (!trial.ok()) {
-      problems.push_back(
-          {.message = "Slurm would not run a job of one whole node: " + trial.complaint()});
+      const char* advice =
+          mentions(trial.errors, "Invalid node name") ? "; correct the pool's `exclude`" : "";
+      problems.push_back({.message = "Slurm would not run a job of one whole node: " +
+                                     trial.complaint() + advice});
     }
     return problems;
   }

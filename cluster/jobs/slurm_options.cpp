@@ -13,6 +13,17 @@ bool isRequestFor(const std::string& argument, Resource resource) {
   return name.starts_with("-c") || name == "--cpus-per-task" || name == "--cpus-per-gpu";
 }
 
+Strings withoutOptions(const Strings& arguments, const auto& isDropped) {
+  Strings kept;
+  bool drops = false;
+  for (const auto& argument : arguments) {
+    // A value may be a word of its own.
+    if (argument.starts_with('-')) drops = isDropped(argument);
+    if (!drops) kept.push_back(argument);
+  }
+  return kept;
+}
+
 }  // namespace
 
 bool asksFor(const Strings& arguments, Resource resource) {
@@ -21,14 +32,17 @@ bool asksFor(const Strings& arguments, Resource resource) {
 }
 
 Strings withoutRequestsFor(const Strings& arguments, Resource resource) {
-  Strings kept;
-  bool isInRequest = false;
-  for (const auto& argument : arguments) {
-    // A value may be a word of its own.
-    if (argument.starts_with('-')) isInRequest = isRequestFor(argument, resource);
-    if (!isInRequest) kept.push_back(argument);
-  }
-  return kept;
+  return withoutOptions(arguments,
+                        [&](const std::string& option) { return isRequestFor(option, resource); });
+}
+
+Strings argumentsForSrun(const Strings& ofSbatch) {
+  static const Strings onlyOfSbatch = words(
+      "--requeue --no-requeue --array -a --batch --parsable --wait -W --ignore-pbs "
+      "--kill-on-invalid-dep --get-user-env --export-file --output -o --error -e");
+  return withoutOptions(ofSbatch, [](const std::string& option) {
+    return contains(onlyOfSbatch, option.substr(0, option.find('=')));
+  });
 }
 
 Strings overlayArguments(Strings weaker, const Strings& stronger) {

@@ -12,6 +12,9 @@ enum class Resource { Cpus, Memory };
 bool asksFor(const Strings& arguments, Resource resource);
 Strings withoutRequestsFor(const Strings& arguments, Resource resource);
 
+/// Without those that only sbatch knows.
+Strings argumentsForSrun(const Strings& ofSbatch);
+
 /// `weaker` and then `stronger`, without the requests of the first for what the second asks for
 /// too.
 Strings overlayArguments(Strings weaker, const Strings& stronger);

@@ -47,6 +47,7 @@ struct PathFacts {
 struct PlaceFacts {
   std::vector<GpuFacts> gpus;  ///< those of the job
   std::string gpuError;
+  bool hasGpuTool = false;
   int64_t cpus = 0;
   int64_t cpusOfNode = 0;
   int64_t memoryMib = 0;
@@ -64,6 +65,7 @@ struct PlaceFacts {
   static void fields(auto& self, auto&& field) {
     field("gpus", self.gpus);
     field("gpuError", self.gpuError);
+    field("hasGpuTool", self.hasGpuTool);
     field("cpus", self.cpus);
     field("cpusOfNode", self.cpusOfNode);
     field("memoryMib", self.memoryMib);

@@ -28,8 +28,8 @@ Strings optionsOfImportJob(const Pool& pool) {
   request.cpusPerGpu.reset();
   request.memoryMibPerGpu.reset();
   request.timeLimit = std::min(kImportLimit, pool.timeLimit);
-  request.extraArguments =
-      slurm::overlayArguments(request.extraArguments, pool.container.importArguments);
+  request.extraArguments = slurm::overlayArguments(slurm::argumentsForSrun(request.extraArguments),
+                                                   pool.container.importArguments);
   Strings options = pool.backend->submitArguments(request);
   options.emplace_back("--job-name=image-import");
   return options;

@@ -37,9 +37,15 @@ bool Repository::has(const std::string& commit) const {
 }
 
 bool Repository::hasUncommittedChanges() const {
-  return isGit_ && !git::run(path_, {"--no-optional-locks", "status", "--porcelain",
-                                     "--untracked-files=no", "--ignore-submodules"})
-                        .output.empty();
+  const auto differs = [&](const Strings& scope) {
+    Strings status{"--no-optional-locks", "status", "--porcelain", "--ignore-submodules"};
+    append(status, scope);
+    return !git::run(path_, status).output.empty();
+  };
+  // Elsewhere, a new file may be sweepd's own state.
+  return isGit_ &&
+         (differs({"--untracked-files=no"}) || differs({"--untracked-files=all", "--", "configs",
+                                                        "sweepd", "benchmarks", "inferencex-e2e"}));
 }
 
 std::shared_ptr<const Revision> Repository::open(const std::optional<std::string>& commit) const {

@@ -9,13 +9,15 @@ constexpr int64_t kMibPerGib = 1024;
 /// RDMA registers whole KV caches.
 constexpr int64_t kEnoughLockableKib = int64_t{16} * 1024 * 1024;
 constexpr int64_t kFewestFreePorts = 32;
+constexpr std::array kGpuSeries{"a", "b", "gb", "gh", "h", "l", "mi", "v"};
 
 /// Its words of letters and digits, such as `gb200` and `mi355x`. AMD writes some without the x.
 std::set<std::string> modelsIn(const std::string& name) {
   std::set<std::string> models;
   for (std::string word : words(replaceAll(replaceUnless(lowercase(name), "", ' '), "_", " "))) {
-    const bool isModel = std::isalpha(static_cast<unsigned char>(word.front())) != 0 &&
-                         std::ranges::count_if(word, ::isdigit) == 3;
+    const std::string series = word.substr(0, word.find_first_of("0123456789"));
+    const bool isModel =
+        contains(kGpuSeries, series) && std::ranges::count_if(word, ::isdigit) >= 2;
     if (word.ends_with('x')) word.pop_back();
     if (isModel) models.insert(word);
   }
@@ -71,6 +73,9 @@ class SurveyJudge {
 
   void judgeGpus() {
     const PlaceFacts& host = node_.host;
+    if (!host.gpuError.empty() && host.hasGpuTool) {
+      return error(host.gpuError + "; have its driver mended, or `exclude` the node");
+    }
     if (!host.gpuError.empty()) {
       return warn("the GPUs are unchecked, since " + host.gpuError +
                   "; put the tool on the job's PATH");

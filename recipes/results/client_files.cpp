@@ -46,11 +46,20 @@ double millisecondsIn(const std::string& unit, const std::string& name) {
   return factor->second;
 }
 
+/// Later releases state it for each phase.
+const Json& concurrencyOfAiperf(const Json& config) {
+  for (const auto& phase : field(config, "phases")) {
+    if (textOf(phase, "name") == "profiling") return field(phase, "concurrency");
+  }
+  return dig(config, {"loadgen", "concurrency"});
+}
+
 Json fromAiperf(const Json& result) {
   if (isTrue(result, "was_cancelled")) {
     throw InvalidResult("AIPerf's run was cancelled", Blame::Transient);
   }
   Json raw{{"client", "aiperf"}};
+  copyNumber(concurrencyOfAiperf(field(result, "input_config")), raw, "max_concurrency");
   for (const auto& [name, key] : {std::pair{"request_count", "completed"},
                                   {"error_request_count", "failed"},
                                   {"total_isl", "total_input_tokens"},

@@ -157,6 +157,27 @@ def test_a_probe_that_gets_no_node_is_cancelled(site, lab):
     assert [job["state"] for job in lab.jobs() if "probe" in job["name"]] == ["CANCELLED"]
 
 
+def test_a_probe_makes_do_with_one_node_and_counts_each_finding_once(site, lab):
+    site.cluster["pools"] = {"h200": site.pool | {"exclude": ["h200-1"]}}
+    gpus_named(site, "NVIDIA H100")
+    site.commit({"a": recipe()})
+    site.write_config()
+    done = site.cli("check", "--probe", code=2)
+    assert "network is not probed" in done.stderr
+    assert "node h200-2" in done.stdout
+    assert f"1 errors, {done.stdout.count('warning:')} warnings" in done.stdout
+
+
+def test_check_warns_of_files_that_a_sweep_would_lack(site):
+    site.pool["container"] = "apptainer"
+    site.commit({"a": recipe(model="/weights/mine")})
+    (site.repo / "configs/new-master.yaml").write_text(yaml.safe_dump({"b": recipe(tp=2)}))
+    site.write_config()
+    said = site.cli("check", "--offline").stdout
+    assert "uncommitted" in said
+    assert "add /weights/mine to `mounts`" in said
+
+
 def start_starter(site, engine, model=None):
     run("sweepd", "init", "--starter", engine, "mine", cwd=site.folder, env=site.env)
     master = site.folder / "mine/configs/starter-master.yaml"

@@ -210,7 +210,7 @@ def test_srun_gets_arguments_and_enroots_variables_and_no_secret(site, lab):
 
 @pytest.mark.parametrize("place", ["auto", "job"])
 def test_an_image_is_imported_in_a_job_where_the_login_node_cannot(site, lab, place):
-    use_pyxis(site, **{"import": place})
+    use_pyxis(site, **{"import": place, "sbatch-args": ["--no-requeue"]})
     refusal = "enroot-aufs2ovlfs: failed to set capabilities: Operation not permitted"
     site.command("enroot", f'[ -n "$SLURM_JOB_ID" ] || {{ echo {refusal}; exit 1; }}; echo image >"${{@: -2:1}}"')
     site.start({"a": recipe()})

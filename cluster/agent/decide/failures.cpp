@@ -19,7 +19,8 @@ std::string howItEnded(const WorkerState& worker) {
     return worker.name +
            (report.server.stoppedListening ? " stopped listening" : " reported a fatal error");
   }
-  if (report.exitCode > kSignalExitBase) {
+  constexpr int kLastSignal = 64;
+  if (report.exitCode > kSignalExitBase && report.exitCode <= kSignalExitBase + kLastSignal) {
     return fmt::format("{} died of signal {}", worker.name, report.exitCode - kSignalExitBase);
   }
   return fmt::format("{} exited with code {}", worker.name, report.exitCode);

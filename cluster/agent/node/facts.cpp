@@ -38,6 +38,7 @@ void addGpuFacts(const Strings& devices, PlaceFacts& facts) {
     facts.gpuError = "neither nvidia-smi nor amd-smi is on the PATH";
     return;
   }
+  facts.hasGpuTool = true;
   try {
     for (const auto& gpu : listNamedGpus(*vendor)) {
       if (gpu.isAmong(devices)) facts.gpus.push_back({gpu.name, gpu.totalMib, gpu.isInUse()});

@@ -11,7 +11,7 @@ std::string listingOf(const Strings& query) {
   const Finished listing = runCommand({query}, 60s);
   if (listing.ok()) return listing.output;
   throw std::runtime_error(fmt::format("{} failed: {} {}", query[0], listing.complaint(),
-                                       listing.output.substr(0, 300)));
+                                       join(words(listing.output.substr(0, 300)), " ")));
 }
 
 }  // namespace

@@ -88,9 +88,9 @@ void printVerdict(const CheckedRecipes& recipes, const Problems& problems, bool 
         fmt::format("Only {} of the recipes can be submitted whole; the warnings name the others.",
                     recipes.fit->submittable));
   }
-  printLine(
-      fmt::format("{} recipes: {} errors, {} warnings", recipes.count, problems.errors(),
-                  problems.all().size() - std::min(problems.all().size(), problems.errors())));
+  const auto errors = std::ranges::count_if(problems.all(), &Problem::fatal);
+  printLine(fmt::format("{} recipes: {} errors, {} warnings", recipes.count, errors,
+                        std::ssize(problems.all()) - errors));
 }
 
 }  // namespace

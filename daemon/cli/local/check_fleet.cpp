@@ -116,6 +116,15 @@ std::optional<std::string> scriptThatNeedsContainer(const Catalog& catalog, cons
   return std::nullopt;
 }
 
+bool isHiddenByContainer(const std::string& model, const Pool& pool) {
+  if (!pool.container.runtime || !model.starts_with('/')) return false;
+  Strings visible = pool.models;
+  for (const auto& [variable, folder] : pool.caches) visible.push_back(folder);
+  for (const auto& mount : pool.container.mounts) append(visible, split(mount, ':'));
+  return std::ranges::none_of(visible,
+                              [&](const std::string& folder) { return model.starts_with(folder); });
+}
+
 /// Looks at each pool with each launch that sends it work.
 class PoolCheck {
  public:
@@ -131,6 +140,10 @@ class PoolCheck {
     needs.needsEtcd =
         needs.needsEtcd || (choice.recipe && mentions(entry.row.framework(), "dynamo"));
 
+    if (const std::string model = entry.row.model(); isHiddenByContainer(model, pool)) {
+      problems_.warn(pool.where, pool.name,
+                     "its containers cannot see the weights; add " + model + " to `mounts`");
+    }
     if (launch.compilesRecipe() && !pool.container.runtime) {
       problems_.warn(
           pool.where, pool.name,
@@ -182,7 +195,7 @@ size_t trySubmitting(const Config& config, const Catalog& catalog, const Strings
       ++submittable;
     });
     for (const auto& problem : refused.all()) {
-      problems.warn(problem.where, key, "cannot be submitted whole, since " + problem.message);
+      problems.warn(problem.where, key, "cannot be submitted whole: " + problem.message);
     }
   }
   return submittable;

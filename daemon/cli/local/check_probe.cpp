@@ -25,6 +25,10 @@ struct StillQueued : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct JobRefused : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 std::string newProbeToken() { return fmt::format("{}probe-{}", kTokenPrefix, randomHex(8)); }
 
 /// One job, which is cancelled and its folder removed however this ends.
@@ -53,7 +57,7 @@ class OneOffJob {
   void run(Duration longestQueue) {
     const Receipt receipt = site_.submit(submission_);
     if (receipt.result != SubmitResult::Accepted) {
-      throw std::runtime_error("its job was refused: " + receipt.error);
+      throw JobRefused("its job was refused: " + receipt.error);
     }
     watch_.job = receipt.job;
     const SteadyTime start = steadyClock();
@@ -99,13 +103,11 @@ class OneOffJob {
 };
 
 /// A whole node where the pool's jobs get one, and else the smallest share.
-Layout layoutOfProbe(const Pool& pool) {
-  return {.nodes = pool.isScheduled() ? std::min<int64_t>(2, pool.nodes) : 1,
-          .gpusPerNode = pool.exclusive ? pool.gpusPerNode : 1};
-}
+int64_t gpusOfProbe(const Pool& pool) { return pool.exclusive ? pool.gpusPerNode : 1; }
 
-Submission probeJob(const Config& config, const Pool& pool, const std::string& image) {
-  const Layout layout = layoutOfProbe(pool);
+Submission probeJob(const Config& config, const Pool& pool, const std::string& image,
+                    int64_t nodes) {
+  const Layout layout{.nodes = nodes, .gpusPerNode = gpusOfProbe(pool)};
   Spec spec{.token = newProbeToken(),
             .timeLimit = kProbeLimit,
             .env = pool.caches,
@@ -129,27 +131,59 @@ Submission probeJob(const Config& config, const Pool& pool, const std::string& i
       .spec = std::move(spec), .arguments = pool.backend->submitArguments(job), .arch = pool.arch};
 }
 
-std::vector<NodeSurvey> surveyPool(const Config& config, const Pool& pool, const std::string& image,
-                                   Duration longestQueue) {
-  const Cluster& cluster = *config.cluster(pool.cluster);
-  const auto site = connectSite(accessTo(config, cluster));
-  if (!image.empty() && imageFileOn(pool, image) != image) {
-    OneOffJob(*site, cluster, {.spec = importSpec(config, pool, image, newProbeToken())})
-        .run(longestQueue);
+void importImage(Site& site, const Config& config, const Pool& pool, const std::string& image,
+                 Duration longestQueue) {
+  Spec spec = importSpec(config, pool, image, newProbeToken());
+  spec.env["IMPORT_JOB_OPTIONS"] +=
+      fmt::format("\n--immediate={}", std::max<int64_t>(5, longestQueue / 1s));
+  try {
+    OneOffJob(site, *config.cluster(pool.cluster), {.spec = spec}).run(longestQueue);
+  } catch (const std::runtime_error& error) {
+    if (mentions(error.what(), "Requested nodes are busy")) {
+      throw StillQueued("for a node to import the image on");
+    }
+    throw;
   }
-  const Submission submission = probeJob(config, pool, image);
-  OneOffJob job(*site, cluster, submission);
+}
+
+std::vector<NodeSurvey> runSurvey(Site& site, const Cluster& cluster, const Submission& submission,
+                                  Duration longestQueue) {
+  OneOffJob job(site, cluster, submission);
   job.run(longestQueue);
-  const auto file = site->readFile(submission.spec.token, kSurveyFile, {0, kMebibyte});
+  const auto file = site.readFile(submission.spec.token, kSurveyFile, {0, kMebibyte});
   auto nodes = wire::parse<std::vector<NodeSurvey>>(file.value_or(FilePiece{}).bytes);
   if (!nodes) throw std::runtime_error("its job left no report");
   return std::move(*nodes);
 }
 
+std::vector<NodeSurvey> surveyPool(const Config& config, const Pool& pool, const std::string& image,
+                                   Duration longestQueue) {
+  const Cluster& cluster = *config.cluster(pool.cluster);
+  const auto site = connectSite(accessTo(config, cluster));
+  if (!image.empty() && imageFileOn(pool, image) != image) {
+    importImage(*site, config, pool, image, longestQueue);
+  }
+  const auto onNodes = [&](int64_t nodes, Duration queue) {
+    return runSurvey(*site, cluster, probeJob(config, pool, image, nodes), queue);
+  };
+  if (!pool.isScheduled() || pool.nodes == 1) return onNodes(1, longestQueue);
+
+  const std::string notice =
+      "two nodes of " + pool.name + " cannot be had, so their network is not probed";
+  try {
+    return onNodes(2, longestQueue);
+  } catch (const JobRefused&) {
+    printNotice(notice);
+    return onNodes(1, longestQueue);
+  } catch (const StillQueued&) {
+    printNotice(notice);
+    return onNodes(1, std::min<Duration>(longestQueue, 1min));
+  }
+}
+
 void reportSurvey(const Pool& pool, const std::vector<NodeSurvey>& nodes, const PoolNeeds& needs,
                   Problems& problems) {
-  const SurveyExpectations expected{layoutOfProbe(pool).gpusPerNode, needs.needsPython,
-                                    needs.needsEtcd};
+  const SurveyExpectations expected{gpusOfProbe(pool), needs.needsPython, needs.needsEtcd};
   for (const auto& node : nodes) {
     printLine(fmt::format("pool {}, node {}:", pool.name, node.name));
     for (const auto& line : describeSurvey(pool, node, nodes.size() > 1)) printLine("  " + line);

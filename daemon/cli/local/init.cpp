@@ -139,6 +139,9 @@ int init(const CommonOptions& options, const InitArguments& arguments) {
   if (file != "-" && fs::exists(file)) {
     throw InputError(file + " exists already; name another with --output");
   }
+  if (const fs::path folder = fs::absolute(file).parent_path(); !fs::is_directory(folder)) {
+    throw InputError("cannot write " + file + ": there is no folder " + folder.string());
+  }
   const auto starter = parseEnum<Starter>(arguments.starter.value_or(""));
   const std::string text =
       starter ? configForStarter(arguments, *starter) : configForCheckout(arguments);

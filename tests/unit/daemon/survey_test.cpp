@@ -9,6 +9,9 @@ TEST(Survey, AGpuIsOfItsSkuOnlyByItsWholeModel) {
   EXPECT_EQ(isGpuOfSku("NVIDIA H100 80GB HBM3", "h100-dgxc"), true);
   EXPECT_EQ(isGpuOfSku("AMD Instinct MI355 OAM", "mi355x"), true);
   EXPECT_EQ(isGpuOfSku("NVIDIA GB200", "b200"), false);
+  EXPECT_EQ(isGpuOfSku("NVIDIA H20", "h200"), false);
+  EXPECT_EQ(isGpuOfSku("NVIDIA L40S", "h200"), false);
+  EXPECT_EQ(isGpuOfSku("NVIDIA H200", "pool100"), std::nullopt);
   EXPECT_EQ(isGpuOfSku("NVIDIA H200", "local"), std::nullopt);
   EXPECT_EQ(isGpuOfSku("NVIDIA Graphics Device", "gb300"), std::nullopt);
 }
@@ -31,6 +34,9 @@ TEST(Survey, NamesWhatNoTestClusterCanShow) {
   };
   NodeSurvey node{.name = "n1", .host = healthy, .container = healthy};
   EXPECT_EQ(findingsOf(node), "");
+
+  EXPECT_THAT(findingsOf({.host = {.gpuError = "version mismatch", .hasGpuTool = true}}),
+              HasSubstr("have its driver mended"));
 
   node.host.peerError = "no answer in 5 s";
   node.container = PlaceFacts{.gpuError = "no nvidia-smi",

@@ -38,6 +38,13 @@ TEST(ClientFiles, AiperfsUnitsAreObeyedAndItsInterTokenLatencyIsTpot) {
   EXPECT_EQ(row["p99_tpot"], 0.04);
   EXPECT_EQ(row["median_itl"], 0.024);
   EXPECT_FALSE(row.contains("median_e2el"));
+  for (
+      const std::string config :
+      {R"({"loadgen": {"concurrency": 2}})",
+       R"({"phases": [{"name": "warmup", "concurrency": 4}, {"name": "profiling", "concurrency": 2}]})"}) {
+    EXPECT_THAT(refusalOf(replaceAll(file, "false", R"(false, "input_config": )" + config)),
+                HasSubstr("at concurrency 2"));
+  }
   EXPECT_THAT(refusalOf(replaceAll(file, "false", "true")), HasSubstr("cancelled"));
   EXPECT_THAT(refusalOf(replaceAll(file, "false", R"(false, "error_request_count": {"avg": 30})")),
               HasSubstr("30 of 130 requests failed"));
