@@ -239,6 +239,8 @@ components:
       properties:
         simulated: *flag
         reused_from: {$ref: "#/components/schemas/Source"}
+        doubts: {type: array, items: *text, description: "What is possible, but not what the point asked for."}
+        omitted: {type: array, items: *text, description: "Keys of over 1 MiB, which only the result file holds."}
         client: {type: string, description: "`sglang`, `aiperf` or `guidellm`, whose own file was read."}
         synthetic_acceptance_length: *number
         shared_server: {type: object}
@@ -313,7 +315,7 @@ components:
     Pool:
       type: object
       required: [name, cluster, sku, backend, runners, state, paused, reason, nodes, gpus, gpus_used, gpus_pending, queued, oldest_queued_at,
-        quarantined, cluster_error, last_good_poll_at, gpu_seconds]
+        quarantined, error, cluster_error, last_good_poll_at, gpu_seconds]
       properties:
         name: *text
         cluster: *text
@@ -330,6 +332,7 @@ components:
         queued: *integer
         oldest_queued_at: *time
         quarantined: {type: array, items: {$ref: "#/components/schemas/Quarantine"}}
+        error: {type: [string, "null"], description: "Why it takes no job for now: the words of Slurm, or a work-dir that cannot be written."}
         cluster_error: *maybe-text
         last_good_poll_at: *time
         gpu_seconds: {type: object, required: [useful, wasted, saved], properties: {useful: *number, wasted: *number, saved: *number}}

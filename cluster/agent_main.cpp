@@ -9,6 +9,7 @@
 #include "cluster/agent/worker/worker.hpp"
 #include "cluster/process/child.hpp"
 #include "cluster/process/environment.hpp"
+#include "cluster/process/mark.hpp"
 #include "cluster/transport/requests.hpp"
 
 namespace sweepd {
@@ -18,6 +19,7 @@ namespace {
 int detachAttempt(const AttemptFolder& folder) {
   const Fd log(open(folder.log().c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!log.valid()) throwErrno("cannot write " + folder.log().string());
+  markThisProcess(folder.path().filename());
   const Command run{.arguments = {ownExecutable(), "run", folder.path()}, .directory = "/"};
   std::cout << spawn(run, {.output = log.get(), .errors = log.get()}) << '\n';
   return 0;

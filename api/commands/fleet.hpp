@@ -36,6 +36,7 @@ struct PoolStatus {
   std::optional<Time> oldestQueuedAt;
   PoolState state = PoolState::Active;
   std::optional<std::string> reason;  ///< of its hold
+  std::optional<std::string> error;   ///< why it takes no job, although its cluster answers
   std::optional<std::string> clusterError;
   std::optional<Time> lastGoodPollAt;
   std::vector<Quarantine> quarantines;

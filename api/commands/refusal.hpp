@@ -7,6 +7,7 @@
 #include "api/commands/status.hpp"
 #include "recipes/base/problems.hpp"
 #include "store/model/reuse.hpp"
+#include "store/model/sweep.hpp"
 #include "store/sqlite/database.hpp"
 
 namespace sweepd {
@@ -40,7 +41,12 @@ class Refusal : public std::runtime_error {
 
 template <class Record>
 Record findOrRefuse(Database& db, Id<Record> id) {
-  if (auto record = db.find(id)) return std::move(*record);
+  auto record = db.find(id);
+  if constexpr (std::is_same_v<Record, Point>) {
+    const bool isOnlyStaged = record && !db.find(record->sweep);
+    if (isOnlyStaged) record.reset();
+  }
+  if (record) return std::move(*record);
   std::string noun = Table<Record>::name();
   noun.pop_back();
   throw Refusal(Status::NotFound, fmt::format("there is no {} {}", noun, id));

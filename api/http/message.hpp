@@ -37,6 +37,8 @@ enum class Workload {
   Slow,
   /// It may wait for a work-dir, which can hang.
   ClusterFiles,
+  /// Hundreds of clients may each be sent the same thousands of events.
+  Events,
 };
 
 /// Gives a streamed body's next piece, an empty one when there is none yet, and nothing at its end.

@@ -10,6 +10,7 @@
 
 #include "store/queries/chat.hpp"
 #include "store/queries/fleet.hpp"
+#include "store/queries/queue.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -47,11 +48,43 @@ Labels labelsOfPool(const PoolStatus& pool, Labels more = {}) {
   return more;
 }
 
-void addPoolGauges(Series& series, const PoolStatus& pool, Time now, Time startedAt) {
+void addQueueGauges(Series& series, const PoolStatus& pool, Time now) {
   const Labels labels = labelsOfPool(pool);
   series.gauge("sweepd_queue_depth", "Queued points that the pool may run.", labels, pool.queued);
   series.gauge("sweepd_queue_oldest_age_seconds", "How long the oldest queued point has waited.",
                labels, ageOf(pool.oldestQueuedAt, now));
+}
+
+/// The pools that points wait for, and that the configuration no longer has.
+std::map<std::string, PoolStatus> removedPools(Database& db, const std::vector<PoolStatus>& pools) {
+  std::map<std::string, PoolStatus> removed;
+  for (const auto& [line, length] : store::queueLines(db)) {
+    const auto servesLine = [&eligible = line.pools](const PoolStatus& pool) {
+      return eligible.has(pool.name);
+    };
+    if (line.pools.names().empty() || std::ranges::any_of(pools, servesLine)) continue;
+    const std::string& name = line.pools.names().front();
+    PoolStatus& pool = removed[name];
+    pool.name = name;
+    pool.sku = store::skuOf(db, line);
+    pool.queued += length;
+    const auto oldest = store::oldestQueuedAt(db, line);
+    if (!pool.oldestQueuedAt || oldest < pool.oldestQueuedAt) pool.oldestQueuedAt = oldest;
+  }
+  return removed;
+}
+
+void addPoolGauges(Series& series, const PoolStatus& pool, Time now, Time startedAt) {
+  const Labels labels = labelsOfPool(pool);
+  addQueueGauges(series, pool, now);
+  series.gauge("sweepd_pool_refusing", "1 while Slurm or the work-dir takes no job of the pool.",
+               labels, pool.error.has_value());
+  if (pool.error) {
+    constexpr size_t kLongestLabel = 200;
+    series.gauge(
+        "sweepd_pool_refusal_info", "Why a pool takes no job.",
+        labelsOfPool(pool, {{"reason", std::string(truncateUtf8(*pool.error, kLongestLabel))}}), 1);
+  }
   series.gauge("sweepd_gpus_capacity", "GPUs of the pool.", labels, pool.gpus);
   series.gauge("sweepd_gpus_used", "GPUs held by running jobs.", labels, pool.gpusUsed);
   series.gauge("sweepd_gpus_pending", "GPUs asked for by jobs that wait in Slurm.", labels,
@@ -139,6 +172,9 @@ std::vector<prometheus::MetricFamily> readCurrentValues(Database& db, const Scra
   for (const auto& pool : inputs.pools) {
     addPoolGauges(series, pool, inputs.now, startedAt);
     addPoolTotals(series, db, pool);
+  }
+  for (const auto& [name, pool] : removedPools(db, inputs.pools)) {
+    addQueueGauges(series, pool, inputs.now);
   }
   addService(series, db, inputs);
   addProcess(series, startedAt);

@@ -1,5 +1,4 @@
 #include "api/routes/route.hpp"
-#include "api/views/common.hpp"
 #include "store/queries/access.hpp"
 
 namespace sweepd {
@@ -9,12 +8,12 @@ constexpr Duration kKeepAliveInterval = 15s;
 constexpr int64_t kEventsPerPiece = 2000;
 
 std::string eventMessage(const Event& event) {
-  const Json data{{"type", event.type},
-                  {"id", event.subject},
-                  {"sweep_id", event.sweep},
-                  {"state", event.state},
-                  {"at", views::timestamp(event.at)}};
-  return fmt::format("id: {}\nevent: {}\ndata: {}\n\n", event.id, event.type, dump(data));
+  // Through Json it takes ten times as long, and a large cancel sends millions.
+  return fmt::format(
+      "id: {0}\nevent: {1}\n"
+      R"(data: {{"type":"{1}","id":{2},"sweep_id":{3},"state":{4},"at":"{5}"}})"
+      "\n\n",
+      event.id, event.type, event.subject, event.sweep, dump(event.state), describeTime(event.at));
 }
 
 /// Server-sent events for one client. They end when its token is revoked.
@@ -61,6 +60,8 @@ http::Response streamEvents(const Exchange& exchange) {
 
 }  // namespace
 
-Routes eventRoutes() { return {{"GET", "/v1/events", Role::Viewer, streamEvents}}; }
+Routes eventRoutes() {
+  return {{"GET", "/v1/events", Role::Viewer, streamEvents, http::Workload::Events}};
+}
 
 }  // namespace sweepd

@@ -1,6 +1,6 @@
+#include "api/routes/result_pages.hpp"
 #include "api/routes/route.hpp"
 #include "api/views/comparison.hpp"
-#include "recipes/results/csv.hpp"
 
 namespace sweepd {
 namespace {
@@ -9,14 +9,16 @@ http::Response showResults(const Exchange& exchange) {
   const auto id = exchange.id<SweepId>();
   const PointKind kind = exchange.choice<PointKind>("kind").value_or(PointKind::Throughput);
   const bool wantsCsv = exchange.choice("format", {"json", "csv"}) == "csv";
-  const auto results = exchange.context.readers.read(
-      [&](Database& db) { return views::readResults(db, findOrRefuse(db, id).id, kind); });
-  const Json rows = views::results(results, exchange.flag("annotate"));
-  if (!wantsCsv) return http::json(rows);
-  return {.type = "text/csv; charset=utf-8",
-          .body = toCsv(rows),
-          .headers = {{"Content-Disposition",
-                       fmt::format(R"(attachment; filename="sweep-{}-{}.csv")", id, kind)}}};
+  Readers& readers = exchange.context.readers;
+  const ResultPages pages(readers, readers.read([&](Database& db) {
+    return store::pointsWithResults(db, findOrRefuse(db, id).id, kind);
+  }),
+                          exchange.flag("annotate"));
+  if (!wantsCsv) return pages.asJson();
+  http::Response response = pages.asCsv();
+  response.headers.emplace("Content-Disposition",
+                           fmt::format(R"(attachment; filename="sweep-{}-{}.csv")", id, kind));
+  return response;
 }
 
 double thresholdIn(const Exchange& exchange) {

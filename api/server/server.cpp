@@ -72,7 +72,7 @@ class Server::Loop {
   ~Loop() {
     io_.stop();
     if (thread_.joinable()) thread_.join();
-    for (auto* pool : {&quick_, &slow_, &clusterFiles_}) {
+    for (auto* pool : {&quick_, &slow_, &clusterFiles_, &events_}) {
       pool->stop();
       pool->join();
     }
@@ -98,6 +98,7 @@ class Server::Loop {
 
   asio::thread_pool& threadsFor(Workload workload) {
     if (workload == Workload::Quick) return quick_;
+    if (workload == Workload::Events) return events_;
     return workload == Workload::Slow ? slow_ : clusterFiles_;
   }
 
@@ -197,6 +198,7 @@ class Server::Loop {
   asio::thread_pool quick_{kQuickThreads};
   asio::thread_pool slow_{kSlowThreads};
   asio::thread_pool clusterFiles_{kClusterFileThreads};
+  asio::thread_pool events_{1};
   std::thread thread_;
 };
 

@@ -66,12 +66,8 @@ ComparedPoint comparePoint(std::optional<PointResult> current, std::optional<Poi
 
 /// The recipes whose results each sweep published last.
 std::map<SweepId, std::set<std::string>> lastPublishedFor(Database& db, const Sweep& sweep) {
-  std::set<std::string> recipes;
-  for (const auto& point : store::listPoints(db, {.sweep = sweep.id})) {
-    recipes.insert(point.spec.key);
-  }
   std::map<SweepId, std::set<std::string>> recipesBySweep;
-  for (const auto& recipe : recipes) {
+  for (const auto& recipe : store::recipesOf(db, sweep.id)) {
     if (const auto published = store::lastPublished(db, recipe, sweep.id)) {
       recipesBySweep[published->id].insert(recipe);
     }

@@ -35,6 +35,7 @@ Json pool(Database& db, const PoolStatus& pool, Time now) {
           {"queued", pool.queued},
           {"oldest_queued_at", timestamp(pool.oldestQueuedAt)},
           {"quarantined", std::move(quarantined)},
+          {"error", orNull(pool.error)},
           {"cluster_error", orNull(pool.clusterError)},
           {"last_good_poll_at", timestamp(pool.lastGoodPollAt)},
           {"gpu_seconds", std::move(gpuSeconds)}};

@@ -23,9 +23,13 @@ Json annotationOf(const PointResult& result) {
 }  // namespace
 
 std::vector<PointResult> readResults(Database& db, SweepId sweep, std::optional<PointKind> kind) {
+  return readResults(db, store::pointsWithResults(db, sweep, kind));
+}
+
+std::vector<PointResult> readResults(Database& db, std::span<const PointId> points) {
   std::vector<PointResult> results;
-  for (const auto& point : store::listPoints(db, {.sweep = sweep, .traits = {.kind = kind}})) {
-    if (!point.hasResult()) continue;
+  for (const PointId id : points) {
+    const Point point = db.get(id);
     for (auto& measurement : store::resultOf(db, point)) {
       results.push_back({point, std::move(measurement)});
     }

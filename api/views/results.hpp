@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <span>
 #include "api/views/common.hpp"
 #include "recipes/results/measurement.hpp"
 #include "store/model/point.hpp"
@@ -18,6 +19,7 @@ struct PointResult {
 /// Of every kind, unless one is named.
 std::vector<PointResult> readResults(Database& db, SweepId sweep,
                                      std::optional<PointKind> kind = std::nullopt);
+std::vector<PointResult> readResults(Database& db, std::span<const PointId> points);
 
 /// A figure by which results are charted and compared. More is better.
 struct Measure {

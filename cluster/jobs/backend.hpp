@@ -35,8 +35,9 @@ class JobSystem {
   /// This user's jobs. A system that keeps no list tells of the `known` ones.
   virtual std::vector<Job> list(const std::vector<KnownJob>& known) = 0;
   virtual Receipt submit(const AgentJob& job) = 0;
-  /// Matches both id and name, so a reused id is never hit.
-  virtual void cancel(const Job& job) = 0;
+  /// Matches both id and name, so a reused id is never hit. When it throws, any of them may be
+  /// left.
+  virtual void cancel(const std::vector<Job>& jobs) = 0;
   virtual Strings listNodes() = 0;
 };
 

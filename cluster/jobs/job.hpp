@@ -53,6 +53,7 @@ struct Job {
   bool awaitsLargerPartition = false;  ///< which it may get back, as when nodes return
   bool namedNodeIsUnavailable = false;
   bool failedToLaunch = false;
+  bool isAbandoned = false;  ///< its agent is gone, and other processes of it are not
 
   Strings nodes;
   int64_t nodeCount = 0;
@@ -84,6 +85,7 @@ struct Job {
     field("awaitsLargerPartition", self.awaitsLargerPartition);
     field("namedNodeIsUnavailable", self.namedNodeIsUnavailable);
     field("failedToLaunch", self.failedToLaunch);
+    field("isAbandoned", self.isAbandoned);
     field("nodes", self.nodes);
     field("nodeCount", self.nodeCount);
     field("submittedAt", self.submittedAt);

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "cluster/jobs/backend.hpp"
+#include "cluster/process/mark.hpp"
 
 namespace sweepd {
 namespace {
@@ -26,8 +27,13 @@ class DetachedProcesses final : public JobSystem {
   std::vector<Job> list(const std::vector<KnownJob>& known) override {
     std::vector<Job> jobs;
     for (const auto& job : known) {
-      const JobState state = agentRuns(job) ? JobState::Running : JobState::Completed;
-      jobs.push_back({.id = job.id, .name = job.token, .state = state, .detached = true});
+      const bool hasAgent = agentRuns(job);
+      const bool isAbandoned = !hasAgent && !markedProcesses(job.token).empty();
+      jobs.push_back({.id = job.id,
+                      .name = job.token,
+                      .state = hasAgent || isAbandoned ? JobState::Running : JobState::Completed,
+                      .isAbandoned = isAbandoned,
+                      .detached = true});
     }
     return jobs;
   }
@@ -39,8 +45,14 @@ class DetachedProcesses final : public JobSystem {
     return {.result = SubmitResult::Accepted, .job = std::string(trim(started.output))};
   }
 
-  void cancel(const Job& job) override {
-    if (agentRuns({job.id, job.name})) kill(std::stoi(job.id), SIGTERM);
+  void cancel(const std::vector<Job>& jobs) override {
+    for (const auto& job : jobs) {
+      if (agentRuns({job.id, job.name})) {
+        kill(std::stoi(job.id), SIGTERM);
+        continue;
+      }
+      for (const pid_t pid : markedProcesses(job.name)) kill(pid, SIGKILL);
+    }
   }
 
   Strings listNodes() override { return {hostName()}; }

@@ -79,7 +79,20 @@ class SlurmJobs final : public JobSystem {
     return slurm::parseReceipt(runCommand({command, cleanEnvironment()}, kSubmitDeadline, script));
   }
 
-  void cancel(const Job& job) override { outputOf({"scancel", "--name=" + job.name, job.id}); }
+  void cancel(const std::vector<Job>& jobs) override {
+    if (jobs.size() == 1) {
+      outputOf({"scancel", "--name=" + jobs[0].name, jobs[0].id});
+      return;
+    }
+    // scancel takes only one name, so a fresh listing shows whether the ids are still ours.
+    std::map<std::string, std::string> names;
+    for (const auto& job : jobs) names[job.id] = job.name;
+    Strings command{"scancel"};
+    for (const auto& job : list({})) {
+      if (!job.hasEnded() && names[job.id] == job.name) command.push_back(job.id);
+    }
+    if (command.size() > 1) outputOf(command);
+  }
 
   Strings listNodes() override {
     return words(outputOf({"sinfo", "--noheader", "--all", "--Node", "--format=%N"}));

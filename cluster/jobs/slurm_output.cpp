@@ -44,9 +44,17 @@ constexpr std::array kReasonsThatNeverPass{"PartitionTimeLimit",
 constexpr std::array kReasonsOfUnavailableNode{"*NotAvail*", "*DOWN*", "NodeDown",
                                                "BadConstraints"};
 
-constexpr std::array kPassingRefusals{
-    "MaxSubmitJob",       "SubmitJobsLimit",         "Required partition not available",
-    "temporarily unable", "temporarily unavailable", "Unable to contact"};
+constexpr std::array kPassingRefusals{"MaxSubmitJob",
+                                      "SubmitJobsLimit",
+                                      "Required partition not available",
+                                      "temporarily unable",
+                                      "temporarily unavailable",
+                                      "Unable to contact",
+                                      "standby mode",
+                                      "try again",
+                                      "submissions disabled",
+                                      "rate limit",
+                                      "backlog"};
 constexpr std::array kFinalRefusals{"Invalid ",
                                     "invalid ",
                                     "nrecognized option",
@@ -62,8 +70,9 @@ constexpr std::array kFinalRefusals{"Invalid ",
                                     "reservation is invalid",
                                     "Access denied to requested reservation",
                                     "mutually exclusive"};
-constexpr std::array kSignsOfBrokenConnection{
-    "credential", "timed out", "Connection ", "Zero Bytes", "Socket ", "Communication", "unge"};
+constexpr std::array kSignsOfBrokenConnection{"credential", "timed out",         "Connection ",
+                                              "Zero Bytes", "Socket ",           "Communication",
+                                              "unge",       "Unexpected message"};
 
 bool mentionsAny(const std::string& text, const auto& phrases) {
   return std::ranges::any_of(phrases, [&](const char* phrase) { return mentions(text, phrase); });
@@ -129,8 +138,31 @@ void expandHost(const std::string& host, Strings& hosts, int depth) {
   }
 }
 
+/// Slurm, a site's filter and its wrapper may all warn beside the error.
+std::string withoutWarnings(const std::string& errors) {
+  Strings lines = split(errors, '\n');
+  std::erase_if(lines, [](const std::string& line) {
+    return mentionsAny(lowercase(line), std::array{"warn", "notice", "note:"});
+  });
+  return join(lines, "\n");
+}
+
+/// The controller's own answer, where the job got that far.
+std::string verdictIn(const std::string& errors) {
+  const size_t start = errors.rfind("submission failed:");
+  return start == std::string::npos ? errors
+                                    : errors.substr(start, errors.find('\n', start) - start);
+}
+
+/// `--parsable` prints ID or ID;CLUSTER. A site's wrapper may drop that option.
+std::optional<int64_t> jobIdIn(std::string_view line) {
+  constexpr std::string_view kUnparsed = "Submitted batch job ";
+  if (line.starts_with(kUnparsed)) return leadingInteger(line.substr(kUnparsed.size()));
+  return parseInteger(trim(line.substr(0, line.find(';'))));
+}
+
 SubmitResult meaningOfRefusal(const Finished& sbatch) {
-  const std::string& text = sbatch.errors;
+  const std::string text = withoutWarnings(sbatch.errors);
   if (sbatch.timedOut) return SubmitResult::Unknown;
   if (sbatch.code == kCouldNotStart || mentionsAny(text, kPassingRefusals)) {
     return SubmitResult::TryLater;
@@ -140,7 +172,8 @@ SubmitResult meaningOfRefusal(const Finished& sbatch) {
   if (mentionsAny(text, kSignsOfBrokenConnection) || sbatch.code >= kSignalExitBase) {
     return SubmitResult::Unknown;
   }
-  return mentionsAny(text, kFinalRefusals) ? SubmitResult::JobRejected : SubmitResult::Refused;
+  return mentionsAny(verdictIn(text), kFinalRefusals) ? SubmitResult::JobRejected
+                                                      : SubmitResult::Refused;
 }
 
 }  // namespace
@@ -164,11 +197,11 @@ std::vector<Job> parseQueue(const std::string& listing) {
 
 Receipt parseReceipt(const Finished& sbatch) {
   if (!sbatch.ok()) return {.result = meaningOfRefusal(sbatch), .error = sbatch.complaint()};
-  // Site wrappers print notices before the id.
-  const std::string output(trim(sbatch.output));
-  const int64_t id = boundedNumber(output.substr(output.rfind('\n') + 1));
-  if (id == 0) return {.result = SubmitResult::Unknown, .error = "sbatch printed no job id"};
-  return {.result = SubmitResult::Accepted, .job = std::to_string(id)};
+  for (const auto& line : split(sbatch.output, '\n')) {
+    const int64_t id = jobIdIn(line).value_or(0);
+    if (id > 0) return {.result = SubmitResult::Accepted, .job = std::to_string(id)};
+  }
+  return {.result = SubmitResult::Unknown, .error = "sbatch printed no job id"};
 }
 
 Strings expandHostList(const std::string& list) {

@@ -70,6 +70,14 @@ class HostFileSystem final : public FileSystem {
     return entries;
   }
 
+  void requireWritable(const fs::path& folder) override {
+    if (access(folder.c_str(), W_OK) == 0) return;
+    if (errno != ENOENT || !folder.has_relative_path()) {
+      throwErrno("cannot write to " + folder.string());
+    }
+    requireWritable(folder.parent_path());
+  }
+
   void makePrivateFolder(const fs::path& folder) override {
     fs::create_directories(folder);
     fs::permissions(folder, fs::perms::owner_all);

@@ -58,6 +58,8 @@ class FileSystem {
   virtual std::vector<FileEntry> listBeneath(const fs::path& folder, const std::string& name) = 0;
   virtual std::vector<FolderEntry> listFolder(const fs::path& folder) = 0;
 
+  /// Throws if the folder, or else the nearest one above it, is read-only. It writes nothing.
+  virtual void requireWritable(const fs::path& folder) = 0;
   virtual void makePrivateFolder(const fs::path& folder) = 0;
   /// Readers see the old content or the new, never a part.
   virtual void write(const fs::path& path, std::string_view content) = 0;

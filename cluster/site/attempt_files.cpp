@@ -63,9 +63,16 @@ std::optional<FilePiece> readAttemptFile(FileSystem& files, const fs::path& fold
   return files.readBeneath(folder, name, range);
 }
 
-void copyAttemptFiles(Site& site, const std::string& token, const fs::path& destination) {
+int64_t bytesToKeep(const std::vector<FileEntry>& files) {
+  int64_t bytes = 0;
+  for (const auto& file : files) bytes += std::min(file.size, kKeptHeadBytes + kKeptTailBytes);
+  return bytes;
+}
+
+void copyAttemptFiles(Site& site, const std::string& token, const std::vector<FileEntry>& files,
+                      const fs::path& destination) {
   fs::create_directories(destination);
-  for (const auto& file : site.listFiles(token)) {
+  for (const auto& file : files) {
     const bool leavesFolder = file.name.starts_with('/') || contains(fs::path(file.name), "..");
     if (!leavesFolder) copyFile(site, token, file, destination / file.name);
   }

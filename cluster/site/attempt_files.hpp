@@ -11,6 +11,9 @@ std::optional<FilePiece> readAttemptFile(FileSystem& files, const fs::path& fold
 
 /// Copies them to `destination` on this host. Throws unless every byte that it means to copy
 /// arrived, since the caller may then delete the originals.
-void copyAttemptFiles(Site& site, const std::string& token, const fs::path& destination);
+void copyAttemptFiles(Site& site, const std::string& token, const std::vector<FileEntry>& files,
+                      const fs::path& destination);
+/// The size of such a copy.
+int64_t bytesToKeep(const std::vector<FileEntry>& files);
 
 }  // namespace sweepd

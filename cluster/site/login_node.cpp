@@ -7,6 +7,34 @@ namespace sweepd {
 namespace {
 
 constexpr int64_t kMaxSlots = 10'000;
+/// A reply takes no further slot once its results pass this, so that large ones do not hold up a
+/// poll.
+constexpr int64_t kResultBytesPerPoll = 32 * kMebibyte;
+/// Each call to a controller that has gone takes many seconds.
+constexpr Duration kCancelTime = 30s;
+
+std::optional<std::string> errorOfCall(const std::function<void()>& call) {
+  try {
+    call();
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+/// All at once, and if that fails, each on its own.
+ErrorsByName cancelAll(JobSystem& system, const std::vector<Job>& jobs,
+                       const std::function<bool()>& hasTime) {
+  const auto errorOfAll = jobs.empty() ? std::nullopt : errorOfCall([&] { system.cancel(jobs); });
+  if (!errorOfAll) return {};
+  ErrorsByName errors;
+  for (const auto& job : jobs) {
+    const bool triesAlone = jobs.size() > 1 && hasTime();
+    const auto error = triesAlone ? errorOfCall([&] { system.cancel({job}); }) : errorOfAll;
+    if (error) errors[job.name] = *error;
+  }
+  return errors;
+}
 
 }  // namespace
 
@@ -20,12 +48,10 @@ AttemptFolder LoginNode::folderOf(const std::string& token) const {
 /// Jobs are listed before folders are read, so a job that is gone has left all it ever will.
 PollReply LoginNode::poll(const PollRequest& request) {
   PollReply reply{.clock = parts_.clock()};
-  try {
-    reply.jobs = listOwnJobs(request.runnerNames);
-  } catch (const std::exception& error) {
-    reply.listError = error.what();
-  }
-  int64_t bytesLeft = kMaxResultBytes;
+  reply.listError = errorOfCall([&] { reply.jobs = listOwnJobs(request.runnerNames); });
+  reply.workDirError =
+      errorOfCall([&] { parts_.files.requireWritable(parts_.workDir / "attempts"); });
+  int64_t bytesLeft = kResultBytesPerPoll;
   for (const auto& watch : request.watches) {
     pollAttempt(watch, reply, bytesLeft);
     if (watch.runnerName && !reply.listError) tellLauncher(watch, reply.jobs);
@@ -151,15 +177,35 @@ Receipt LoginNode::submit(const Submission& submission) {
   return jobs.submit({spec.token, folder, submission.agent, submission.arguments});
 }
 
-void LoginNode::cancel(const Job& job) {
-  JobSystem& jobs = job.detached ? parts_.detachedJobs : parts_.clusterJobs;
-  jobs.cancel(job);
+ErrorsByName LoginNode::cancel(const std::vector<Job>& jobs) {
+  std::vector<Job> pending;
+  std::vector<Job> running;
+  std::vector<Job> detached;
+  for (const auto& job : jobs) {
+    auto& scheduled = job.isPending() ? pending : running;
+    (job.detached ? detached : scheduled).push_back(job);
+  }
+  const Time deadline = parts_.clock() + kCancelTime;
+  const auto hasTime = [&] { return parts_.clock() < deadline; };
+  ErrorsByName errors;
+  // Pending jobs go first: cancelling a running one would start them.
+  errors.merge(cancelAll(parts_.clusterJobs, pending, hasTime));
+  errors.merge(cancelAll(parts_.clusterJobs, running, hasTime));
+  errors.merge(cancelAll(parts_.detachedJobs, detached, hasTime));
+  return errors;
 }
 
-void LoginNode::revoke(const std::string& token) {
-  const AttemptFolder folder = folderOf(token);
-  folder.revoke();
-  parts_.files.remove(folder.secrets());
+ErrorsByName LoginNode::revoke(const Strings& tokens) {
+  ErrorsByName errors;
+  for (const auto& token : tokens) {
+    const auto error = errorOfCall([&] {
+      const AttemptFolder folder = folderOf(token);
+      folder.revoke();
+      parts_.files.remove(folder.secrets());
+    });
+    if (error) errors[token] = *error;
+  }
+  return errors;
 }
 
 std::optional<Failure> LoginNode::explain(const std::string& token, const std::string& patterns) {
@@ -184,22 +230,23 @@ std::optional<FilePiece> LoginNode::readFile(const std::string& token, const std
 void LoginNode::discard(const std::string& token) { parts_.files.discard(folderOf(token).path()); }
 
 void LoginNode::prune(const PruneRequest& request) {
-  const auto discardOld = [&](const char* folderName, const auto& isUnused) {
+  const auto discardOld = [&](const char* folderName, Duration age, const auto& isUnused) {
     const fs::path folder = parts_.workDir / folderName;
     for (const auto& entry : parts_.files.listFolder(folder)) {
+      // What is being copied or deleted has a dot in its name, and may take long.
+      const bool isOld = entry.age >= (contains(entry.name, '.') ? request.olderThan : age);
       const bool isLeftOver = entry.name.ends_with(kDiscardedSuffix);
-      const bool isOld = entry.age >= request.olderThan;
       if (isOld && (isLeftOver || isUnused(entry.name))) parts_.files.discard(folder / entry.name);
     }
   };
-  discardOld("revisions",
+  discardOld("revisions", request.revisionsOlderThan,
              [&](const std::string& name) { return !request.revisionsInUse.contains(name); });
-  discardOld("agents", [&](const std::string& name) {
+  discardOld("agents", request.olderThan, [&](const std::string& name) {
     return !request.hasLiveAttempts && !request.agentsInUse.contains(name);
   });
-  discardOld("attempts", [](const std::string& /*name*/) { return false; });
+  discardOld("attempts", request.olderThan, [](const std::string& /*name*/) { return false; });
   // Release 0.1 moved what it discarded to this folder.
-  discardOld("trash", [](const std::string& /*name*/) { return true; });
+  discardOld("trash", request.olderThan, [](const std::string& /*name*/) { return true; });
 }
 
 }  // namespace sweepd

@@ -23,8 +23,8 @@ class LoginNode final : public Site {
 
   PollReply poll(const PollRequest& request) override;
   Receipt submit(const Submission& submission) override;
-  void cancel(const Job& job) override;
-  void revoke(const std::string& token) override;
+  ErrorsByName cancel(const std::vector<Job>& jobs) override;
+  ErrorsByName revoke(const Strings& tokens) override;
   Strings listNodes() override { return parts_.clusterJobs.listNodes(); }
   std::optional<Failure> explain(const std::string& token, const std::string& patterns) override;
   std::vector<FileEntry> listFiles(const std::string& token) override;

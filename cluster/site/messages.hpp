@@ -8,6 +8,8 @@
 /// What the daemon asks of a cluster's login node, and the answers. They cross ssh unchanged.
 namespace sweepd {
 
+using ErrorsByName = std::map<std::string, std::string>;
+
 /// An attempt that a poll asks about.
 struct Watch {
   std::string token;
@@ -79,12 +81,14 @@ struct FolderSnapshot {
 struct PollReply {
   /// Why the jobs could not be listed. A job's absence then means nothing.
   std::optional<std::string> listError;
-  Time clock;  ///< the cluster's own
+  std::optional<std::string> workDirError;  ///< why no job could be given a folder
+  Time clock;                               ///< the cluster's own
   std::vector<Job> jobs;
   std::map<std::string, FolderSnapshot> folders;  ///< by token
 
   static void fields(auto& self, auto&& field) {
     field("listError", self.listError);
+    field("workDirError", self.workDirError);
     field("clock", self.clock);
     field("jobs", self.jobs);
     field("folders", self.folders);
@@ -112,12 +116,14 @@ struct PruneRequest {
   bool hasLiveAttempts = false;
   std::set<std::string> agentsInUse;
   Duration olderThan{};
+  Duration revisionsOlderThan{};
 
   static void fields(auto& self, auto&& field) {
     field("revisionsInUse", self.revisionsInUse);
     field("hasLiveAttempts", self.hasLiveAttempts);
     field("agentsInUse", self.agentsInUse);
     field("olderThanMs", self.olderThan);
+    field("revisionsOlderThanMs", self.revisionsOlderThan);
   }
 };
 

@@ -15,8 +15,9 @@ class Site {
   /// Needs no write to succeed, so a cluster with a full disk still answers.
   virtual PollReply poll(const PollRequest& request) = 0;
   virtual Receipt submit(const Submission& submission) = 0;
-  virtual void cancel(const Job& job) = 0;
-  virtual void revoke(const std::string& token) = 0;
+  /// These two go on after an error, and give each under its job's name, which is the token.
+  virtual ErrorsByName cancel(const std::vector<Job>& jobs) = 0;
+  virtual ErrorsByName revoke(const Strings& tokens) = 0;
   virtual Strings listNodes() = 0;
 
   /// What the attempt's log says of a failure. `patterns` are the site's additions.

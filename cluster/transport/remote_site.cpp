@@ -35,8 +35,12 @@ class RemoteSite final : public Site {
     return reply.at("value");
   }
 
-  void cancel(const Job& job) override { call(SiteCall::Cancel, {{"job", job}}); }
-  void revoke(const std::string& token) override { call(SiteCall::Revoke, {{"token", token}}); }
+  ErrorsByName cancel(const std::vector<Job>& jobs) override {
+    return call(SiteCall::Cancel, {{"jobs", jobs}});
+  }
+  ErrorsByName revoke(const Strings& tokens) override {
+    return call(SiteCall::Revoke, {{"tokens", tokens}});
+  }
   Strings listNodes() override { return call(SiteCall::ListNodes, Json::object(), 15s); }
 
   std::optional<Failure> explain(const std::string& token, const std::string& patterns) override {

@@ -27,11 +27,9 @@ Json carryOut(Site& site, const Json& request) {
       return wire::encode(
           site.readFile(token, request.at("name"), {request.at("offset"), request.at("length")}));
     case SiteCall::Cancel:
-      site.cancel(request.at("job"));
-      break;
+      return site.cancel(request.at("jobs"));
     case SiteCall::Revoke:
-      site.revoke(token);
-      break;
+      return site.revoke(request.at("tokens"));
     case SiteCall::Discard:
       site.discard(token);
       break;

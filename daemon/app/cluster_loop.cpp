@@ -28,7 +28,7 @@ Duration ClusterLoop::turn() {
   auto otherServedClusters = dispatch(state_);
   otherServedClusters.erase(cluster_);
   if (!otherServedClusters.empty()) state_.wakeups().wake();
-  tracker_.submit();
+  if (tracker_.submit()) return Duration::zero();
 
   const bool isThisHost = !cluster->backend->schedules() && !cluster->ssh;
   if (isThisHost && !tracker_.isIdle()) pollWithin(kLocalPollGap);

@@ -8,6 +8,7 @@
 #include "api/chatops/outbox/sender.hpp"
 #include "api/routes/router.hpp"
 #include "api/server/server.hpp"
+#include "cluster/process/clock.hpp"
 #include "daemon/app/access_service.hpp"
 #include "daemon/app/background_threads.hpp"
 #include "daemon/app/chat_service.hpp"
@@ -17,7 +18,10 @@
 #include "daemon/app/host.hpp"
 #include "daemon/app/log.hpp"
 #include "daemon/app/sweep_service.hpp"
+#include "daemon/retention/backups.hpp"
+#include "daemon/retention/recovery.hpp"
 #include "daemon/retention/state_dir.hpp"
+#include "daemon/state/batches.hpp"
 
 namespace sweepd {
 namespace {
@@ -25,13 +29,18 @@ namespace {
 constexpr Duration kDeliveryPause = 100ms;
 constexpr Duration kIdlePause = 200ms;
 
+Config readyToOpen(Config config, Logger& log) {
+  backUpBeforeMigration(config, wallClock(), log);
+  return config;
+}
+
 /// Puts the parts together, and starts their threads.
 class Daemon {
  public:
   explicit Daemon(Config config)
       : log_(config.logFormat, config.logLevel),
         lock_(lockStateDir(config)),
-        state_(std::move(config), hostDependencies(log_)),
+        state_(readyToOpen(std::move(config), log_), hostDependencies(log_)),
         server_(state_.config()->api, application()) {}
 
   Daemon(const Daemon&) = delete;
@@ -43,6 +52,7 @@ class Daemon {
   std::string start() {
     const auto config = state_.config();
     access_.ensureOperatorToken();
+    recoverAfterRestore(state_);
     context_.url = localUrlOf(config->api, server_.port());
     writeAtomically(config->urlFile(), context_.url + "\n", 0644);
     const auto takeUpConfiguration = prepareFor(*config);
@@ -100,6 +110,15 @@ class Daemon {
     threads_.repeat("deliveries", kDeliveryPause, [this] { return processDelivery(context_); });
     threads_.repeat("announcements", kIdlePause, [this] { return announceEvents(context_); });
     threads_.repeat("the outbox", kIdlePause, [this] { return sendOutgoing(context_); });
+    threads_.repeat("cancellations", kIdlePause, [this] {
+      finishCancellations(state_);
+      return false;
+    });
+    threads_.repeat("backups", kIdlePause,
+                    [this, timer = RetentionTimer(state_, std::nullopt)]() mutable {
+                      if (timer.takeTurn()) rotateBackups(state_);
+                      return false;
+                    });
     threads_.repeat("retention", kIdlePause,
                     [this, timer = RetentionTimer(state_, std::nullopt)]() mutable {
                       if (timer.takeTurn()) {

@@ -6,6 +6,7 @@
 #include "daemon/config/reading.hpp"
 #include "daemon/dispatch/stored_queue.hpp"
 #include "daemon/dispatch/waits.hpp"
+#include "daemon/retention/backups.hpp"
 #include "store/queries/fleet.hpp"
 
 namespace sweepd {
@@ -134,11 +135,7 @@ void FleetService::reload(const Caller& caller) {
 }
 
 std::string FleetService::backup(const Caller& caller) {
-  const auto config = state_.config();
-  const fs::path file =
-      config->backupsDir() / ("sweepd-" + replaceAll(describeTime(state_.now()), ":", "") + ".db");
-  fs::create_directories(config->backupsDir());
-  Database(config->databaseFile()).backupTo(file);
+  const fs::path file = takeBackup(*state_.config(), state_.now());
   state_.write([&](Transaction& transaction) { audit(transaction, caller, {"backup", file}); });
   return file;
 }

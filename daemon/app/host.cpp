@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include <malloc.h>
 #include "api/http/signing.hpp"
 #include "cluster/process/clock.hpp"
 #include "cluster/process/environment.hpp"
@@ -17,6 +18,7 @@ namespace sweepd {
 namespace {
 
 constexpr size_t kTokenRandomBytes = 8;
+constexpr int kMemoryArenas = 8;
 constexpr rlim_t kWantedDescriptors = 8192;
 
 /// Gives the folder, unless there was no database.
@@ -112,6 +114,9 @@ std::string localUrlOf(const ApiSettings& api, int port) {
 void prepareProcess() {
   // Both are better met as failed writes.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
+
+  // By default each thread gets an arena, and each arena keeps the memory of its largest request.
+  mallopt(M_ARENA_MAX, kMemoryArenas);
 
   rlimit descriptors{};
   if (getrlimit(RLIMIT_NOFILE, &descriptors) != 0) return;

@@ -42,6 +42,7 @@ std::vector<PoolStatus> readPoolStatuses(Database& db, const FleetSnapshot& flee
                       .runners = pool.runners,
                       .nodes = pool.nodes,
                       .gpus = pool.gpus(),
+                      .error = health.errorOf(pool.name),
                       .clusterError = health.error,
                       .lastGoodPollAt = health.lastGoodPollAt,
                       .quarantines = fleet.quarantinesOf(pool)};

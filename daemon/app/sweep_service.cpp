@@ -4,6 +4,7 @@
 
 #include "api/commands/refusal.hpp"
 #include "daemon/app/audit.hpp"
+#include "daemon/state/batches.hpp"
 
 namespace sweepd {
 namespace {
@@ -36,6 +37,7 @@ void SweepService::cancel(SweepId id, const Caller& caller) {
         }
         transaction.cancelSweep(sweep, "cancelled by " + caller.name);
       });
+  finishCancellations(state_);
 }
 
 void SweepService::cancel(PointId id, const Caller& caller) {
@@ -73,9 +75,9 @@ void SweepService::publish(SweepId id, const Caller& caller) {
 
 void SweepService::setPriority(SweepId id, double priority, const Caller& caller) {
   writeAudited(state_, caller, {"priority", fmt::format("sweep {}", id), dump(priority)},
-               [&](Transaction& transaction) {
-                 transaction.setPriority(findOrRefuse(transaction.db(), id).id, priority);
-               });
+               [&](Transaction& transaction) { findOrRefuse(transaction.db(), id); });
+  setPriorityInBatches(state_, id, priority);
+  state_.wakeups().wake();
 }
 
 std::vector<RecipeSummary> SweepService::recipes(const std::optional<std::string>& ref) {

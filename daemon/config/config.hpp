@@ -19,6 +19,8 @@ struct Retention {
   int64_t logBytes = 20'000'000'000;
   Duration workspaces = Days(3);
   int64_t maxWorkspaces = 200;
+  int64_t maxRevisions = 10;
+  Duration backupInterval = Days(1);
   Duration sweeps = Days(180);
   int64_t maxSweeps = 20'000;
   std::optional<Duration> published;  ///< without it, published sweeps stay for ever

@@ -37,6 +37,8 @@ Retention readRetention(Fields fields) {
   retention.sweeps = fields.duration("sweeps", retention.sweeps);
   retention.maxSweeps = fields.integer("max-sweeps", retention.maxSweeps);
   retention.published = fields.duration("published");
+  retention.maxRevisions = fields.integer("max-revisions", retention.maxRevisions, 0);
+  retention.backupInterval = fields.durationOrZero("backup-interval", retention.backupInterval);
   retention.backups = fields.integer("backups", retention.backups);
   fields.rejectUnknown();
   return retention;

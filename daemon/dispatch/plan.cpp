@@ -52,6 +52,10 @@ std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& f
                                                     extent, hold->reason)};
   }
   const ClusterHealth& health = fleet.clusters.at(pool.cluster);
+  if (const auto error = health.errorOf(pool.name); error && health.answers()) {
+    const WaitCode code = health.workDirError ? WaitCode::ClusterDown : WaitCode::Scheduler;
+    return WaitReason{code, "the pool " + pool.name + " takes no job for now: " + *error};
+  }
   if (health.answers()) return std::nullopt;
   if (!health.error && !health.lastGoodPollAt) {
     return WaitReason{WaitCode::Turn, "the cluster " + pool.cluster + " has not been polled yet"};

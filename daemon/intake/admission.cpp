@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <unordered_set>
 #include "daemon/config/reading.hpp"
 #include "daemon/policy/recipe_on_pool.hpp"
 #include "daemon/policy/routing.hpp"
@@ -67,16 +68,19 @@ std::vector<Launch> launchesOfRevision(const Catalog& catalog, Problems& problem
 
 class Admission {
  public:
-  Admission(const Config& config, const Catalog& catalog, const SweepRequest& request)
+  Admission(const Config& config, const Catalog& catalog, const SweepRequest& request,
+            Overflow overflow)
       : config_(config),
         catalog_(catalog),
         request_(request),
+        overflow_(std::move(overflow)),
         launches_(launchesFor(config, catalog, problems_)),
         priorities_(catalog, problems_) {}
 
   void add(const MatrixRow& entry) {
     const Row& row = entry.row;
-    const bool isNew = measurements_.insert(sha256(row.measurementKey())).second;
+    const std::string measurementKey = row.measurementKey();
+    const bool isNew = measurements_.insert(sha256(measurementKey)).second;
     if (!isNew) return;
 
     const std::string& key = entry.recipe->key;
@@ -106,10 +110,14 @@ class Admission {
     point.spec.plan = planFor(entry, listed);
     reportUnder(key, [&] { point.routing = routePoint(config_, launch, point.spec); });
     if (choice.launch != nullptr) {
-      reportUnder(key, [&] { identify(entry, listed, launch, point.spec); });
+      reportUnder(key, [&] {
+        point.spec.digest = identify(entry, listed, launch, point.spec).digestWith(measurementKey);
+      });
     }
     if (const BoundRecipe* recipe = launch.recipeToCompile()) warnOfDoubts(point, *recipe);
+    if (draft_.points.size() == overflow_.batchSize) handOverBatch();
     draft_.points.push_back(std::move(point));
+    ++pointCount_;
   }
 
   Draft finish() && {
@@ -118,7 +126,7 @@ class Admission {
           "the request plans no point; check `conc` and `evals` against the recipes, and that they "
           "are not for video");
     }
-    if (draft_.points.size() > kMaxRows) {
+    if (pointCount_ > kMaxRows) {
       problems_.error(fmt::format("a sweep takes at most {} points", kMaxRows));
     }
     problems_.throwIfErrors();
@@ -141,6 +149,18 @@ class Admission {
     std::string definition;
     std::string inputs;
   };
+
+  /// An identity with what decides it, where no recipe is bound.
+  struct LastIdentity {
+    std::tuple<const Launch*, const Deployment*, PointKind> source;
+    std::string blob;
+    IdentityHasher hasher;
+  };
+
+  void handOverBatch() {
+    auto batch = std::exchange(draft_.points, {});
+    if (problems_.errors() == 0) overflow_.take(std::move(batch));
+  }
 
   void reportUnder(const std::string& key, const std::function<void()>& step) {
     try {
@@ -212,8 +232,8 @@ class Admission {
   }
 
   /// `launch` is the `listed` one, with the point's recipe where it takes one.
-  void identify(const MatrixRow& entry, const Launch& listed, const Launch& launch,
-                PointSpec& point) {
+  const IdentityHasher& identify(const MatrixRow& entry, const Launch& listed, const Launch& launch,
+                                 PointSpec& point) {
     if (!digests_.contains(&listed)) {
       digests_[&listed] = {addBlob(listed.definition), addBlob(launchInputs(catalog_, listed))};
     }
@@ -221,22 +241,32 @@ class Admission {
     point.plan.acceptanceLength = launch.recipe ? launch.recipe->acceptanceLength
                                                 : goldenAcceptance(catalog_, entry.row, launch);
 
-    Identity identity = identityOf(catalog_, entry, launch);
-    identity.flags = point.plan.flags;
-    identity.acceptance = point.plan.acceptanceLength.value_or(0);
-    identity.inputs = digests.inputs;
     point.launch = launch.recipe ? addBlob(launch.definition) : digests.definition;
-    point.digest = identity.digestWith(entry.row);
-    point.identity = addBlob(identity);
+
+    const std::tuple source{&listed, entry.deployment, point.kind};
+    // Given rows may share a deployment and differ in anything.
+    const bool isAsBefore = last_ && last_->source == source && !launch.recipe && !request_.rows;
+    if (!last_ || !isAsBefore) {
+      Identity identity = identityOf(catalog_, entry, launch);
+      identity.flags = point.plan.flags;
+      identity.acceptance = point.plan.acceptanceLength.value_or(0);
+      identity.inputs = digests.inputs;
+      last_ = {source, addBlob(identity), IdentityHasher(identity)};
+    }
+    point.identity = last_->blob;
+    return last_->hasher;
   }
 
   const Config& config_;
   const Catalog& catalog_;
   const SweepRequest& request_;
+  Overflow overflow_;
   Problems problems_;
   std::vector<Launch> launches_;
   PriorityPolicy priorities_;
-  std::set<std::string> measurements_;
+  size_t pointCount_ = 0;
+  std::optional<LastIdentity> last_;
+  std::unordered_set<std::string> measurements_;
   std::map<const Launch*, LaunchDigests> digests_;
   Draft draft_;
 };
@@ -258,9 +288,19 @@ std::vector<Launch> launchesFor(const Config& config, const Catalog& catalog, Pr
 
 Draft admit(const Config& config, const Catalog& catalog, const Plan& plan,
             const SweepRequest& request) {
-  Admission admission(config, catalog, request);
-  for (const auto& entry : plan.throughput) admission.add(entry);
-  for (const auto& entry : plan.evals) admission.add(entry);
+  const RowSource rows = [&](const MatrixSink& sink) {
+    sink(plan.throughput);
+    sink(plan.evals);
+  };
+  return admit(config, catalog, rows, request, {});
+}
+
+Draft admit(const Config& config, const Catalog& catalog, const RowSource& rows,
+            const SweepRequest& request, const Overflow& overflow) {
+  Admission admission(config, catalog, request, overflow);
+  rows([&](const Matrix& piece) {
+    for (const auto& entry : piece) admission.add(entry);
+  });
   return std::move(admission).finish();
 }
 

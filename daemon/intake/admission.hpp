@@ -15,6 +15,7 @@ inline constexpr auto kRevisionLaunches = "sweepd/launches.yaml";
 /// A sweep that is not stored yet.
 struct Draft {
   Sweep sweep;
+  /// Without those that went to an overflow.
   std::vector<Point> points;
   /// Launches, identities and manifests, by digest.
   std::map<std::string, Json> blobs;
@@ -23,11 +24,22 @@ struct Draft {
   [[nodiscard]] Strings warningTexts() const;
 };
 
+/// Takes a large sweep's points as they are made, so that they are never all in memory.
+struct Overflow {
+  size_t batchSize = SIZE_MAX;
+  std::function<void(std::vector<Point>)> take;
+};
+
+/// Gives all rows of a plan to a sink.
+using RowSource = std::function<void(const MatrixSink&)>;
+
 /// The revision's own launches, then the configuration's.
 std::vector<Launch> launchesFor(const Config& config, const Catalog& catalog, Problems& problems);
 
 /// Throws InputError with every cause when any point could never run.
 Draft admit(const Config& config, const Catalog& catalog, const Plan& plan,
             const SweepRequest& request);
+Draft admit(const Config& config, const Catalog& catalog, const RowSource& rows,
+            const SweepRequest& request, const Overflow& overflow);
 
 }  // namespace sweepd

@@ -125,7 +125,7 @@ Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession
   Database& db = transaction.db();
   Sweep& sweep = draft.sweep;
   const auto pr = sweep.spec.pr;
-  if (pr && succession.carriesOver) {
+  if (pr && succession.carriesOver && !draft.points.empty()) {
     for (const auto& earlier :
          store::listSweeps(db, {.pr = pr, .page = {.limit = kSweepsToCarryFrom}})) {
       carryOver(transaction, draft, earlier, !succession.newer.contains(earlier.id));
@@ -145,15 +145,21 @@ Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession
     transaction.addPoint(point);
   }
   for (auto& earlier : superseded) transaction.supersedeSweep(earlier, sweep.id);
-  transaction.log(LogLevel::Info, fmt::format("sweep accepted with {} points", draft.points.size()),
-                  {{"sweep", sweep.id}, {"actor", sweep.spec.actor}});
+  transaction.log(
+      LogLevel::Info,
+      fmt::format("sweep accepted with {} points", store::countPoints(db, sweep.id).total()),
+      {{"sweep", sweep.id}, {"actor", sweep.spec.actor}});
 
   // A sweep whose every result is reused has ended already, and its caller should see that.
   transaction.applyConsequences();
   return db.get(sweep.id);
 }
 
-int64_t reopen(Transaction& transaction, Sweep sweep, std::vector<Point> points, RetryScope scope) {
+int64_t reopen(Transaction& transaction, Sweep sweep, const std::vector<PointId>& ids,
+               RetryScope scope) {
+  std::vector<Point> points;
+  points.reserve(ids.size());
+  for (const PointId id : ids) points.push_back(transaction.db().get(id));
   std::erase_if(points,
                 [](const Point& point) { return point.isUnfinished() || point.hasResult(); });
   if (points.empty()) return 0;

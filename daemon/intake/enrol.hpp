@@ -29,7 +29,8 @@ Strings objectionsToResult(Database& db, const Config& config, const Point& plan
 
 enum class RetryScope { WholeSweep, OnePoint };
 
-/// Queues again those of the sweep's `points` that ended without a result. Gives how many.
-int64_t reopen(Transaction& transaction, Sweep sweep, std::vector<Point> points, RetryScope scope);
+/// Queues again those of the sweep's points `ids` that ended without a result. Gives how many.
+int64_t reopen(Transaction& transaction, Sweep sweep, const std::vector<PointId>& ids,
+               RetryScope scope);
 
 }  // namespace sweepd

@@ -3,6 +3,8 @@
 #include "api/commands/refusal.hpp"
 #include "daemon/intake/freezing.hpp"
 #include "daemon/intake/reuse.hpp"
+#include "daemon/state/batches.hpp"
+#include "daemon/state/room.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -35,17 +37,59 @@ void freezeAgain(const Config& config, const Sweep& sweep, const std::string& su
   freeze(config, *repository.open(sweep.spec.commit));
 }
 
+/// The first holds all that failed, since one that stayed failed would skip its siblings again.
+std::vector<std::vector<PointId>> batchesToRetry(DaemonState& state, SweepId sweep) {
+  return state.read([&](Database& db) {
+    std::vector<std::vector<PointId>> batches{store::pointsIn(db, sweep, PointState::Failed)};
+    for (const PointState ended : {PointState::Skipped, PointState::Cancelled}) {
+      for (const PointId point : store::pointsIn(db, sweep, ended)) {
+        if (std::ssize(batches.back()) >= state.batchSize()) batches.emplace_back();
+        batches.back().push_back(point);
+      }
+    }
+    return batches;
+  });
+}
+
 }  // namespace
+
+Intake::Intake(DaemonState& state) : state_(state), planner_(state.log()) {
+  for (const SweepId sweep : state.read(store::stagedSweeps)) discardStaged(state, sweep);
+}
 
 Submitted Intake::submit(const Json& body, const Caller& caller) {
   const SweepRequest request = parseSweepRequest(body);
   if (auto sweep = findRepeated(caller)) return {.sweep = std::move(*sweep)};
 
-  PlannedSweep planned = planner_.plan(*state_.config(), request);
+  StagedSweep staged(state_, request.canary);
+  Submitted submitted;
+  try {
+    submitted = planAndTake(request, caller, staged);
+  } catch (const std::exception&) {
+    staged.discard();
+    throw;
+  }
+  staged.discard();
+  finishCancellations(state_);
+  return submitted;
+}
+
+bool Intake::mayBeStaged(const SweepRequest& request) {
+  if (request.isDryRun || request.canary == CanaryMode::Passed) return false;
+  if (!request.pr || request.fresh) return true;
+  return !state_.read([&](Database& db) { return store::newestSweep(db, request.pr); });
+}
+
+Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
+                              StagedSweep& staged) {
+  PlannedSweep planned = planner_.plan(*state_.config(), request,
+                                       mayBeStaged(request) ? staged.overflow() : Overflow{});
   Draft& draft = planned.draft;
   if (request.isDryRun) {
     return {std::move(draft.sweep), std::move(draft.points), draft.warningTexts()};
   }
+
+  staged.complete(draft);
 
   const std::scoped_lock turn(mutex_);
   // A repeat may have overtaken this request while it was planned.
@@ -87,17 +131,25 @@ void Intake::retry(SweepId id, std::optional<PointId> point, const Caller& calle
   }
   if (!sweep.is(SweepState::Succeeded)) freezeAgain(*state_.config(), sweep, subject);
 
+  finishCancellations(state_);
+
+  const auto batches =
+      point ? std::vector<std::vector<PointId>>{{*point}} : batchesToRetry(state_, id);
+  const RetryScope scope = point ? RetryScope::OnePoint : RetryScope::WholeSweep;
   state_.write([&](Transaction& transaction) {
-    Database& db = transaction.db();
-    auto points = point ? std::vector{db.get(*point)} : store::listPoints(db, {.sweep = id});
-    if (reopen(transaction, db.get(id), std::move(points),
-               point ? RetryScope::OnePoint : RetryScope::WholeSweep) == 0) {
+    if (reopen(transaction, transaction.db().get(id), batches.front(), scope) == 0) {
       throw Refusal(Status::Conflict,
                     fmt::format("{} has nothing to retry: {} has a result or is still under way",
                                 subject, point ? "it" : "every point"));
     }
     transaction.access().audit(caller.nameInAudit(), "retry", subject);
   });
+  for (size_t i = 1; i < batches.size(); ++i) {
+    state_.write([&](Transaction& transaction) {
+      const Sweep current = transaction.db().get(id);
+      if (!current.is(SweepState::Cancelled)) reopen(transaction, current, batches[i], scope);
+    });
+  }
   state_.wakeups().wake();
 }
 

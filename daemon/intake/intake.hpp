@@ -5,6 +5,7 @@
 #include "api/commands/sweeps.hpp"
 #include "daemon/intake/enrol.hpp"
 #include "daemon/intake/planner.hpp"
+#include "daemon/intake/staged_sweep.hpp"
 #include "daemon/state/daemon_state.hpp"
 
 namespace sweepd {
@@ -12,7 +13,8 @@ namespace sweepd {
 /// Takes sweeps in: new ones, reused ones and retried ones. Its calls throw Refusal or InputError.
 class Intake {
  public:
-  explicit Intake(DaemonState& state) : state_(state), planner_(state.log()) {}
+  /// Deletes what a crash left of a sweep that was being stored.
+  explicit Intake(DaemonState& state);
 
   Submitted submit(const Json& body, const Caller& caller);
   Sweep reuse(const Json& body, const Caller& caller);
@@ -25,6 +27,9 @@ class Intake {
   SweepPlanner& planner() { return planner_; }
 
  private:
+  Submitted planAndTake(const SweepRequest& request, const Caller& caller, StagedSweep& staged);
+  /// Its points need nothing of each other or of earlier sweeps.
+  bool mayBeStaged(const SweepRequest& request);
   std::optional<Sweep> findRepeated(const Caller& caller);
   /// Freezes the revision and stores the sweep. Needs `mutex_`.
   Sweep take(PlannedSweep& planned, const Caller& caller, bool carriesOver);

@@ -109,7 +109,7 @@ ParsedRevision SweepPlanner::parse(const Config& config, const std::optional<std
 
 Draft SweepPlanner::planFromMasters(const Config& config, const ParsedRevision& head,
                                     const std::optional<std::string>& baseCommit,
-                                    const SweepRequest& request) {
+                                    const SweepRequest& request, const Overflow& overflow) {
   const Catalog& catalog = *head.catalog;
   Problems problems;
   std::vector<ChangelogEntry> entries;
@@ -126,17 +126,18 @@ Draft SweepPlanner::planFromMasters(const Config& config, const ParsedRevision& 
     base.requireReadable();
     return base.catalog;
   };
+  const RowSource rows = [&](const MatrixSink& sink) {
+    planEntries(catalog, baseCatalog, entries, request.options, sink);
+  };
   Draft draft;
-  collectProblems(problems, [&] {
-    draft = admit(config, catalog, planEntries(catalog, baseCatalog, entries, request.options),
-                  request);
-  });
+  collectProblems(problems, [&] { draft = admit(config, catalog, rows, request, overflow); });
   problems.throwIfErrors();
   append(draft.warnings, warningsOfBrokenEntries(catalog));
   return draft;
 }
 
-PlannedSweep SweepPlanner::plan(const Config& config, SweepRequest request) {
+PlannedSweep SweepPlanner::plan(const Config& config, SweepRequest request,
+                                const Overflow& overflow) {
   const Repository repository = repositoryOf(config);
   const auto commit = repository.resolve(request.ref);
   const ParsedRevision head = parse(config, commit);
@@ -148,7 +149,7 @@ PlannedSweep SweepPlanner::plan(const Config& config, SweepRequest request) {
 
   PlannedSweep planned{.revision = head.revision};
   planned.draft = request.rows ? admitGivenRows(config, *head.catalog, *request.rows, request)
-                               : planFromMasters(config, head, baseCommit, request);
+                               : planFromMasters(config, head, baseCommit, request, overflow);
   SweepSpec& spec = planned.draft.sweep.spec;
   spec.commit = commit;
   spec.baseCommit = baseCommit;

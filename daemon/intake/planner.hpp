@@ -35,7 +35,7 @@ class SweepPlanner {
   /// A plain folder has no commit.
   ParsedRevision parse(const Config& config, const std::optional<std::string>& commit);
   /// Throws InputError.
-  PlannedSweep plan(const Config& config, SweepRequest request);
+  PlannedSweep plan(const Config& config, SweepRequest request, const Overflow& overflow = {});
 
  private:
   struct Remembered {
@@ -45,7 +45,8 @@ class SweepPlanner {
 
   /// With a `baseCommit` from the changelog, else from the request's keys.
   Draft planFromMasters(const Config& config, const ParsedRevision& head,
-                        const std::optional<std::string>& baseCommit, const SweepRequest& request);
+                        const std::optional<std::string>& baseCommit, const SweepRequest& request,
+                        const Overflow& overflow);
 
   Logger& logger_;
   std::mutex mutex_;

@@ -51,6 +51,7 @@ Step whileWanted(const Attempt& attempt, const Evidence& evidence) {
   if (!evidence.isListed) return {};
   if (evidence.hasActiveJob()) {
     const Job* job = evidence.ownJob(attempt);
+    if (job != nullptr && job->isAbandoned) return {Action::Revoke, StopReason::Lost};
     const bool isHopeless =
         job != nullptr &&
         (job->canNeverStart || (job->awaitsLargerPartition && evidence.hasWaitedForPartition));
@@ -83,7 +84,7 @@ std::vector<Job> strayJobs(const Attempt& attempt, const Evidence& evidence, boo
   std::vector<Job> stray;
   for (const auto& job : evidence.jobs) {
     const bool isDuplicate = claimant && job.id != claimant && job.isPending();
-    if (isStopping || hasOverstayed || isDuplicate) stray.push_back(job);
+    if (isStopping || hasOverstayed || isDuplicate || job.isAbandoned) stray.push_back(job);
   }
   if (isStopping || attempt.isConcluded()) append(stray, evidence.launched);
   std::erase_if(stray,

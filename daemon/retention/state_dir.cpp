@@ -44,18 +44,17 @@ void expireSweeps(DaemonState& state, const Config& config, Time now) {
 }
 
 void expireRevisions(DaemonState& state, const Config& config, Time now) {
-  const auto inUse = state.read(
-      [&](Database& db) { return store::revisionsInUse(db, now - config.retention.logs); });
+  const Retention& retention = config.retention;
+  const auto inUse = state.read([&](Database& db) {
+    auto names = store::revisionsInUse(db);
+    for (auto& name :
+         store::revisionsForRetries(db, now - retention.logs, retention.maxRevisions)) {
+      names.insert(std::move(name));
+    }
+    return names;
+  });
   for (const auto& revision : sortedEntriesOf(config.revisionsDir())) {
     if (!inUse.contains(revision.filename())) fs::remove_all(revision);
-  }
-}
-
-void expireBackups(const Config& config) {
-  // Their names sort by time.
-  const auto backups = sortedEntriesOf(config.backupsDir());
-  for (int64_t i = 0; i < std::ssize(backups) - config.retention.backups; ++i) {
-    fs::remove(backups[i]);
   }
 }
 
@@ -68,7 +67,6 @@ void expireStateDir(DaemonState& state) {
   expireSweeps(state, *config, now);
   state.write([](Transaction& transaction) { transaction.retention().deleteOldRecords(); });
   expireRevisions(state, *config, now);
-  expireBackups(*config);
 }
 
 }  // namespace sweepd

@@ -4,7 +4,7 @@
 
 namespace sweepd {
 
-/// Removes old logs, sweeps, backups and frozen revisions from state-dir. No sweep may be taken in
+/// Removes old logs, sweeps and frozen revisions from state-dir. No sweep may be taken in
 /// meanwhile.
 void expireStateDir(DaemonState& state);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "cluster/site/attempt_files.hpp"
+#include "daemon/retention/recovery.hpp"
+#include "daemon/state/room.hpp"
 #include "store/queries/attempts.hpp"
 #include "store/queries/expiry.hpp"
 
@@ -10,8 +12,10 @@ namespace sweepd {
 namespace {
 
 constexpr Duration kLongestTidyBackoff = 10min;
-/// Covers a revision or an agent that is being staged.
+/// Covers an agent that is being staged.
 constexpr Duration kLeastTimeUnused = 1h;
+/// Covers a sweep that arrives while a request to prune is on its way.
+constexpr Duration kLeastRevisionAge = 1min;
 
 }  // namespace
 
@@ -43,9 +47,10 @@ void WorkDirKeeper::expire() {
   }
 
   const PruneRequest request = state_.read([&](Database& db) {
-    return PruneRequest{.revisionsInUse = store::revisionsInUse(db, now),
+    return PruneRequest{.revisionsInUse = store::revisionsInUse(db),
                         .hasLiveAttempts = !store::liveAttemptsOn(db, cluster_).empty(),
-                        .olderThan = std::max(retention.workspaces, kLeastTimeUnused)};
+                        .olderThan = std::max(retention.workspaces, kLeastTimeUnused),
+                        .revisionsOlderThan = kLeastRevisionAge};
   });
   state_.site(cluster_)->prune(request);
 }
@@ -78,12 +83,32 @@ void WorkDirKeeper::keepFiles(const Attempt& attempt) {
         [&](Transaction& transaction) { transaction.retention().recordFilesDeleted(attempt.id); });
   }
 
-  copyAttemptFiles(*state_.site(cluster_), attempt.spec.token, copy);
+  // After a restore, the folder may be gone and the copy there already.
+  const auto files = state_.site(cluster_)->listFiles(attempt.spec.token);
+  if (!files.empty()) copyWhole(attempt, files, *config);
   int64_t bytes = 0;
   for (const auto& file : listAttemptFiles(hostFileSystem(), copy)) bytes += file.size;
   state_.write([&](Transaction& transaction) {
     transaction.retention().recordFilesKept(attempt.id, bytes);
   });
+}
+
+void WorkDirKeeper::copyWhole(const Attempt& attempt, const std::vector<FileEntry>& files,
+                              const Config& config) {
+  const fs::path copy = config.keptFilesOf(attempt.id);
+  const fs::path partial = copy.string() + ".part";
+  fs::remove_all(partial);
+  // The folder is still whole, and an older release may have left half a copy.
+  fs::remove_all(copy);
+  requireRoomForCopy(config, bytesToKeep(files));
+  try {
+    copyAttemptFiles(*state_.site(cluster_), attempt.spec.token, files, partial);
+    writeRecoveryRecord(state_, attempt, partial);
+  } catch (const std::exception&) {
+    fs::remove_all(partial);
+    throw;
+  }
+  fs::rename(partial, copy);
 }
 
 void WorkDirKeeper::discardFolder(const Attempt& attempt) {

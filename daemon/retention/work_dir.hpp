@@ -28,6 +28,8 @@ class WorkDirKeeper {
   /// One folder's trouble holds up no other, and is tried again after a growing delay.
   void tryUnlessBackingOff(AttemptId attempt, const std::function<void()>& step);
   void keepFiles(const Attempt& attempt);
+  /// Leaves no part of a copy that fails.
+  void copyWhole(const Attempt& attempt, const std::vector<FileEntry>& files, const Config& config);
   void discardFolder(const Attempt& attempt);
 
   DaemonState& state_;

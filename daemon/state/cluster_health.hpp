@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include <map>
 #include "recipes/base/time.hpp"
 
 namespace sweepd {
@@ -18,6 +19,14 @@ struct ClusterHealth {
   /// A launcher's job of that name is still listed.
   std::set<std::string> busyRunnerNames;
 
+  std::optional<std::string> workDirError;
+  /// The scheduler's words, by pool, until it takes a job of that pool again.
+  std::map<std::string, std::string> refusals;
+
+  /// Why the pool takes no job, although its cluster answers.
+  [[nodiscard]] std::optional<std::string> errorOf(const std::string& pool) const {
+    return refusals.contains(pool) ? refusals.at(pool) : workDirError;
+  }
   /// It may be given work.
   [[nodiscard]] bool answers() const { return lastGoodPollAt && !error && !isOverdue; }
 };

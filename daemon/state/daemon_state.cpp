@@ -1,6 +1,7 @@
 #include "daemon/state/daemon_state.hpp"
 
 #include "daemon/state/reconfiguration.hpp"
+#include "daemon/state/room.hpp"
 #include "store/sqlite/writer.hpp"
 
 namespace sweepd {
@@ -65,8 +66,16 @@ void DaemonState::write(const Change& change) {
   runAfterCommit(actions);
 }
 
+void DaemonState::writeStaged(const Change& change) {
+  std::unique_lock turn(writing_);
+  Actions actions;
+  writer_->withoutForeignKeys([&] { actions = commit(*config(), change); });
+  turn.unlock();
+  runAfterCommit(actions);
+}
+
 DaemonState::Actions DaemonState::commit(const Config& config, const Change& change) {
-  Transaction transaction(*writer_, config, now(), log());
+  Transaction transaction(*writer_, config, now(), log(), batchSize());
   try {
     writer_->transaction([&] {
       change(transaction);
@@ -87,6 +96,7 @@ void DaemonState::runAfterCommit(const Actions& actions) const {
 }
 
 std::optional<std::string> DaemonState::storeError() {
+  if (auto lack = lackOfRoom(*config())) return lack;
   std::unique_lock lock(mutex_);
   if (!lastWriteFailed_) return std::nullopt;
   lock.unlock();

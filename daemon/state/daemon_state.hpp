@@ -7,6 +7,7 @@
 #include "api/metrics/metrics.hpp"
 #include "cluster/site/site.hpp"
 #include "daemon/state/cluster_health.hpp"
+#include "daemon/state/fair_mutex.hpp"
 #include "daemon/state/transaction.hpp"
 #include "daemon/state/wakeups.hpp"
 #include "store/sqlite/readers.hpp"
@@ -23,6 +24,8 @@ struct Dependencies {
   std::function<std::shared_ptr<Site>(const Config&, const Cluster&)> connect;
   /// Called just before and just after each commit, where a simulation crashes the daemon.
   std::function<void()> aroundCommit = [] {};
+  /// The most points of a large sweep that one transaction changes.
+  int64_t batchSize = 2000;
 };
 
 /// What the daemon's threads share: the configuration, the store's one writer, and the clusters
@@ -43,6 +46,9 @@ class DaemonState {
 
   /// Runs `change` and all that follows from it as one transaction. Writers take turns.
   void write(const Change& change);
+  /// The same for points whose sweep is not stored yet.
+  void writeStaged(const Change& change);
+  [[nodiscard]] int64_t batchSize() const { return dependencies_.batchSize; }
   template <class Body>
   auto read(Body body) {
     return readers_.read(std::move(body));
@@ -74,7 +80,7 @@ class DaemonState {
 
   /// First, so that it closes last: only then does SQLite fold its log into the database file.
   std::unique_ptr<Writer> writer_;
-  std::mutex writing_;
+  FairMutex writing_;
   Readers readers_;
   Dependencies dependencies_;
   Metrics metrics_;

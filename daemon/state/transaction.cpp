@@ -5,8 +5,14 @@
 
 namespace sweepd {
 
-Transaction::Transaction(Writer& writer, const Config& config, Time now, Logger& logger)
-    : writer_(writer), config_(config), now_(now), logger_(logger), launches_(writer) {}
+Transaction::Transaction(Writer& writer, const Config& config, Time now, Logger& logger,
+                         int64_t batchSize)
+    : writer_(writer),
+      config_(config),
+      now_(now),
+      logger_(logger),
+      batchSize_(batchSize),
+      launches_(writer) {}
 
 Database& Transaction::db() { return writer_; }
 

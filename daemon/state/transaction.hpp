@@ -22,7 +22,7 @@ namespace sweepd {
 /// skipped siblings and the sweep's own state.
 class Transaction {
  public:
-  Transaction(Writer& writer, const Config& config, Time now, Logger& logger);
+  Transaction(Writer& writer, const Config& config, Time now, Logger& logger, int64_t batchSize);
 
   [[nodiscard]] Database& db();
   [[nodiscard]] const Config& config() const { return config_; }
@@ -35,13 +35,23 @@ class Transaction {
 
   // Sweeps. `blobs` are by digest.
   void addSweep(Sweep& sweep, const std::map<std::string, Json>& blobs);
+  /// Of its queued points it cancels one batch, and `finishCancellations` the rest.
   void cancelSweep(Sweep& sweep, const std::string& reason);
+  void cancelQueuedBatch(const Sweep& sweep);
   void supersedeSweep(Sweep& sweep, SweepId successor);
   void reopenSweep(Sweep& sweep);
   void publishSweep(Sweep& sweep);
   void chargeSweep(SweepId sweep, GpuTime used, GpuTime wasted);
-  /// Of all its points.
-  void setPriority(SweepId sweep, double priority);
+  /// Of one batch of its points after `after`. Gives the last of them, unless there was none.
+  std::optional<PointId> setPriority(SweepId sweep, double priority, PointId after);
+
+  // A large sweep's points are staged in batches, under an id that has no sweep yet, so nothing
+  // sees them. `addSweep` with that id then shows them all at once.
+  SweepId beginStaging();
+  void stagePoint(Point& point);
+  void releaseStagedPoint(PointId point);
+  /// False once nothing of it is left.
+  bool discardStagedBatch(SweepId sweep);
 
   // Points. Each of these stores the whole of `point`, so a caller may add to its history first.
   /// One with a `source` is stored as reused, and one with an attempt is linked to it.
@@ -86,6 +96,9 @@ class Transaction {
   void releaseAttempt(Attempt& attempt);
   /// Ends and releases an attempt whose records contradict each other, so it checks none of them.
   void abandonAttempt(Attempt& attempt, const std::string& reason);
+  /// For an attempt that ended after the backup from which the database was restored.
+  void restoreAttempt(Attempt& attempt);
+  void restoreResult(Slot slot, const Json& rows);
 
   /// When `change` throws, only its own writes are undone, and this gives the error. So one bad
   /// record cannot stop work on the others.
@@ -104,6 +117,9 @@ class Transaction {
   void update(const Record& record);
   /// For a change that can release or skip the point's siblings.
   void markArmChanged(const Point& point) { changedArms_[point.sweep].insert(point.spec.arm); }
+  /// Before the point is stored as ready or succeeded. Only an arm's first such point opens its
+  /// gates.
+  void markArmIfFirstUp(const Point& point);
   void markSweepChanged(SweepId sweep) { changedArms_.try_emplace(sweep); }
 
   void setState(Sweep& sweep, SweepState state);
@@ -124,6 +140,7 @@ class Transaction {
   const Config& config_;
   Time now_;
   Logger& logger_;
+  int64_t batchSize_;
   StoredLaunches launches_;
   std::map<SweepId, std::set<Arm>> changedArms_;
   std::vector<std::function<void()>> afterCommit_;

@@ -97,4 +97,15 @@ void Transaction::abandonAttempt(Attempt& attempt, const std::string& reason) {
   log(LogLevel::Error, "attempt abandoned: " + reason, {{"attempt", attempt.id}});
 }
 
+void Transaction::restoreAttempt(Attempt& attempt) {
+  SWEEPD_CHECK(attempt.isConcluded());
+  attempt.status.live = false;
+  if (!writer_.update(attempt)) writer_.insert(attempt);
+}
+
+void Transaction::restoreResult(Slot slot, const Json& rows) {
+  writer_.run("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", slot.attempt, slot.index,
+              dump(rows));
+}
+
 }  // namespace sweepd

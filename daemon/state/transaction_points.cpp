@@ -4,6 +4,7 @@
 #include "daemon/state/transaction.hpp"
 #include "recipes/base/format.hpp"
 #include "store/queries/attempts.hpp"
+#include "store/queries/sweeps.hpp"
 #include "store/sqlite/writer.hpp"
 
 namespace sweepd {
@@ -24,8 +25,16 @@ void Transaction::finishPoint(Point& point, PointState state, const std::string&
   point.status.reason = reason;
   point.status.heldForCanary = false;
   point.status.awaits.reset();
+  if (state == PointState::Succeeded) {
+    markArmIfFirstUp(point);
+  } else {
+    markArmChanged(point);
+  }
   setState(point, state);
-  markArmChanged(point);
+}
+
+void Transaction::markArmIfFirstUp(const Point& point) {
+  if (!store::hasArmComeUp(writer_, point.sweep, point.spec.arm)) markArmChanged(point);
 }
 
 void Transaction::markIfSimulated(const Point& point) {
@@ -69,7 +78,7 @@ void Transaction::advancePoint(Point& point, PointState state, bool serverIsRead
   if (point.is(state) && !becomesReady) return;
   if (becomesReady) {
     point.status.wasReady = true;
-    markArmChanged(point);
+    markArmIfFirstUp(point);
   }
   point.status.reason.clear();
   setState(point, state);

@@ -16,6 +16,7 @@ void Transaction::addSweep(Sweep& sweep, const std::map<std::string, Json>& blob
   SWEEPD_CHECK(sweep.is(SweepState::Queued));
   sweep.status.createdAt = now_;
   sweep.id = writer_.insert(sweep);
+  writer_.run("DELETE FROM settings WHERE name = 'staged ' || ?", sweep.id);
   for (const auto& [digest, value] : blobs) {
     // This also mends a damaged copy that an earlier sweep left.
     writer_.run(
@@ -29,11 +30,20 @@ void Transaction::addSweep(Sweep& sweep, const std::map<std::string, Json>& blob
 void Transaction::cancelSweep(Sweep& sweep, const std::string& reason) {
   sweep.status.reason = reason;
   setState(sweep, SweepState::Cancelled);
+  cancelQueuedBatch(sweep);
   using enum PointState;
-  for (auto& point : pointsIn(sweep.id, {Queued, Submitted, Starting, Running})) {
+  for (auto& point : pointsIn(sweep.id, {Submitted, Starting, Running})) {
     cancelPoint(point, reason);
   }
   log(LogLevel::Info, "sweep cancelled: " + reason, {{"sweep", sweep.id}});
+}
+
+void Transaction::cancelQueuedBatch(const Sweep& sweep) {
+  SWEEPD_CHECK(sweep.is(SweepState::Cancelled));
+  writer_.run(R"(
+      UPDATE points SET state = 'cancelled', reason = ?2, held = 0, chore = '', ended_at = ?3
+      WHERE id IN (SELECT id FROM points WHERE sweep_id = ?1 AND state = 'queued' LIMIT ?4))",
+              sweep.id, sweep.status.reason, now_, batchSize_);
 }
 
 void Transaction::supersedeSweep(Sweep& sweep, SweepId successor) {
@@ -62,8 +72,44 @@ void Transaction::chargeSweep(SweepId sweep, GpuTime used, GpuTime wasted) {
       wasted, sweep);
 }
 
-void Transaction::setPriority(SweepId sweep, double priority) {
-  writer_.run("UPDATE points SET priority = ? WHERE sweep_id = ? ", priority, sweep);
+std::optional<PointId> Transaction::setPriority(SweepId sweep, double priority, PointId after) {
+  const auto changed = writer_.column<PointId>(R"(
+      UPDATE points SET priority = ?
+      WHERE id IN (SELECT id FROM points WHERE sweep_id = ? AND id > ? ORDER BY id LIMIT ?)
+      RETURNING id)",
+                                               priority, sweep, after, batchSize_);
+  if (changed.empty()) return std::nullopt;
+  return std::ranges::max(changed);
+}
+
+SweepId Transaction::beginStaging() {
+  writer_.run(R"(
+      INSERT INTO sqlite_sequence SELECT 'sweeps', 0
+      WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'sweeps'))");
+  const auto id = writer_.scalar<SweepId>(
+      "UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'sweeps' RETURNING seq");
+  writer_.run("INSERT INTO settings VALUES ('staged ' || ?1, ?1)", id);
+  return id;
+}
+
+void Transaction::stagePoint(Point& point) {
+  SWEEPD_CHECK(point.is(PointState::Queued) && !point.status.attempt);
+  point.status.queuedAt = now_;
+  point.id = writer_.insert(point);
+}
+
+void Transaction::releaseStagedPoint(PointId point) {
+  writer_.run("UPDATE points SET held = 0, reason = '' WHERE id = ?", point);
+}
+
+bool Transaction::discardStagedBatch(SweepId sweep) {
+  if (writer_.find(sweep)) return false;
+  const auto* sql =
+      "DELETE FROM points WHERE id IN (SELECT id FROM points WHERE sweep_id = ? LIMIT ?)";
+  if (writer_.run(sql, sweep, batchSize_) > 0) return true;
+  writer_.run("DELETE FROM counts WHERE sweep_id = ?", sweep);
+  writer_.run("DELETE FROM settings WHERE name = 'staged ' || ?", sweep);
+  return false;
 }
 
 }  // namespace sweepd

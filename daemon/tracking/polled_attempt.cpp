@@ -50,7 +50,7 @@ bool wasCalledOff(const Attempt& attempt) {
 void end(Transaction& transaction, Metrics& metrics, Attempt& attempt,
          const PolledAttempt& polled) {
   const Evidence& evidence = polled.evidence;
-  collectResults(transaction, attempt, evidence, attempt.spec.slots);
+  collectResults(transaction, attempt, polled, attempt.spec.slots);
 
   Ending ending{
       .at = endTimeOf(evidence, transaction.config().pool(attempt.spec.pool), polled.clusterNow)};
@@ -85,7 +85,7 @@ Step recordPoll(Transaction& transaction, Metrics& metrics, PolledAttempt& polle
     evidence.isWanted = store::isWanted(transaction.db(), attempt);
     follow(transaction, metrics, attempt, evidence);
     // The last result waits for the teardown, so that a finished sweep has nothing left running.
-    collectResults(transaction, attempt, evidence, attempt.spec.slots - 1);
+    collectResults(transaction, attempt, polled, attempt.spec.slots - 1);
   }
 
   Step step = reconcile(attempt, evidence);

@@ -5,6 +5,7 @@
 #include "api/metrics/metrics.hpp"
 #include "daemon/policy/reconcile.hpp"
 #include "daemon/state/transaction.hpp"
+#include "recipes/results/judgement.hpp"
 
 namespace sweepd {
 
@@ -15,6 +16,7 @@ struct PolledAttempt {
   /// What its log says, once it is lost.
   std::optional<Failure> fromLog;
   Time clusterNow;
+  std::map<int64_t, Judgement> judgements;  ///< by slot
 };
 
 /// Stores what the poll showed, and gives the step that is then due on the cluster.

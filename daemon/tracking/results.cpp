@@ -47,8 +47,9 @@ void markMeasurements(Measurements& measurements, const Point& point, const Atte
 }
 
 /// `points` were all meant to get this slot's result: a newer sweep may have taken the job over.
-void collectSlot(Transaction& transaction, Attempt& attempt, const Evidence& evidence,
+void collectSlot(Transaction& transaction, Attempt& attempt, const PolledAttempt& polled,
                  const std::vector<PointId>& points) {
+  const Evidence& evidence = polled.evidence;
   Database& db = transaction.db();
   const Slot slot{attempt.id, attempt.status.slotsCollected};
   const Point sample = db.get(points.back());
@@ -60,7 +61,9 @@ void collectSlot(Transaction& transaction, Attempt& attempt, const Evidence& evi
     return;
   }
 
-  Judgement judgement = judgeFiles(sample, evidence.folder.results, slot.index);
+  Judgement judgement = polled.judgements.contains(slot.index)
+                            ? polled.judgements.at(slot.index)
+                            : judgeFiles(sample, evidence.folder.results, slot.index);
   if (const auto* judged = std::get_if<Failure>(&judgement)) {
     const Failure failure = explainInvalidResult(*judged, attempt, evidence.progress());
     transaction.rejectResult(attempt, failure);
@@ -87,9 +90,30 @@ void collectSlot(Transaction& transaction, Attempt& attempt, const Evidence& evi
 
 }  // namespace
 
-void collectResults(Transaction& transaction, Attempt& attempt, const Evidence& evidence,
+std::map<int64_t, Judgement> judgeAhead(DaemonState& state, const Attempt& attempt,
+                                        const FolderSnapshot& folder) {
+  std::map<int64_t, Judgement> judgements;
+  std::set<int64_t> slots;
+  for (const auto& file : folder.results) slots.insert(file.slot);
+  if (slots.empty()) return judgements;
+  for (const auto& served :
+       state.read([&](Database& db) { return store::pointsOf(db, attempt.id); })) {
+    if (slots.erase(served.slot) == 0) continue;
+    const auto point = state.read([&](Database& db) { return db.find(served.point); });
+    if (!point || !point->damaged.empty()) continue;
+    try {
+      judgements[served.slot] = judgeFiles(*point, folder.results, served.slot);
+    } catch (const std::exception&) {
+      // `collectResults` meets the same fault, where it concerns this attempt alone.
+    }
+  }
+  return judgements;
+}
+
+void collectResults(Transaction& transaction, Attempt& attempt, const PolledAttempt& polled,
                     int64_t slots) {
-  const int64_t finished = std::min({slots, attempt.spec.slots, evidence.progress().slotsDone});
+  const int64_t finished =
+      std::min({slots, attempt.spec.slots, polled.evidence.progress().slotsDone});
   if (attempt.status.slotsCollected >= finished) return;
 
   std::map<int64_t, std::vector<PointId>> pointsBySlot;
@@ -101,7 +125,7 @@ void collectResults(Transaction& transaction, Attempt& attempt, const Evidence& 
     if (points.empty()) {
       transaction.passSlot(attempt);
     } else {
-      collectSlot(transaction, attempt, evidence, points);
+      collectSlot(transaction, attempt, polled, points);
     }
   }
 }

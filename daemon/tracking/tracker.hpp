@@ -6,6 +6,7 @@
 #include "cluster/site/site.hpp"
 #include "daemon/state/daemon_state.hpp"
 #include "daemon/tracking/polled_attempt.hpp"
+#include "store/queries/attempts.hpp"
 
 namespace sweepd {
 
@@ -17,8 +18,9 @@ class Tracker {
 
   /// Lists the cluster's jobs once. True when another poll at once would move something on.
   bool poll();
-  /// Hands the cluster the attempts that were committed and never reached it.
-  void submit();
+  /// Hands the cluster the attempts that were committed and never reached it. It stops after a
+  /// short while, so that polls and cancels get their turn, and is then true.
+  bool submit();
   [[nodiscard]] bool isIdle() const { return memories_.empty(); }
 
  private:
@@ -31,6 +33,7 @@ class Tracker {
     std::optional<SteadyTime> lacksNodesSince;
     std::string lastRefusal;
     int64_t sameRefusals = 0;
+    int64_t submissions = 0;
     bool isRevoked = false;
     /// One that no poll has watched was committed by this process, and so has no job yet.
     bool mayBeSubmitted = true;
@@ -48,11 +51,16 @@ class Tracker {
   bool readLogIfLost(PolledAttempt& polled);
   std::vector<Step> record(std::vector<PolledAttempt>& polled);
   std::vector<Job> findOrphans(const PollReply& reply);
-  void cancel(std::vector<Job> jobs);
+  /// True when it revoked any.
+  bool revoke(const std::vector<const PolledAttempt*>& attempts);
+  void cancel(const std::vector<Job>& jobs);
 
   // In tracker_submit.cpp.
-  /// False when the cluster should be given nothing more for now.
-  bool submitOne(AttemptId id);
+  std::vector<store::Unsubmitted> inOrderOfSubmission(std::vector<store::Unsubmitted> attempts);
+  void submitOne(AttemptId id);
+  /// Holds back the pool's other jobs after a refusal that they would meet too.
+  void notePoolsAnswer(const std::string& pool, const Receipt& receipt);
+  void forgetIdleRefusals(const std::vector<store::Unsubmitted>& waiting);
   /// The same refusal again and again, with no job in between, is final.
   static void countRefusal(Memory& memory, Receipt& receipt);
   /// True when the pool excludes a node that was not yet known to be gone.
@@ -71,7 +79,7 @@ class Tracker {
   /// Excluded by some pool, and unknown to Slurm, which refuses a job that names one.
   std::set<std::string> goneNodes_;
   bool hasPolled_ = false;
-  SteadyTime submitAfter_;
+  std::map<std::string, SteadyTime> poolPauses_;
 };
 
 }  // namespace sweepd

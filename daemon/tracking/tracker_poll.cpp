@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "daemon/tracking/faulty_attempt.hpp"
+#include "daemon/tracking/results.hpp"
 #include "daemon/tracking/tracker.hpp"
 #include "store/queries/attempts.hpp"
 
@@ -65,6 +66,7 @@ bool Tracker::poll() {
   const std::vector<Step> steps = record(polled);
 
   bool pollsAgain = false;
+  std::vector<const PolledAttempt*> toRevoke;
   std::vector<Job> jobsToCancel = findOrphans(reply);
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
@@ -72,19 +74,14 @@ bool Tracker::poll() {
     const Evidence& evidence = polled[i].evidence;
     Memory& memory = memories_[attempt.id];
     memory.mayBeSubmitted = step.action == Step::Action::Submit;
-    if (step.action == Step::Action::Revoke) {
-      const auto revoke = [&](Site& site) { site.revoke(attempt.spec.token); };
-      // An unreadable folder has been logged once already.
-      memory.isRevoked =
-          evidence.folder.readError ? !call("revoke", revoke) : callOrWarn("revoke", revoke);
-      if (memory.isRevoked) pollsAgain = true;
-    }
+    if (step.action == Step::Action::Revoke) toRevoke.push_back(&polled[i]);
     // A failure may have skipped siblings or withdrawn jobs, which are about to start.
     const bool hasJustFailed = step.action == Step::Action::Conclude && evidence.progress().failure;
     if (hasJustFailed || evidence.folder.holdsMoreResults) pollsAgain = true;
     append(jobsToCancel, step.jobsToCancel);
   }
-  cancel(std::move(jobsToCancel));
+  if (revoke(toRevoke)) pollsAgain = true;
+  cancel(jobsToCancel);
   return pollsAgain;
 }
 
@@ -121,7 +118,10 @@ void Tracker::updateHealth(const PollRequest& request, const PollReply& reply) {
   }
 
   if (health.error) state_.log().info("the cluster answers again", about);
-  health = {.lastGoodPollAt = state_.now(), .lastGoodPollOnSteadyClock = state_.steadyNow()};
+  health = {.lastGoodPollAt = state_.now(),
+            .lastGoodPollOnSteadyClock = state_.steadyNow(),
+            .workDirError = reply.workDirError,
+            .refusals = health.refusals};
   for (const auto& job : reply.jobs) {
     for (const auto& name : request.runnerNames) {
       if (!job.hasEnded() && job.isFromLauncher(name)) health.busyRunnerNames.insert(name);
@@ -152,6 +152,7 @@ std::vector<PolledAttempt> Tracker::gatherEvidence(std::vector<Attempt> attempts
     PolledAttempt polled{
         .attempt = std::move(attempt), .evidence = std::move(evidence), .clusterNow = reply.clock};
     addMemories(polled, cluster->settleTime);
+    polled.judgements = judgeAhead(state_, polled.attempt, polled.evidence.folder);
     if (readLogIfLost(polled)) all.push_back(std::move(polled));
   }
   return all;
@@ -241,12 +242,35 @@ std::vector<Job> Tracker::findOrphans(const PollReply& reply) {
   });
 }
 
-void Tracker::cancel(std::vector<Job> jobs) {
-  // Pending jobs go first: cancelling a running one would start them.
-  std::ranges::stable_partition(jobs, &Job::isPending);
-  for (const auto& job : jobs) {
-    if (!callOrWarn("cancel", [&](Site& site) { site.cancel(job); })) return;
+bool Tracker::revoke(const std::vector<const PolledAttempt*>& attempts) {
+  Strings tokens;
+  for (const auto* polled : attempts) tokens.push_back(polled->attempt.spec.token);
+  ErrorsByName errors;
+  if (tokens.empty() || !callOrWarn("revoke", [&](Site& site) { errors = site.revoke(tokens); })) {
+    return false;
   }
+
+  for (const auto* polled : attempts) {
+    const Attempt& attempt = polled->attempt;
+    const auto error = errors.find(attempt.spec.token);
+    memories_[attempt.id].isRevoked = error == errors.end();
+    // An unreadable folder has been logged once already.
+    if (error != errors.end() && !polled->evidence.folder.readError) {
+      state_.log().warning("revoke failed: " + error->second, {{"attempt", attempt.id}});
+    }
+  }
+  return errors.size() < tokens.size();
+}
+
+void Tracker::cancel(const std::vector<Job>& jobs) {
+  if (jobs.empty()) return;
+  callOrWarn("cancel", [&](Site& site) {
+    const ErrorsByName errors = site.cancel(jobs);
+    if (errors.empty()) return;
+    const auto& [name, error] = *errors.begin();
+    throw std::runtime_error(fmt::format("{} of {} jobs are left, such as {}: {}", errors.size(),
+                                         jobs.size(), name, error));
+  });
 }
 
 }  // namespace sweepd

@@ -12,26 +12,40 @@ namespace {
 
 /// Time for the job of an unanswered submission to show, before a second one is sent.
 constexpr Duration kResubmitDelay = 10s;
+constexpr Duration kSubmitTurn = 500ms;
 
-struct Unsubmitted {
+struct StoredJob {
   Attempt attempt;
   std::optional<Submission> submission;  ///< absent when its record is damaged
 };
 
-std::optional<Unsubmitted> readIfStillWanted(Database& db, AttemptId id) {
+std::optional<StoredJob> readIfStillWanted(Database& db, AttemptId id) {
   Attempt attempt = db.get(id);
   if (attempt.status.stopReason || attempt.isConcluded() || !store::isWanted(db, attempt)) {
     return std::nullopt;
   }
-  return Unsubmitted{std::move(attempt), readSubmission(db, id)};
+  return StoredJob{std::move(attempt), readSubmission(db, id)};
 }
 
 bool mayHaveMadeJob(SubmitResult result) {
   return result == SubmitResult::Unknown || result == SubmitResult::Refused;
 }
 
-bool isFinal(SubmitResult result) {
-  return !mayHaveMadeJob(result) && result != SubmitResult::TryLater;
+/// The pool's other jobs would get the same answer.
+bool concernsWholePool(SubmitResult result) {
+  return result == SubmitResult::TryLater || result == SubmitResult::Unknown;
+}
+
+void tellWaitingAttempts(Transaction& transaction, const AttemptSpec& refused,
+                         const std::string& error) {
+  for (const auto& waiting : store::unsubmittedAttemptsOn(transaction.db(), refused.cluster)) {
+    if (waiting.pool != refused.pool) continue;
+    Attempt attempt = transaction.db().get(waiting.id);
+    if (attempt.status.stopReason) continue;
+    AttemptStatus status = attempt.status;
+    status.waiting = error;
+    transaction.isolated([&] { transaction.followAttempt(attempt, status); });
+  }
 }
 
 /// `knownNodes` are the cluster's, where it has refused a node's name.
@@ -46,6 +60,9 @@ void recordReceipt(Transaction& transaction, AttemptId id, const Receipt& receip
     status.submittedAt = transaction.now();
   }
   transaction.followAttempt(attempt, std::move(status));
+  if (concernsWholePool(receipt.result)) {
+    tellWaitingAttempts(transaction, attempt.spec, receipt.error);
+  }
 
   if (receipt.result != SubmitResult::JobRejected && receipt.result != SubmitResult::PoolRejected) {
     return;
@@ -64,21 +81,63 @@ void recordReceipt(Transaction& transaction, AttemptId id, const Receipt& receip
 
 }  // namespace
 
-void Tracker::submit() {
-  if (!hasPolled_ || state_.steadyNow() < submitAfter_ || state_.health(cluster_).error) return;
-  for (const AttemptId id :
-       state_.read([&](Database& db) { return store::unsubmittedAttemptsOn(db, cluster_); })) {
-    const Memory& memory = memories_[id];
-    if (!memory.mayBeSubmitted || state_.steadyNow() < memory.submitAfter) continue;
-    if (state_.wakeups().isStopping() || !submitOne(id)) return;
+bool Tracker::submit() {
+  if (!hasPolled_ || state_.health(cluster_).error) return false;
+  const SteadyTime turnEnds = state_.steadyNow() + kSubmitTurn;
+  auto waiting =
+      state_.read([&](Database& db) { return store::unsubmittedAttemptsOn(db, cluster_); });
+  forgetIdleRefusals(waiting);
+  for (const auto& attempt : inOrderOfSubmission(std::move(waiting))) {
+    const Memory& memory = memories_[attempt.id];
+    const SteadyTime now = state_.steadyNow();
+    if (!memory.mayBeSubmitted || now < memory.submitAfter || now < poolPauses_[attempt.pool]) {
+      continue;
+    }
+    if (state_.wakeups().isStopping()) return false;
+    if (now > turnEnds) return true;
+    submitOne(attempt.id);
   }
+  return false;
 }
 
-bool Tracker::submitOne(AttemptId id) {
+/// Among equal priorities, jobs that were refused come last, and sweeps and pools take turns.
+std::vector<store::Unsubmitted> Tracker::inOrderOfSubmission(
+    std::vector<store::Unsubmitted> attempts) {
+  std::map<std::pair<SweepId, std::string>, int64_t> counted;
+  std::map<AttemptId, std::tuple<double, int64_t, int64_t>> ranks;
+  for (const auto& attempt : attempts) {
+    const int64_t placeInLine = counted[{attempt.sweep, attempt.pool}]++;
+    ranks[attempt.id] = {-attempt.priority, memories_[attempt.id].submissions, placeInLine};
+  }
+  std::ranges::stable_sort(attempts, {},
+                           [&](const store::Unsubmitted& attempt) { return ranks.at(attempt.id); });
+  return attempts;
+}
+
+/// Only a job can show that a pool takes jobs again, so a pool without one is opened.
+void Tracker::forgetIdleRefusals(const std::vector<store::Unsubmitted>& waiting) {
+  ClusterHealth health = state_.health(cluster_);
+  const size_t forgotten = std::erase_if(health.refusals, [&](const auto& refusal) {
+    return std::ranges::find(waiting, refusal.first, &store::Unsubmitted::pool) == waiting.end();
+  });
+  if (forgotten > 0) state_.setHealth(cluster_, std::move(health));
+}
+
+void Tracker::notePoolsAnswer(const std::string& pool, const Receipt& receipt) {
+  ClusterHealth health = state_.health(cluster_);
+  health.refusals.erase(pool);
+  if (concernsWholePool(receipt.result)) {
+    health.refusals[pool] = receipt.error;
+    poolPauses_[pool] = state_.steadyNow() + state_.config()->pollInterval;
+  }
+  state_.setHealth(cluster_, std::move(health));
+}
+
+void Tracker::submitOne(AttemptId id) {
   const auto config = state_.config();
   const Cluster* cluster = config->cluster(cluster_);
   auto unsubmitted = state_.read([&](Database& db) { return readIfStillWanted(db, id); });
-  if (!unsubmitted || cluster == nullptr) return true;
+  if (!unsubmitted || cluster == nullptr) return;
   if (!unsubmitted->submission) {
     state_.write([&](Transaction& transaction) {
       Attempt attempt = transaction.db().get(id);
@@ -87,7 +146,7 @@ bool Tracker::submitOne(AttemptId id) {
                       "its stored submission is damaged, so its points are dispatched afresh",
                       {{"attempt", id}});
     });
-    return true;
+    return;
   }
 
   const AttemptSpec& spec = unsubmitted->attempt.spec;
@@ -95,6 +154,7 @@ bool Tracker::submitOne(AttemptId id) {
   if (pool != nullptr && !spec.detached) unsubmitted->submission->arch = pool->arch;
   Memory& memory = memories_[id];
   memory.mayBeSubmitted = false;
+  ++memory.submissions;
   slurm::dropFromExcluded(unsubmitted->submission->arguments, goneNodes_);
   Receipt receipt = send(std::move(*unsubmitted->submission), *cluster);
   countRefusal(memory, receipt);
@@ -109,13 +169,10 @@ bool Tracker::submitOne(AttemptId id) {
       [&](Transaction& transaction) { recordReceipt(transaction, id, receipt, knownNodes); });
 
   const SteadyTime now = state_.steadyNow();
-  const Duration delay = mayHaveMadeJob(receipt.result) ? kResubmitDelay : 2 * config->pollInterval;
+  const Duration delay = mayHaveMadeJob(receipt.result) ? kResubmitDelay : config->pollInterval;
   memory.lastSignOfLife = now;
   memory.submitAfter = now + std::min(delay, cluster->settleTime);
-  if (isFinal(receipt.result)) return true;
-  // The next poll comes first. It then tries the others, so one pool's trouble holds up no other.
-  submitAfter_ = now + config->pollInterval / 2;
-  return false;
+  notePoolsAnswer(spec.pool, receipt);
 }
 
 void Tracker::countRefusal(Memory& memory, Receipt& receipt) {

@@ -102,6 +102,27 @@ tests:
     alert_rule_test:
       - alertname: SweepdPoolPaused
         eval_time: 19m
+  - name: SweepdPoolRefusing fires
+    interval: 1m
+    input_series:
+      - {series: 'sweepd_pool_refusing{pool="a"}', values: 1x20}
+      - {series: 'sweepd_gpus_used{pool="a"}', values: 0x20}
+    alert_rule_test:
+      - alertname: SweepdPoolRefusing
+        eval_time: 19m
+        exp_alerts:
+          - exp_labels: {pool: a, severity: ticket}
+            exp_annotations:
+              summary: The pool a takes no job
+              runbook: "`sweepd admin pools` has Slurm's words. Look at the partition's state, the QOS limits and `work-dir`."
+  - name: SweepdPoolRefusing stays quiet
+    interval: 1m
+    input_series:
+      - {series: 'sweepd_pool_refusing{pool="a"}', values: 1x20}
+      - {series: 'sweepd_gpus_used{pool="a"}', values: 8x20}
+    alert_rule_test:
+      - alertname: SweepdPoolRefusing
+        eval_time: 19m
   - name: SweepdNodesQuarantined fires
     interval: 1m
     input_series:

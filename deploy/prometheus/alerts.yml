@@ -36,6 +36,13 @@ groups:
         annotations:
           summary: The pool {{ $labels.pool }} is paused while points wait
           runbook: "`sweepd admin pools` says by whom or why. Mend the cause, then `sweepd admin resume POOL`."
+      - alert: SweepdPoolRefusing
+        expr: sweepd_pool_refusing == 1 and sweepd_gpus_used == 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: The pool {{ $labels.pool }} takes no job
+          runbook: "`sweepd admin pools` has Slurm's words. Look at the partition's state, the QOS limits and `work-dir`."
       - alert: SweepdNodesQuarantined
         expr: sweepd_quarantined_nodes > 0
         for: 15m

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "recipes/catalog/recipe.hpp"
 #include "recipes/row/row.hpp"
 
@@ -16,5 +17,7 @@ struct MatrixRow {
 };
 
 using Matrix = std::vector<MatrixRow>;
+/// Takes a matrix piece by piece, so that a large one is never in memory whole.
+using MatrixSink = std::function<void(Matrix)>;
 
 }  // namespace sweepd

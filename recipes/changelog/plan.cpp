@@ -126,25 +126,31 @@ Matrix expandAppended(const Catalog& base, const Catalog& head, Selection select
 }
 
 /// With a `base`, only the points that `head` adds to it.
-Matrix planThroughput(const Catalog& head, const Catalog* base,
-                      const std::vector<ResolvedEntry>& entries, const PlanOptions& options) {
-  if (options.evalsOnly) return {};
+void planThroughput(const Catalog& head, const Catalog* base,
+                    const std::vector<ResolvedEntry>& entries, const PlanOptions& options,
+                    const MatrixSink& sink) {
+  if (options.evalsOnly) return;
+  Problems problems;
+  const MatrixSink digested = [&](Matrix piece) {
+    digestRecipes(head, piece, options.rules, problems);
+    if (problems.errors() == 0) sink(std::move(piece));
+  };
+  Matrix toTrim;
+  const MatrixSink expanded = options.trim ? collectInto(toTrim) : digested;
+
   UnplannedScenarios unplanned;
-  Matrix matrix;
   for (const auto& resolved : entries) {
     if (resolved.entry.evalsOnly || resolved.entry.allEvals) continue;
     for (const auto& selection : unplanned.take(resolved, options)) {
-      Matrix rows = base == nullptr ? expand(head, selection, options.rules)
-                                    : expandAppended(*base, head, selection, options.rules);
-      std::ranges::move(rows, std::back_inserter(matrix));
+      if (base == nullptr) {
+        expand(head, selection, options.rules, expanded);
+      } else {
+        expanded(expandAppended(*base, head, selection, options.rules));
+      }
     }
   }
-  if (options.trim) matrix = trimToLowest(std::move(matrix), options.rules);
-
-  Problems problems;
-  digestRecipes(head, matrix, options.rules, problems);
+  if (options.trim) digested(trimToLowest(std::move(toTrim), options.rules));
   problems.throwIfErrors();
-  return matrix;
 }
 
 bool hasTooLittlePrefillEp(const Row& row, const ChangelogEntry& entry) {
@@ -152,7 +158,9 @@ bool hasTooLittlePrefillEp(const Row& row, const ChangelogEntry& entry) {
          row.shape(WorkerRole::Prefill).ep < entry.evalMinPrefillEp.value_or(0);
 }
 
-Matrix evalsOf(const Catalog& catalog, const Selection& selection, EvalMode mode, Rules rules) {
+Matrix evalsOf(const Catalog& catalog, Selection selection, EvalMode mode, Rules rules) {
+  // No other fixed length is ever evaluated.
+  selection.lengths = {"8k1k"};
   Matrix rows = expand(catalog, selection, rules);
   if (rules == Rules::November2026) {
     // A row that does not bind fails the plan as a throughput row.
@@ -205,6 +213,18 @@ std::vector<ChangelogEntry> changelogEntries(const Tree& base, const Tree& head,
 
 Plan planEntries(const Catalog& head, const std::function<std::shared_ptr<const Catalog>()>& base,
                  std::vector<ChangelogEntry> entries, const PlanOptions& options) {
+  Plan plan;
+  planEntries(head, base, std::move(entries), options, [&](Matrix piece) {
+    for (auto& entry : piece) {
+      (entry.row.isEval() ? plan.evals : plan.throughput).push_back(std::move(entry));
+    }
+  });
+  return plan;
+}
+
+void planEntries(const Catalog& head, const std::function<std::shared_ptr<const Catalog>()>& base,
+                 std::vector<ChangelogEntry> entries, const PlanOptions& options,
+                 const MatrixSink& sink) {
   const auto resolved = resolveEntries(head, std::move(entries), options);
   const ScenariosByKey appended = appendedScenarios(resolved);
   std::shared_ptr<const Catalog> before;
@@ -212,8 +232,8 @@ Plan planEntries(const Catalog& head, const std::function<std::shared_ptr<const 
     before = base();
     checkAppendOnlyScope(*before, head, appended);
   }
-  return {.throughput = planThroughput(head, before.get(), resolved, options),
-          .evals = planEvals(head, resolved, options)};
+  planThroughput(head, before.get(), resolved, options, sink);
+  sink(planEvals(head, resolved, options));
 }
 
 std::string planBucket(const Row& row) {

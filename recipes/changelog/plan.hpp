@@ -32,6 +32,10 @@ std::vector<ChangelogEntry> changelogEntries(const Tree& base, const Tree& head,
 /// `base` gives the catalog before the change, and is asked only for `append-only` entries.
 Plan planEntries(const Catalog& head, const std::function<std::shared_ptr<const Catalog>()>& base,
                  std::vector<ChangelogEntry> entries, const PlanOptions& options);
+/// The same rows piece by piece, the evals last. It may throw after it has given some.
+void planEntries(const Catalog& head, const std::function<std::shared_ptr<const Catalog>()>& base,
+                 std::vector<ChangelogEntry> entries, const PlanOptions& options,
+                 const MatrixSink& sink);
 
 /// The job family that a row belongs to, such as `single_node/8k1k` or `agentic_evals`. Fail-fast
 /// acts within one.

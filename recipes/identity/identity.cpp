@@ -128,13 +128,15 @@ void findDifferences(const Json& a, const Json& b, const std::string& path, Stri
 
 }  // namespace
 
-std::string Identity::digestWith(const Row& row) const {
-  Row measured = row;
-  measured.erase("run-eval");
-  measured.erase("recipe-fingerprint");
-  Json whole = *this;
-  whole["row"] = measured.json();
-  return sha256(canonical(whole));
+IdentityHasher::IdentityHasher(const Identity& identity) {
+  constexpr std::string_view kRowKey = R"("row":)";
+  Json whole = identity;
+  whole["row"] = 0;
+  const std::string text = canonical(whole);
+  // The keys that sort after it hold no text.
+  const size_t row = text.rfind(kRowKey) + kRowKey.size();
+  beforeRow_ = text.substr(0, row);
+  afterRow_ = text.substr(row + 1);
 }
 
 Identity identityOf(const Catalog& catalog, const MatrixRow& entry, const Launch& launch) {

@@ -2,6 +2,7 @@
 
 #include "recipes/catalog/catalog.hpp"
 #include "recipes/catalog/matrix_row.hpp"
+#include "recipes/hash/sha256.hpp"
 #include "recipes/launch/launch.hpp"
 
 namespace sweepd {
@@ -23,9 +24,6 @@ struct Identity {
   std::string inputs;  ///< the digest of the launch's manifest
   Manifest recipeFiles;
 
-  /// Equal for two points only when one's result may stand for the other's.
-  [[nodiscard]] std::string digestWith(const Row& row) const;
-
   static void fields(auto& self, auto&& field) {
     field("version", self.version);
     field("kind", self.kind);
@@ -36,6 +34,21 @@ struct Identity {
     field("inputs", self.inputs);
     field("recipe-files", self.recipeFiles);
   }
+};
+
+/// Digests one identity with any number of rows.
+class IdentityHasher {
+ public:
+  explicit IdentityHasher(const Identity& identity);
+
+  /// Equal for two points only when one's result may stand for the other's.
+  [[nodiscard]] std::string digestWith(const std::string& measurementKey) const {
+    return sha256(beforeRow_ + measurementKey + afterRow_);
+  }
+
+ private:
+  std::string beforeRow_;
+  std::string afterRow_;
 };
 
 /// The caller adds `flags`, `acceptance` and `inputs`.

@@ -207,9 +207,33 @@ void appendRows(const Catalog& catalog, const SelectedDeployment& selected, Rule
   }
 }
 
+/// A row of one node has one concurrency, so a long list can be split without changing the order.
+void appendInPieces(SelectedDeployment selected, std::vector<SelectedDeployment>& deployments) {
+  constexpr size_t kPieceSize = 500;
+  if (selected.recipe->multinode || selected.deployment->isVideo()) {
+    return deployments.push_back(std::move(selected));
+  }
+  const auto all = std::exchange(selected.concurrencies, {});
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (i % kPieceSize == 0) deployments.push_back(selected);
+    deployments.back().concurrencies.push_back(all[i]);
+  }
+}
+
 }  // namespace
 
+MatrixSink collectInto(Matrix& matrix) {
+  return [&matrix](Matrix piece) { std::ranges::move(piece, std::back_inserter(matrix)); };
+}
+
 Matrix expand(const Catalog& catalog, const Selection& selection, Rules rules) {
+  Matrix matrix;
+  expand(catalog, selection, rules, collectInto(matrix));
+  return matrix;
+}
+
+void expand(const Catalog& catalog, const Selection& selection, Rules rules,
+            const MatrixSink& sink) {
   checkSelection(catalog, selection, rules);
   Problems problems;
 
@@ -228,20 +252,19 @@ Matrix expand(const Catalog& catalog, const Selection& selection, Rules rules) {
             deployment.where,
             fmt::format("the plan passes the limit of {} points; select fewer recipes", kMaxRows));
       }
-      deployments.push_back(std::move(*selected));
+      appendInPieces(std::move(*selected), deployments);
     }
   }
 
-  Matrix matrix;
-  matrix.reserve(points);
   for (const auto& selected : deployments) {
+    Matrix piece;
     collectProblems(problems, [&] {
-      appendRows(catalog, selected, rules, matrix);
-      checkReferences(catalog, matrix.back(), rules);
+      appendRows(catalog, selected, rules, piece);
+      checkReferences(catalog, piece.back(), rules);
     });
+    if (problems.errors() == 0) sink(std::move(piece));
   }
   problems.throwIfErrors();
-  return matrix;
 }
 
 }  // namespace sweepd

@@ -31,28 +31,35 @@ std::string csvCell(const Json& value) {
 
 }  // namespace
 
-std::string toCsv(const Json& rows) {
-  Strings header;
-  std::map<std::string, size_t> columnOf;
-  std::vector<Strings> lines;
+void CsvColumns::learn(const Json& rows) {
   for (const auto& row : rows) {
     Cells cells;
     flatten(row, "", cells);
-    Strings& line = lines.emplace_back();
     for (const auto& [name, value] : cells) {
-      const bool isNew = columnOf.try_emplace(name, header.size()).second;
-      if (isNew) header.push_back(csvCell(name));
-      line.resize(header.size());
-      line[columnOf.at(name)] = csvCell(*value);
+      const bool isNew = positions_.try_emplace(name, names_.size()).second;
+      if (isNew) names_.push_back(csvCell(name));
     }
   }
-  if (header.empty()) return "";
-  std::string csv = join(header, ",") + "\r\n";
-  for (auto& line : lines) {
-    line.resize(header.size());
+}
+
+std::string CsvColumns::header() const { return names_.empty() ? "" : join(names_, ",") + "\r\n"; }
+
+std::string CsvColumns::lines(const Json& rows) const {
+  std::string csv;
+  for (const auto& row : rows) {
+    Cells cells;
+    flatten(row, "", cells);
+    Strings line(names_.size());
+    for (const auto& [name, value] : cells) line[positions_.at(name)] = csvCell(*value);
     csv += join(line, ",") + "\r\n";
   }
   return csv;
+}
+
+std::string toCsv(const Json& rows) {
+  CsvColumns columns;
+  columns.learn(rows);
+  return columns.header() + columns.lines(rows);
 }
 
 }  // namespace sweepd

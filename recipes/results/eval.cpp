@@ -28,6 +28,10 @@ Measurements scoresIn(const Json& file, const Json& point, const EvalThresholds&
     const double threshold = thresholds.of(task).value_or(kDefaultEvalThreshold);
     for (const auto& [metric, score] : metrics.items()) {
       if (!isScore(metric)) continue;
+      if (score.is_number() && !(score.get<double>() <= 1)) {
+        throw InvalidResult(fmt::format("{} {} is {}, and a score is at most 1", task, metric,
+                                        score.get<double>()));
+      }
       if (!score.is_number() || score < threshold) {
         throw InvalidResult(task + " " + metric + " is " + dump(score) +
                             ", below the threshold of " + textOf(threshold));

@@ -1,5 +1,6 @@
 #include "recipes/results/judgement.hpp"
 
+#include <cmath>
 #include "recipes/base/phases.hpp"
 #include "recipes/base/problems.hpp"
 
@@ -13,14 +14,22 @@ size_t nonNumberLength(std::string_view text) {
   return 0;
 }
 
-/// Python writes NaN and Infinity, which JSON lacks. They become null.
+/// Stands for NaN or Infinity while a file is parsed, since Python writes them and JSON lacks them.
+constexpr double kNonNumber = -1.2345e300;
+
+void restoreNonNumbers(Json& value) {
+  if (value == kNonNumber) value = std::nan("");
+  if (!value.is_structured()) return;
+  for (auto& member : value) restoreNonNumbers(member);
+}
+
 std::string withoutNonNumbers(std::string_view text) {
   std::string clean;
   bool inString = false;
   while (!text.empty()) {
     const size_t nonNumber = inString ? 0 : nonNumberLength(text);
     if (nonNumber > 0) {
-      clean += "null";
+      clean += dump(kNonNumber);
       text.remove_prefix(nonNumber);
       continue;
     }
@@ -71,7 +80,9 @@ Failure InvalidResult::as(Cause cause) const {
 
 Json parseResultFile(const ResultFile& file) {
   try {
-    Json result = parseJson(withoutNonNumbers(file.text));
+    const bool hasNonNumbers = mentions(file.text, "NaN") || mentions(file.text, "Infinity");
+    Json result = hasNonNumbers ? parseJson(withoutNonNumbers(file.text)) : parseJson(file.text);
+    if (hasNonNumbers) restoreNonNumbers(result);
     if (result.is_object()) return result;
   } catch (const InputError& error) {
     throw InvalidResult(file.name + ": " + error.what());

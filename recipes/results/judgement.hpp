@@ -30,7 +30,7 @@ class InvalidResult : public std::runtime_error {
   Blame blame_;
 };
 
-/// Throws InvalidResult.
+/// Throws InvalidResult. NaN and Infinity both become NaN, which is written as null.
 Json parseResultFile(const ResultFile& file);
 
 /// The keys with which each of InferenceX's published rows starts.

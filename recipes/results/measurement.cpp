@@ -23,6 +23,22 @@ bool Measurement::hasValidPower() const {
   return integerOf(published_, "power_valid") == 1 || isTrue(published_, "power_valid");
 }
 
+Strings Measurement::doubts() const {
+  Strings doubts;
+  for (const auto& doubt : field(published_, "doubts")) doubts.push_back(textOf(doubt));
+  return doubts;
+}
+
+void Measurement::omitBulk() {
+  constexpr size_t kLargestMember = size_t{1} << 20U;
+  Strings omitted;
+  for (const auto& [key, value] : published_.items()) {
+    if (dump(value).size() > kLargestMember) omitted.push_back(key);
+  }
+  for (const auto& key : omitted) published_.erase(key);
+  if (!omitted.empty()) published_["omitted"] = omitted;
+}
+
 void Measurement::markSharedServer(int64_t attempt, int64_t position, int64_t points) {
   published_["shared_server"] = {
       {"attempt_id", attempt}, {"position", position}, {"points", points}};

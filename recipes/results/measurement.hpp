@@ -33,6 +33,12 @@ class Measurement {
   void markSyntheticAcceptance(double length) {
     published_["synthetic_acceptance_length"] = length;
   }
+  [[nodiscard]] Strings doubts() const;
+  void markDoubts(const Strings& doubts) {
+    if (!doubts.empty()) published_["doubts"] = doubts;
+  }
+  /// Leaves out very large members, such as a record of each request, and names them in `omitted`.
+  void omitBulk();
   /// `position` counts from 1.
   void markSharedServer(int64_t attempt, int64_t position, int64_t points);
 

@@ -4,6 +4,7 @@
 
 #include "recipes/base/format.hpp"
 #include "recipes/results/client_files.hpp"
+#include "recipes/results/plausibility.hpp"
 
 namespace sweepd {
 namespace {
@@ -13,7 +14,7 @@ constexpr double kAgenticFailureShare = 0.10;
 constexpr auto kProcessedPrefix = "agg_";
 
 void checkRequests(double succeeded, double failed, double allowedShare) {
-  if (!(succeeded > 0)) throw InvalidResult("no request succeeded");
+  if (succeeded == 0) throw InvalidResult("no request succeeded");
   const double sent = succeeded + failed;
   if (failed <= allowedShare * sent + 1e-9) return;
   throw InvalidResult(
@@ -48,6 +49,7 @@ void addLatencies(Json& published, const Json& raw) {
 }
 
 Measurement fromServingBenchmark(const Row& row, int64_t conc, const Json& raw) {
+  requireSoundFigures(raw);
   const double completed = numberOf(raw, "completed").value_or(0);
   const double unanswered = numberOf(raw, "num_prompts").value_or(0) - completed;
   const double failed = std::max(numberOf(raw, "failed").value_or(0), unanswered);
@@ -56,6 +58,7 @@ Measurement fromServingBenchmark(const Row& row, int64_t conc, const Json& raw) 
   positive("total_output_tokens");
   const double output = positive("output_throughput");
   const double total = positive("total_token_throughput");
+  requirePossibleRaw(raw, conc);
 
   Json published = describePoint(row, conc);
   if (field(raw, "model_id").is_string()) published["model"] = raw.at("model_id");
@@ -70,7 +73,13 @@ Measurement fromServingBenchmark(const Row& row, int64_t conc, const Json& raw) 
 /// An agentic client writes the published row itself.
 bool isTraceReplay(const Json& result) { return result.contains("num_requests_successful"); }
 
-Measurement fromTraceReplay(const Json& result) {
+Measurement fromTraceReplay(const Row& row, const Json& result) {
+  if (!row.isAgentic()) {
+    throw InvalidResult(
+        "the result has `num_requests_successful`, so it is of an agentic run, and this point has "
+        "fixed lengths");
+  }
+  requireSoundFigures(result);
   checkRequests(numberOf(result, "num_requests_successful").value_or(0),
                 numberOf(field(result, "request_accounting"), "records_error_dropped").value_or(0),
                 kAgenticFailureShare);
@@ -83,11 +92,17 @@ int64_t measuredConcurrency(const Row& row, const ResultFile& file, const Json& 
   auto asked = row.concurrencies();
   if (file.conc) asked = {*file.conc};
   const int64_t unlessStated = asked.size() == 1 ? asked[0] : 0;
+  const char* key = isTraceReplay(result) ? "conc" : "max_concurrency";
+  const Json& stated = field(result, key);
   const int64_t conc =
-      integerOf(result, isTraceReplay(result) ? "conc" : "max_concurrency", unlessStated);
+      std::llround(numberOf(result, key).value_or(static_cast<double>(unlessStated)));
+  if (!stated.is_null() && stated != conc) {
+    throw InvalidResult(fmt::format("`{}` is {}, which is not a whole number", key, dump(stated)));
+  }
   if (contains(asked, conc)) return conc;
-  throw InvalidResult(fmt::format(
-      "{} was measured at concurrency {}, which this run did not ask for", file.name, conc));
+  throw InvalidResult(
+      fmt::format("{} was measured at concurrency {} (`{}`), which this run did not ask for",
+                  file.name, conc, key));
 }
 
 const ResultFile* processedFile(const ResultFile& raw, const std::vector<ResultFile>& files) {
@@ -107,12 +122,19 @@ std::map<int64_t, Measurement> measurementsByConcurrency(const Row& row,
     if (measurements.contains(conc)) {
       throw InvalidResult(fmt::format("two result files claim concurrency {}", conc));
     }
-    Measurement measurement =
-        isTraceReplay(result) ? fromTraceReplay(result) : fromServingBenchmark(row, conc, result);
+    Measurement measurement = isTraceReplay(result) ? fromTraceReplay(row, result)
+                                                    : fromServingBenchmark(row, conc, result);
+    requirePossibleRow(measurement.json(), conc, file.name);
     if (const ResultFile* processed = processedFile(file, files)) {
       measurement = Measurement(parseResultFile(*processed));
+      requirePossibleRow(measurement.json(), conc, processed->name);
     }
-    if (isTrue(result, "simulated")) measurement.markSimulated();
+    measurement.omitBulk();
+    if (isTrue(result, "simulated")) {
+      measurement.markSimulated();
+    } else {
+      measurement.markDoubts(doubtsAbout(result, row, conc));
+    }
     if (row.requiresPower() && !measurement.hasValidPower()) {
       throw InvalidResult("`require-power` is set, and the result has no valid power measurement");
     }

@@ -19,6 +19,10 @@ void RetentionChanges::recordFolderGone(AttemptId attempt) {
   writer_.run("UPDATE attempts SET folder_gone = 1 WHERE id = ?", attempt);
 }
 
+void RetentionChanges::recordRecovered() {
+  writer_.run("DELETE FROM settings WHERE name = 'restored'");
+}
+
 std::vector<AttemptId> RetentionChanges::deleteSweep(SweepId sweep) {
   const auto attempts = writer_.column<AttemptId>(R"(
       SELECT id FROM attempts WHERE sweep_id = ?1
@@ -61,7 +65,13 @@ void RetentionChanges::deleteOldRecords() {
 void prepareRestoredCopy(const std::filesystem::path& copy) {
   // Run ids are quoted in pull requests, and kept files are named by attempt, so neither may be
   // given out twice.
-  Writer(copy).run(R"(
+  Writer restored(copy);
+  restored.run(R"(
+      INSERT INTO sqlite_sequence SELECT name, 0 FROM sqlite_schema
+      WHERE name IN ('sweeps', 'points', 'attempts', 'events')
+        AND name NOT IN (SELECT name FROM sqlite_sequence))");
+  restored.run("REPLACE INTO settings VALUES ('restored', '')");
+  restored.run(R"(
       UPDATE sqlite_sequence SET seq = seq + 100000
       WHERE name IN ('sweeps', 'points', 'attempts', 'events'))");
 }

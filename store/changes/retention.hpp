@@ -17,6 +17,7 @@ class RetentionChanges {
   void recordFilesDeleted(AttemptId attempt);
   /// Its files must be kept, or given up, before.
   void recordFolderGone(AttemptId attempt);
+  void recordRecovered();
 
   /// Gives the attempts that went with it.
   std::vector<AttemptId> deleteSweep(SweepId sweep);

@@ -13,11 +13,20 @@ std::vector<Attempt> liveAttemptsOn(Database& db, const std::string& cluster) {
                             cluster);
 }
 
-std::vector<AttemptId> unsubmittedAttemptsOn(Database& db, const std::string& cluster) {
-  return db.column<AttemptId>(R"(
-      SELECT id FROM attempts INDEXED BY attempts_live
+std::vector<Unsubmitted> unsubmittedAttemptsOn(Database& db, const std::string& cluster) {
+  const auto rows = db.rows<AttemptId, SweepId, std::string, double>(R"(
+      SELECT id, sweep_id, pool,
+             coalesce((SELECT max(priority) FROM points
+                       WHERE attempt_id = attempts.id AND attempt_id > 0), 1e300)
+      FROM attempts INDEXED BY attempts_live
       WHERE live AND cluster = ? AND state = 'submitting' ORDER BY id)",
-                              cluster);
+                                                                     cluster);
+  std::vector<Unsubmitted> attempts;
+  attempts.reserve(rows.size());
+  for (const auto& [id, sweep, pool, priority] : rows) {
+    attempts.push_back({id, sweep, pool, priority});
+  }
+  return attempts;
 }
 
 std::optional<Attempt> attemptByToken(Database& db, const std::string& token) {

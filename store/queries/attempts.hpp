@@ -7,10 +7,17 @@
 /// Queries on attempts and their results.
 namespace sweepd::store {
 
+struct Unsubmitted {
+  AttemptId id;
+  SweepId sweep;
+  std::string pool;
+  double priority = 0;  ///< of its points; a prerequisite comes before any
+};
+
 /// Oldest first.
 std::vector<Attempt> liveAttempts(Database& db);
 std::vector<Attempt> liveAttemptsOn(Database& db, const std::string& cluster);
-std::vector<AttemptId> unsubmittedAttemptsOn(Database& db, const std::string& cluster);
+std::vector<Unsubmitted> unsubmittedAttemptsOn(Database& db, const std::string& cluster);
 std::optional<Attempt> attemptByToken(Database& db, const std::string& token);
 std::optional<Attempt> latestAttemptAt(Database& db, const Prerequisite& prerequisite);
 std::vector<Attempt> attemptsOf(Database& db, PointId point);

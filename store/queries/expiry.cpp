@@ -39,12 +39,24 @@ std::vector<SweepId> expiredSweeps(Database& db, const SweepLimits& limits) {
                             limits.endedBefore, limits.publishedEndedBefore, limits.maxCount);
 }
 
-std::set<std::string> revisionsInUse(Database& db, Time since) {
+std::set<std::string> revisionsInUse(Database& db) {
   const auto names = db.column<std::string>(R"(
-      SELECT revision FROM sweeps WHERE ended_at = 0 OR (state != 'succeeded' AND ended_at > ?)
-      UNION SELECT revision FROM attempts INDEXED BY attempts_live WHERE live)",
-                                            since);
+      SELECT revision FROM sweeps WHERE ended_at = 0
+      UNION SELECT revision FROM attempts INDEXED BY attempts_live WHERE live)");
   return {names.begin(), names.end()};
+}
+
+Strings revisionsForRetries(Database& db, Time since, int64_t most) {
+  return db.column<std::string>(R"(
+      SELECT revision FROM sweeps
+      WHERE ended_at > ? AND superseded_by = 0
+        AND (state = 'failed' OR (state = 'cancelled' AND commit_id = ''))
+      GROUP BY revision ORDER BY max(ended_at) DESC LIMIT ?)",
+                                since, most);
+}
+
+std::optional<Time> firstAuditedAt(Database& db) {
+  return db.scalar<std::optional<Time>>("SELECT at FROM audit ORDER BY id LIMIT 1");
 }
 
 }  // namespace sweepd::store

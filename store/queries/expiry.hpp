@@ -25,8 +25,13 @@ struct SweepLimits {
 /// Never one whose results another sweep reuses, or whose jobs may still exist.
 std::vector<SweepId> expiredSweeps(Database& db, const SweepLimits& limits);
 
-/// The frozen revisions that a running sweep or job needs, or that one ended after `since` may need
-/// for a retry.
-std::set<std::string> revisionsInUse(Database& db, Time since);
+/// The frozen revisions that a running sweep or job needs.
+std::set<std::string> revisionsInUse(Database& db);
+/// Those that a retry of a sweep which ended after `since` would need. A cancelled sweep's commit
+/// is left to git.
+Strings revisionsForRetries(Database& db, Time since, int64_t most);
+
+/// Roughly when this database came into use.
+std::optional<Time> firstAuditedAt(Database& db);
 
 }  // namespace sweepd::store

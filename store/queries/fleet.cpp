@@ -40,6 +40,10 @@ std::optional<std::string> rememberedPools(Database& db) {
   return db.scalar<std::optional<std::string>>("SELECT value FROM settings WHERE name = 'pools'");
 }
 
+bool wasJustRestored(Database& db) {
+  return db.scalar<bool>("SELECT 1 FROM settings WHERE name = 'restored'");
+}
+
 std::map<std::string, std::string> clustersByPool(Database& db) {
   const auto* sql = "SELECT pool, cluster, max(id) FROM attempts GROUP BY pool";
   std::map<std::string, std::string> clusters;

@@ -26,6 +26,8 @@ std::vector<AttemptTotal> attemptTotalsOf(Database& db, const std::string& pool)
 
 /// What the daemon remembered of its pools when it last took up a configuration.
 std::optional<std::string> rememberedPools(Database& db);
+/// From a backup, and what came after that is not recovered yet.
+bool wasJustRestored(Database& db);
 /// For a database that remembers none: each pool's cluster at its latest attempt.
 std::map<std::string, std::string> clustersByPool(Database& db);
 

@@ -12,7 +12,8 @@ const std::string kReleasedInLine = R"(
 std::map<QueueLine, int64_t> queueLines(Database& db) {
   const auto rows = db.rows<SweepId, EligiblePools, int64_t>(R"(
       SELECT sweep_id, lane, n FROM counts INDEXED BY counts_queued
-      WHERE state = 'queued' AND n > 0 AND EXISTS (SELECT 1 FROM sweeps WHERE id = sweep_id))");
+      WHERE state = 'queued' AND n > 0
+        AND EXISTS (SELECT 1 FROM sweeps WHERE id = sweep_id AND sweeps.state != 'cancelled'))");
   std::map<QueueLine, int64_t> lines;
   for (const auto& [sweep, pools, length] : rows) lines[{sweep, pools}] = length;
   return lines;
@@ -40,6 +41,19 @@ std::optional<QueueHead> nextInLine(Database& db, const QueueLine& line,
     return head;
   }
   return firstWhere("AND priority < ?5", after->priority);
+}
+
+std::string skuOf(Database& db, const QueueLine& line) {
+  return db.scalar<std::string>(R"(
+      SELECT sku FROM points INDEXED BY points_age
+      WHERE sweep_id = ? AND lane = ? AND state = 'queued' LIMIT 1)",
+                                line.sweep, line.pools);
+}
+
+std::optional<Sweep> partlyCancelledSweep(Database& db) {
+  return db.first<Sweep>(R"(
+      WHERE +state = 'cancelled' AND id IN (
+        SELECT sweep_id FROM counts INDEXED BY counts_queued WHERE state = 'queued' AND n > 0))");
 }
 
 std::optional<Time> oldestQueuedAt(Database& db, const QueueLine& line) {

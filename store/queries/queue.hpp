@@ -14,6 +14,9 @@ std::map<QueueLine, int64_t> queueLines(Database& db);
 std::optional<QueueHead> nextInLine(Database& db, const QueueLine& line,
                                     std::optional<QueuePosition> after, int64_t maxNodes, Time now);
 
+std::string skuOf(Database& db, const QueueLine& line);
+/// One that is cancelled while some of its points are still queued.
+std::optional<Sweep> partlyCancelledSweep(Database& db);
 std::optional<Time> oldestQueuedAt(Database& db, const QueueLine& line);
 /// How many of the line's released points come before the position.
 int64_t countAhead(Database& db, const QueueLine& line, QueuePosition position);

@@ -67,8 +67,11 @@ PointCounts countPoints(Database& db, SweepId sweep) {
 
 std::vector<Point> listPoints(Database& db, const PointFilter& filter) {
   const PointTraits& traits = filter.traits;
-  const std::string sql = "WHERE id > ?8" + onlyIf(filter.sweep, "sweep_id = ?5") +
-                          onlyIf(filter.state, "state = ?7") + conditionsOf(traits) +
+  // A staged point has no sweep yet.
+  const std::string ofSweep =
+      filter.sweep ? "sweep_id = ?5" : "EXISTS (SELECT 1 FROM sweeps WHERE id = sweep_id)";
+  const std::string sql = "WHERE id > ?8 AND " + ofSweep + onlyIf(filter.state, "state = ?7") +
+                          conditionsOf(traits) +
                           onlyIf(filter.pr, "sweep_id IN (SELECT id FROM sweeps WHERE pr = ?6)");
   return db.select<Point>(sql + " ORDER BY id LIMIT ?9", traits.keyGlob, traits.sku,
                           traits.causeName, traits.kind, filter.sweep, filter.pr, filter.state,
@@ -80,6 +83,42 @@ std::vector<Point> pointsOfArm(Database& db, SweepId sweep, const Arm& arm) {
   // Such a point would pass for a queued one, and its siblings might wait for it.
   std::erase_if(points, [](const Point& point) { return contains(point.damaged, "state"); });
   return points;
+}
+
+bool hasArmComeUp(Database& db, SweepId sweep, const Arm& arm) {
+  return db.scalar<bool>(R"(
+      SELECT 1 FROM points INDEXED BY points_arm
+      WHERE sweep_id = ? AND arm = ? AND (was_ready OR state = 'succeeded') LIMIT 1)",
+                         sweep, arm);
+}
+
+std::vector<PointId> pointsIn(Database& db, SweepId sweep, PointState state) {
+  return db.column<PointId>("SELECT id FROM points WHERE sweep_id = ? AND state = ? ORDER BY id",
+                            sweep, state);
+}
+
+std::vector<PointId> pointsWithResults(Database& db, SweepId sweep, std::optional<PointKind> kind) {
+  return db.column<PointId>(R"(
+      SELECT id FROM points INDEXED BY points_state
+      WHERE sweep_id = ?1 AND state IN ('succeeded', 'reused') AND ?2 IN ('', kind) ORDER BY id)",
+                            sweep, kind ? nameOf(*kind) : "");
+}
+
+std::vector<PointId> pointsWithDoubts(Database& db, SweepId sweep) {
+  return db.column<PointId>(R"(
+      SELECT id FROM points INDEXED BY points_state JOIN results USING (attempt_id, slot)
+      WHERE sweep_id = ? AND state IN ('succeeded', 'reused') AND instr(json, '"doubts":')
+      ORDER BY id)",
+                            sweep);
+}
+
+Strings recipesOf(Database& db, SweepId sweep) {
+  return db.column<std::string>("SELECT DISTINCT key FROM points WHERE sweep_id = ?", sweep);
+}
+
+std::vector<SweepId> stagedSweeps(Database& db) {
+  return db.column<SweepId>(
+      "SELECT CAST(value AS INTEGER) FROM settings WHERE name GLOB 'staged *'");
 }
 
 std::vector<Arm> armsOf(Database& db, SweepId sweep) {

@@ -48,6 +48,15 @@ PointCounts countPoints(Database& db, SweepId sweep);
 std::vector<Point> listPoints(Database& db, const PointFilter& filter);
 /// In ascending concurrency.
 std::vector<Point> pointsOfArm(Database& db, SweepId sweep, const Arm& arm);
+/// One of its points has succeeded, or has had a ready server.
+bool hasArmComeUp(Database& db, SweepId sweep, const Arm& arm);
+/// In the order of their ids.
+std::vector<PointId> pointsIn(Database& db, SweepId sweep, PointState state);
+std::vector<PointId> pointsWithResults(Database& db, SweepId sweep, std::optional<PointKind> kind);
+std::vector<PointId> pointsWithDoubts(Database& db, SweepId sweep);
+Strings recipesOf(Database& db, SweepId sweep);
+/// The ids under which points are staged.
+std::vector<SweepId> stagedSweeps(Database& db);
 std::vector<Arm> armsOf(Database& db, SweepId sweep);
 /// By rank; stops short of a long sweep's tail.
 std::vector<Point> canaryCandidates(Database& db, SweepId sweep);

@@ -17,6 +17,10 @@ Database::Database(const std::filesystem::path& file, Access access) {
     throw StoreError(message);
   }
   sqlite3_busy_timeout(handle_, kBusyTimeoutMs);
+  // There are dozens of readers, and the kernel caches the file once for all of them.
+  if (access == Access::Read) {
+    sqlite3_exec(handle_, "PRAGMA cache_size = -512", nullptr, nullptr, nullptr);
+  }
 }
 
 Database::~Database() {

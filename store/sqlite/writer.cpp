@@ -10,8 +10,6 @@ std::string_view migration001();
 
 namespace {
 
-/// "swpd", so that another program's database is never taken for ours.
-constexpr int64_t kApplicationId = 0x73777064;
 /// The format version is the number of migrations applied. Released ones never change.
 constexpr std::array kMigrations{embedded::migration001};
 
@@ -31,6 +29,19 @@ Writer::Writer(const std::filesystem::path& file) : Database(file, Access::Write
   } catch (const StoreError& error) {
     throw StoreError(fmt::format("cannot open {}: {}", file.string(), error.what()));
   }
+}
+
+int64_t Writer::currentFormat() { return std::ssize(kMigrations); }
+
+void Writer::withoutForeignKeys(const std::function<void()>& transactions) {
+  runScript("PRAGMA foreign_keys = OFF");
+  try {
+    transactions();
+  } catch (...) {
+    runScript("PRAGMA foreign_keys = ON");
+    throw;
+  }
+  runScript("PRAGMA foreign_keys = ON");
 }
 
 int64_t Writer::checkedVersion(const std::filesystem::path& file) {

@@ -7,10 +7,15 @@ namespace sweepd {
 /// The one connection that writes. Only store/changes and daemon/state may include this file.
 class Writer final : public Database {
  public:
+  /// "swpd", so that another program's database is never taken for ours.
+  static constexpr int64_t kApplicationId = 0x73777064;
+  static int64_t currentFormat();
+
   /// Creates or migrates the file, and refuses a damaged or newer one.
   explicit Writer(const std::filesystem::path& file);
 
   void transaction(const std::function<void()>& body) { enclose("BEGIN IMMEDIATE", body); }
+  void withoutForeignKeys(const std::function<void()>& transactions);
   /// Inside a transaction: when `body` throws, only its own changes are undone.
   void savepoint(const std::function<void()>& body);
 

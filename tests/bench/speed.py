@@ -19,7 +19,7 @@ from harness import BIN, INFERENCEX, RESULT, Lab, Site, recipe, run, served, unt
 TWO_SECONDS = f"sleep 2\n{RESULT}"
 SUBMITIT = """import subprocess, sys, submitit
 executor = submitit.SlurmExecutor("jobs")
-executor.update_parameters(partition="h200", gres="gpu:h200:1", time=5)
+executor.update_parameters(partition="h200", gres="gpu:h200:1", time=5, cpus_per_gpu=2, mem_per_gpu="7G")
 executor.map_array(subprocess.run, [["bash", sys.argv[1]]] * 200)
 """
 
@@ -88,7 +88,7 @@ def dispatch(submitit_python: str) -> None:
             run(
                 "bash",
                 "-c",
-                "for _ in {1..200}; do sbatch -p h200 --gres=gpu:h200:1 job; done",
+                "for _ in {1..200}; do sbatch -p h200 --gres=gpu:h200:1 --cpus-per-gpu=2 --mem-per-gpu=7G job; done",
                 cwd=folder,
                 env=lab.env,
             )

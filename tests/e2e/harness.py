@@ -192,7 +192,8 @@ class Site:
     def write_config(self):
         self.file.write_text(yaml.safe_dump(self.config, sort_keys=False))
 
-    def start(self, recipes=None, launch=None):
+    def start(self, recipes=None, launch=None, seen=lambda path: path):
+        """`seen` gives a path as the daemon sees it."""
         if recipes is not None:
             self.commit(recipes)
         if launch is not None:
@@ -207,10 +208,10 @@ class Site:
                 stdout=log,
                 stderr=log,
             )
-        until(lambda: address.exists() or self.process.poll() is not None, "the daemon")
+        until(lambda: self.process.poll() is not None or seen(address).exists(), "the daemon")
         assert self.process.poll() is None, self.log()
-        self.url = address.read_text().strip()
-        self.token = (self.state / "operator.token").read_text().strip()
+        self.url = seen(address).read_text().strip()
+        self.token = seen(self.state / "operator.token").read_text().strip()
         return self
 
     def log(self):

@@ -12,6 +12,7 @@ name = os.environ["RESULT_FILENAME"]
 for file in glob.glob(name + "*.json"):
     raw = json.load(open(file))
     row = {"conc": raw["max_concurrency"], "key": raw["key"], "processed": file.removeprefix(name), "power_valid": 0}
+    row["tput_per_gpu"] = raw["total_token_throughput"]
     if os.environ.get("POWER_PRODUCER_SHA"):
         row["power_valid"] = int(json.load(open("LOGS/power/manifest.json"))["publication_valid"])
     json.dump(row, open("agg_" + file, "w"))

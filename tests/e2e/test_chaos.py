@@ -10,7 +10,7 @@ def test_two_hundred_points_survive_fifty_kills(site, make_lab):
     lab = make_lab("MessageTimeout=2")
     site.use_slurm(lab, exclusive=False)
     site.cluster["settle-time"] = "20s"
-    site.start({"a": recipe(range(1, 201))}, {"run": f"sleep 0.5; TOTAL=$CONC\n{RESULT}"})
+    site.start({"a": recipe(range(1, 201))}, {"run": f"sleep 0.5; TOTAL=$((50 + CONC))\n{RESULT}"})
     site.submit(canary="none")
 
     def cluster_error():
@@ -33,7 +33,7 @@ def test_two_hundred_points_survive_fifty_kills(site, make_lab):
             lab.run("scontrol", "update", "nodename=h200-1", "state=down", "reason=test")
             lab.run("scontrol", "update", "nodename=h200-1", "state=resume")
     points = site.finish(1, seconds=300)
-    assert [(row["conc"], row["tput_per_gpu"]) for row in site.results(1)] == [(n, n) for n in range(1, 201)]
+    assert [(row["conc"], row["tput_per_gpu"]) for row in site.results(1)] == [(n, 50 + n) for n in range(1, 201)]
     assert all([a["state"] for a in p["attempts"]].count("succeeded") == 1 for p in points)
     assert {a["node"] for p in points for a in p["attempts"] if a["state"] != "succeeded"} <= {"h200-1"}
     until(lambda: not lab.jobs("pending,running"))

@@ -408,3 +408,11 @@ def test_commands_through_the_api(site):
     assert "2 of 2" in chat("/sweep status")["text"]
     assert chat("/use 1")["outcome"]["coverage"]["identical"] == 2
     assert (chat("/use")["ok"], chat("/use")["text"]) == (False, "Usage: `/use ID`")
+
+
+def test_a_doubtful_result_is_marked_in_the_pull_request(site, outside):
+    pull = Pull(site, outside)
+    pull.event("labeled", "full-sweep-enabled")
+    until(lambda: "Doubtful results" in outside.comment())
+    assert "a request had 10 output tokens, and the recipe asks for 1024" in outside.comment()
+    assert "doubtful: a request had 10" in site.cli("results", 1).stdout

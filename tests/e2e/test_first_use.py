@@ -210,7 +210,7 @@ OPTION = 'option() { local name=$1; shift; while (($#)); do [[ $1 != "$name" ]] 
 
 @pytest.mark.parametrize("engine", ["vllm", "sglang"])
 def test_the_other_starters_with_stand_ins(site, engine):
-    common = '"max_concurrency": \'$CONC\', "completed": 9, "total_output_tokens": 9, "output_throughput": 2'
+    common = '"max_concurrency": \'$CONC\', "completed": 99, "total_output_tokens": 9, "output_throughput": 2'
     site.command(
         "vllm",
         f"""{OPTION}[[ $1 != serve ]] || exec sweepd-sim serve --port $(option --port "$@")

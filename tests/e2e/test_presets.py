@@ -9,7 +9,7 @@ from test_fleet import disaggregated, worker
 PROCESSOR = """import json, os
 name = os.environ["RESULT_FILENAME"]
 raw = json.load(open(name + ".json"))
-json.dump({"conc": raw["max_concurrency"], "power_valid": int(os.path.exists("powered")), "prefill": os.environ.get("PREFILL_GPUS")}, open(f"agg_{name}.json", "w"))
+json.dump({"conc": raw["max_concurrency"], "tput_per_gpu": 5, "power_valid": int(os.path.exists("powered")), "prefill": os.environ.get("PREFILL_GPUS")}, open(f"agg_{name}.json", "w"))
 """
 SCRIPT = (
     "sweepd-sim serve >server.log 2>&1 &\nuntil curl -sf 127.0.0.1:$PORT/health; do sleep 0.1; done\nsweepd-sim bench\n"
@@ -30,8 +30,8 @@ def test_scripts_are_found_by_the_naming_rule_and_processed(site):
     site.start(launch={"preset": "inferencex-script"})
     missing = site.finish(site.submit(), "failed")[2]
     assert site.results(1) == [
-        {"conc": 1, "power_valid": 1, "prefill": None, "simulated": True},
-        {"conc": 2, "power_valid": 0, "prefill": None, "simulated": True},
+        {"conc": 1, "tput_per_gpu": 5, "power_valid": 1, "prefill": None, "simulated": True},
+        {"conc": 2, "tput_per_gpu": 5, "power_valid": 0, "prefill": None, "simulated": True},
     ]
     assert missing["attempts"][0]["purpose"] == "preflight"
     assert "test_fp4_h200.sh" in missing["reason"]

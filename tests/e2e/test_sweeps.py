@@ -232,6 +232,7 @@ def test_rows_are_published_as_inferencex_publishes_them(site, inferencex, name)
     row = {"conc-list": [published["conc"]], "spec-decoding": env["SPEC_DECODING"]}
     fields = {
         "image": env["IMAGE"],
+        "model": published["model"],
         "framework": env["FRAMEWORK"],
         "precision": env["PRECISION"],
         "model-prefix": env["MODEL_PREFIX"],

@@ -142,7 +142,7 @@ def test_fifty_points_on_one_node_never_share_a_port(site):
         before=f"echo $PORT $SIDE >>{ports}",
         # The first client idles until the last server is up.
         ready={"stall": "10m", "limit": "10m"},
-        run=f"{gated(gate).replace('0.05', '1')}sweepd-sim bench --conc $CONC --requests 1",
+        run=f"{gated(gate).replace('0.05', '1')}sweepd-sim bench --conc $CONC --requests $CONC --output-tokens 2",
     )
     launch["services"][0]["ports"] = ["side"]
     site.start({"a": recipe(range(1, 51))}, launch)

@@ -71,11 +71,12 @@ void FakeAgent::interrupt(Time now) {
 
 void FakeAgent::writeResult(int64_t slot) {
   const int64_t conc = spec_.steps.at(slot).conc.value_or(0);
-  const Json result{{"completed", course_.resultIsInvalid ? 5 : 10},
-                    {"num_prompts", 10},
-                    {"total_output_tokens", 9},
-                    {"output_throughput", 1},
-                    {"total_token_throughput", conc}};
+  Json result{{"completed", 10 * conc},
+              {"num_prompts", 10 * conc},
+              {"total_output_tokens", 9},
+              {"output_throughput", 1},
+              {"total_token_throughput", conc}};
+  if (course_.flaw) result.update(*course_.flaw);
   const fs::path folder = folder_.results(slot) / std::to_string(conc);
   files_.makePrivateFolder(folder);
   files_.write(folder / "result.json", dump(result));

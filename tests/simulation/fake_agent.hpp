@@ -14,7 +14,8 @@ struct Course {
   Duration perStep{};
   std::optional<Duration> untilFailure;
   Failure failure;
-  bool resultIsInvalid = false;
+  /// Members that replace those of a valid result, and make it invalid.
+  std::optional<Json> flaw;
   /// How long its outcome takes to show on the login node.
   Duration outcomeDelay{};
 };

@@ -17,6 +17,17 @@ class MountedWorkDir final : public FileSystemWrapper {
     return cluster_.slurm.visibleAt.contains(path) ? std::nullopt : std::move(content);
   }
 
+  void requireWritable(const fs::path& folder) override {
+    if (world_.now < cluster_.readOnlyUntil) {
+      throw std::system_error(EROFS, std::generic_category(), folder.string());
+    }
+  }
+
+  void makePrivateFolder(const fs::path& folder) override {
+    requireWritable(folder);
+    FileSystemWrapper::makePrivateFolder(folder);
+  }
+
  private:
   void beforeReaching(const fs::path& path) override {
     if (world_.now < cluster_.storageAwayUntil || world_.failsFileCall()) {

@@ -22,6 +22,8 @@ class FakeCluster {
   FakeSlurm slurm;
   /// Until then, every file call of the login node fails.
   Time storageAwayUntil;
+  /// Until then, the login node can make no folder.
+  Time readOnlyUntil;
 
  private:
   std::unique_ptr<FileSystem> mounted_;

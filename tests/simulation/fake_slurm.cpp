@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include "cluster/jobs/slurm_output.hpp"
 
 namespace sweepd::simulation {
 namespace {
@@ -9,6 +10,8 @@ namespace {
 /// Slurm's MinJobAge.
 constexpr Duration kListedAfterEnd = 5min;
 constexpr Duration kForeignJobLength = 5min;
+/// The default `poll-interval`, and a turn at submitting.
+constexpr Duration kLongestWithoutPoll = 6s;
 constexpr auto kControllerIsDown = "Unable to contact slurm controller";
 
 Strings optionOf(const AgentJob& job, const std::string& name) {
@@ -28,7 +31,13 @@ void FakeSlurm::requireController() const {
 }
 
 std::vector<Job> FakeSlurm::list(const std::vector<KnownJob>& /*known*/) {
+  submittingSinceList_ = {};
   requireController();
+  for (auto& entry : entries) {
+    if (std::exchange(entry.wasInFailedCancel, false) && !entry.job.hasEnded()) {
+      world_.violations.push_back("another job's failed cancel spared " + entry.job.name);
+    }
+  }
   std::vector<Job> jobs;
   for (const auto& entry : entries) {
     if (!entry.isForgotten && entry.appearsAt <= world_.now) jobs.push_back(entry.job);
@@ -36,16 +45,37 @@ std::vector<Job> FakeSlurm::list(const std::vector<KnownJob>& /*known*/) {
   return jobs;
 }
 
+Receipt FakeSlurm::refuse(const std::string& error) const {
+  return slurm::parseReceipt(
+      {.code = 1,
+       .errors = world_.notice() + "sbatch: error: Batch job submission failed: " + error});
+}
+
+void FakeSlurm::noteSubmission(const std::string& partition) {
+  if (submittingSinceList_ > kLongestWithoutPoll) {
+    world_.violations.emplace_back("submissions hold up the polls");
+  }
+  submittingSinceList_ += submitTime;
+  world_.timeInCalls += submitTime;
+  const bool isRefusedAtOnce =
+      world_.now < drainedUntil[partition] && submitTime == Duration::zero();
+  if (isRefusedAtOnce && ++refusals_[{partition, world_.now}] > 1) {
+    world_.violations.emplace_back("a refusing pool does not back off");
+  }
+}
+
 Receipt FakeSlurm::submit(const AgentJob& job) {
-  if (world_.now < downUntil) return {.result = SubmitResult::TryLater, .error = kControllerIsDown};
-  if (!nodes_.contains(partitionOf(job))) {
-    return {.result = SubmitResult::JobRejected, .error = "Invalid partition name specified"};
+  noteSubmission(partitionOf(job));
+  if (world_.now < downUntil) return refuse(kControllerIsDown);
+  if (!nodes_.contains(partitionOf(job))) return refuse("Invalid partition name specified");
+  if (world_.now < drainedUntil[partitionOf(job)]) {
+    return refuse("Required partition not available (inactive or drain)");
   }
   Strings named = optionOf(job, "exclude");
   append(named, optionOf(job, "nodelist"));
   for (const auto& node : named) {
     if (!contains(listNodes(), node)) {
-      return {.result = SubmitResult::PoolRejected, .error = "Invalid node name specified"};
+      return refuse("Invalid node name specified");
     }
   }
 
@@ -57,12 +87,32 @@ Receipt FakeSlurm::submit(const AgentJob& job) {
          .request = job,
          .appearsAt = world_.now + delay.value_or(0s)});
   }
-  if (delay) return {.result = SubmitResult::Unknown, .error = "Socket timed out"};
-  return {.result = SubmitResult::Accepted, .job = id};
+  if (delay) return refuse("Socket timed out on send/recv operation");
+  Receipt receipt = slurm::parseReceipt({.code = 0, .output = id + "\n" + world_.notice()});
+  if (receipt.job != id) world_.violations.emplace_back("a notice hid the job's id");
+  return receipt;
 }
 
-void FakeSlurm::cancel(const Job& job) {
+void FakeSlurm::cancel(const std::vector<Job>& jobs) {
   requireController();
+  const auto isNamed = [&](const Entry& entry) {
+    return !entry.isForgotten && std::ranges::any_of(jobs, [&](const Job& job) {
+      return job.id == entry.job.id && job.name == entry.job.name;
+    });
+  };
+  const auto resists = [&](const Entry& entry) {
+    return isNamed(entry) && world_.now < entry.resistsCancelUntil;
+  };
+  if (std::ranges::any_of(entries, resists)) {
+    for (auto& entry : entries) {
+      if (isNamed(entry) && !resists(entry)) entry.wasInFailedCancel = true;
+    }
+    throw std::runtime_error("scancel: error: Kill job error");
+  }
+  for (const auto& job : jobs) cancelOne(job);
+}
+
+void FakeSlurm::cancelOne(const Job& job) {
   for (auto& entry : entries) {
     if (entry.isForgotten || entry.job.hasEnded() || entry.job.id != job.id ||
         entry.job.name != job.name) {
@@ -162,7 +212,10 @@ void FakeSlurm::checkNotMeasuredTwice(const Spec& spec) {
 }
 
 void FakeSlurm::recordResults(const FakeAgent& agent) {
-  if (agent.course().resultIsInvalid) return;
+  if (agent.course().flaw) {
+    world_.flawed.insert(agent.spec().token);
+    return;
+  }
   for (int64_t slot = 0; slot < agent.slotsReported(); ++slot) {
     world_.measured[pointIn(agent.spec(), slot)] = {agent.spec().token, slot};
   }

@@ -17,6 +17,8 @@ class FakeSlurm final : public JobSystem {
     Time endedAt;
     bool isForeign = false;
     bool isForgotten = false;  ///< by the controller; it may still run
+    Time resistsCancelUntil;
+    bool wasInFailedCancel = false;
     std::optional<FakeAgent> agent;
   };
 
@@ -26,7 +28,7 @@ class FakeSlurm final : public JobSystem {
 
   std::vector<Job> list(const std::vector<KnownJob>& known) override;
   Receipt submit(const AgentJob& job) override;
-  void cancel(const Job& job) override;
+  void cancel(const std::vector<Job>& jobs) override;
   Strings listNodes() override;
 
   /// After the clock has moved by `interval`.
@@ -46,11 +48,16 @@ class FakeSlurm final : public JobSystem {
   std::list<Entry> entries;
   Duration nodeTime{};
   Time downUntil;
+  std::map<std::string, Time> drainedUntil;  ///< by partition
+  Duration submitTime{};
   /// When each outcome shows on the login node.
   std::map<fs::path, Time> visibleAt;
 
  private:
   void requireController() const;
+  Receipt refuse(const std::string& error) const;
+  void noteSubmission(const std::string& partition);
+  void cancelOne(const Job& job);
   [[nodiscard]] std::optional<std::string> freeNodeFor(const AgentJob& request) const;
   void start(Entry& entry, const std::string& node);
   void checkNotMeasuredTwice(const Spec& spec);
@@ -61,6 +68,8 @@ class FakeSlurm final : public JobSystem {
   FileSystem& files_;
   std::map<std::string, Strings> nodes_;
   int64_t nextId_ = 100;
+  Duration submittingSinceList_{};
+  std::map<std::pair<std::string, Time>, int> refusals_;  ///< by partition and moment
 };
 
 }  // namespace sweepd::simulation

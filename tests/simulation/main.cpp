@@ -8,6 +8,7 @@ namespace {
 
 constexpr auto kUsage = R"(usage: simulation OPTION
   --seeds COUNT    run the seeds from 1 to COUNT
+  --range FIRST LAST
   --seed NUMBER    replay one seed with the daemon's log
   --planted COUNT  show that some seed up to COUNT catches each planted bug
   --incidents      print what real incidents would cost
@@ -44,6 +45,9 @@ int run(const Strings& arguments) {
   if (arguments == Strings{"--incidents"}) {
     printIncidents();
     return 0;
+  }
+  if (arguments.size() == 3 && arguments[0] == "--range") {
+    return runSeeds(std::stoll(arguments[1]), std::stoll(arguments[2]), {});
   }
   const int64_t number = arguments.size() == 2 ? parseInteger(arguments[1]).value_or(0) : 0;
   if (number > 0 && arguments[0] == "--seeds") return runSeeds(1, number, {});

@@ -34,7 +34,7 @@ struct FailedDiscardIgnored final : FileSystemWrapper {
 struct ClaimNotRevoked final : SiteWrapper {
   using SiteWrapper::SiteWrapper;
 
-  void revoke(const std::string& /*token*/) override {}
+  ErrorsByName revoke(const Strings& /*tokens*/) override { return {}; }
 };
 
 /// It takes every job with our prefix that no attempt names for an orphan of ours.
@@ -44,7 +44,7 @@ struct StrangerCancelled final : SiteWrapper {
   PollReply poll(const PollRequest& request) override {
     PollReply reply = SiteWrapper::poll(request);
     for (const auto& job : reply.jobs) {
-      if (!reply.folders.contains(job.name)) cancel(job);
+      if (!reply.folders.contains(job.name)) cancel({job});
     }
     return reply;
   }

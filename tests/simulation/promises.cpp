@@ -57,6 +57,8 @@ void Promises::checkAtEnd() {
       require(mayBeExpired || store::countPoints(db, sweep).total() == points,
               fmt::format("the accepted sweep {} is lost", sweep));
     }
+    require(db.select<Point>("WHERE sweep_id NOT IN (SELECT id FROM sweeps)").empty(),
+            "a part of a sweep is left");
     for (const auto& attempt : db.select<Attempt>("")) checkFiles(attempt);
     return true;
   });
@@ -73,6 +75,9 @@ void Promises::checkPoint(Database& db, const Point& point) {
   require(!point.isUnfinished(), fmt::format("point {} never ends", point.id));
   require(!point.is(PointState::Failed) || !store::findResult(db, point.id),
           fmt::format("point {} failed with a valid result", point.id));
+  require(!point.is(PointState::Failed) || !mentions(point.status.reason, "sbatch: warning") ||
+              mentions(point.status.reason, "Invalid"),
+          fmt::format("point {} failed for a passing refusal", point.id));
   if (!point.hasResult()) return;
 
   const Slot slot{point.status.attempt.value(), point.status.slot};
@@ -80,6 +85,9 @@ void Promises::checkPoint(Database& db, const Point& point) {
     return require(false, fmt::format("the result of point {} is gone", point.id));
   }
   const Measurements rows = store::resultIn(db, slot);
+  const std::string token = db.get(slot.attempt).spec.token;
+  require(!rig_.world.flawed.contains(token),
+          fmt::format("point {} has a result that is impossible", point.id));
   const bool isOfItsRow = rows.size() == 1 && rows[0].concurrency() == point.spec.conc &&
                           textOf(rows[0].json(), "tp") == point.spec.row.text("tp");
   require(isOfItsRow && point.measuredDigest() == point.spec.digest,

@@ -5,6 +5,7 @@
 #include "api/http/signing.hpp"
 #include "daemon/config/reading.hpp"
 #include "daemon/retention/state_dir.hpp"
+#include "daemon/state/batches.hpp"
 #include "store/queries/attempts.hpp"
 #include "store/queries/sweeps.hpp"
 
@@ -95,11 +96,15 @@ RunningDaemon& Rig::daemon() {
       Dependencies{
           .logger = *log_,
           .wallClock = [this] { return world.now + clockSkew; },
-          .steadyClock = [this] { return SteadyTime(world.now.time_since_epoch() + slept_); },
+          .steadyClock =
+              [this] {
+                return SteadyTime(world.now.time_since_epoch() + slept_ + world.timeInCalls);
+              },
           .randomText = [this] { return std::to_string(++tokens_); },
           .connect = [this](const Config& /*config*/,
                             const Cluster& cluster) { return clusters.at(cluster.name)->site(); },
-          .aroundCommit = [this] { aroundCommit(); }});
+          .aroundCommit = [this] { aroundCommit(); },
+          .batchSize = options_.batchSize});
   return *daemon_;
 }
 
@@ -125,6 +130,7 @@ void Rig::turnClusterLoops() {
 }
 
 void Rig::turnRetention() {
+  finishCancellations(daemon().state);
   for (const auto& [name, cluster] : clusters) {
     try {
       loopsOf(name).tidying.turn();

@@ -34,6 +34,7 @@ struct RunningDaemon {
 struct RigOptions {
   std::optional<PlantedBug> bug;
   bool printsLog = false;
+  int64_t batchSize = 2000;
   /// The repository and the store are real files under it.
   fs::path parent = "/dev/shm";
 };

@@ -17,6 +17,13 @@ constexpr int64_t kH200Nodes = 3;
 /// Half the default `settle-time`, which is the most that the daemon promises to wait for.
 constexpr Duration kLongestOutcomeDelay = 45s;
 
+const Strings kFlaws{R"({"completed": 5})",
+                     R"({"completed": 1000})",
+                     R"({"median_tpot_ms": -1})",
+                     R"({"output_throughput": 99})",
+                     R"({"total_token_throughput": 1e308})",
+                     R"({"max_concurrency": "4"})"};
+
 /// What a reload may change.
 struct Fleet {
   /// It has a pool `h200` too, which renames the lab's.
@@ -59,6 +66,9 @@ class Storm {
     };
     world_.loseReply = [this] {
       return chance(120) ? std::optional(upTo(200s) - 30s) : std::nullopt;
+    };
+    world_.notice = [this] {
+      return chance(200) ? "sbatch: warning: an invalid default is ignored\n" : "";
     };
     world_.failsFileCall = [this] { return chance(10); };
     world_.interleave = [this] {
@@ -130,8 +140,8 @@ class Storm {
   }
 
   Course courseOn(const Spec& spec, const std::string& node) {
-    Course course{
-        .untilReady = upTo(20s), .perStep = 1s + upTo(30s), .resultIsInvalid = chance(40)};
+    Course course{.untilReady = upTo(20s), .perStep = 1s + upTo(30s)};
+    if (chance(40)) course.flaw = Json::parse(oneOf(kFlaws));
     if (chance(150)) course.outcomeDelay = upTo(kLongestOutcomeDelay);
     const auto fail = [&](Cause cause, Blame blame, Duration after) {
       course.failure = {cause, blame};
@@ -152,7 +162,11 @@ class Storm {
     if (chance(30)) slurm.addForeignJob(oneOf(Strings{"training", "sweepd-1-of-another-daemon"}));
     if (chance(6)) cluster.storageAwayUntil = world_.now + upTo(300s);
     if (chance(cluster.workDir.isFull ? 100 : 6)) cluster.workDir.isFull = !cluster.workDir.isFull;
+    if (chance(12)) slurm.drainedUntil[oneOf(Strings{"main", "small"})] = world_.now + upTo(200s);
+    if (chance(20)) slurm.submitTime = below(2) == 0 ? Duration::zero() : upTo(2s);
+    if (chance(4)) cluster.readOnlyUntil = world_.now + upTo(100s);
     for (auto& entry : slurm.entries) {
+      if (!entry.job.hasEnded() && chance(20)) entry.resistsCancelUntil = world_.now + upTo(100s);
       if (entry.agent && chance(15)) {
         slurm.kill(entry, oneOf<JobState>(
                               {JobState::NodeFailed, JobState::Preempted, JobState::Cancelled}));
@@ -277,6 +291,11 @@ class Storm {
 
 }  // namespace
 
-Strings runStorm(uint64_t seed, const RigOptions& options) { return Storm(seed, options).run(); }
+Strings runStorm(uint64_t seed, const RigOptions& options) {
+  RigOptions ofSeed = options;
+  // Every sweep then counts as large.
+  if (seed % 3 == 0) ofSeed.batchSize = 2;
+  return Storm(seed, ofSeed).run();
+}
 
 }  // namespace sweepd::simulation

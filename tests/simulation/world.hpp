@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include <set>
 #include "tests/simulation/fake_agent.hpp"
 
 namespace sweepd::simulation {
@@ -24,9 +25,15 @@ struct World {
   /// For a submission whose reply is lost: how long its job takes to appear, or below 0 for never.
   std::function<std::optional<Duration>()> loseReply = [] { return std::nullopt; };
   std::function<bool()> failsFileCall = [] { return false; };
+  /// What sbatch prints beside its answer.
+  std::function<std::string()> notice = [] { return ""; };
+  /// The time that the daemon has spent in slow calls. It passes on its steady clock alone.
+  Duration timeInCalls{};
 
   /// By `pointIn`.
   std::map<std::string, Measured> measured;
+  /// The tokens of the attempts whose results are invalid.
+  std::set<std::string> flawed;
   /// The promises that were broken.
   Strings violations;
 };

@@ -21,6 +21,7 @@ class MemoryFileSystem final : public FileSystem {
                                        ByteRange range) override;
   std::vector<FileEntry> listBeneath(const fs::path& folder, const std::string& name) override;
   std::vector<FolderEntry> listFolder(const fs::path& folder) override;
+  void requireWritable(const fs::path& /*folder*/) override {}
   void makePrivateFolder(const fs::path& folder) override;
   void write(const fs::path& path, std::string_view content) override;
   bool link(const fs::path& file, const fs::path& name) override;

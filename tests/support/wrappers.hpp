@@ -24,6 +24,7 @@ class FileSystemWrapper : public FileSystem {
   std::vector<FolderEntry> listFolder(const fs::path& folder) override {
     return reach(folder).listFolder(folder);
   }
+  void requireWritable(const fs::path& folder) override { inner_.requireWritable(folder); }
   void makePrivateFolder(const fs::path& folder) override {
     reach(folder).makePrivateFolder(folder);
   }
@@ -55,8 +56,8 @@ class SiteWrapper : public Site {
 
   PollReply poll(const PollRequest& request) override { return pass(&Site::poll, request); }
   Receipt submit(const Submission& submission) override { return pass(&Site::submit, submission); }
-  void cancel(const Job& job) override { pass(&Site::cancel, job); }
-  void revoke(const std::string& token) override { pass(&Site::revoke, token); }
+  ErrorsByName cancel(const std::vector<Job>& jobs) override { return pass(&Site::cancel, jobs); }
+  ErrorsByName revoke(const Strings& tokens) override { return pass(&Site::revoke, tokens); }
   Strings listNodes() override { return pass(&Site::listNodes); }
   std::optional<Failure> explain(const std::string& token, const std::string& patterns) override {
     return pass(&Site::explain, token, patterns);

@@ -57,6 +57,7 @@ std::string resultRow(const views::PointResult& result) {
   const auto& [point, measurement] = result;
   Strings marks;
   if (measurement.isSimulated()) marks.emplace_back("simulated");
+  if (!measurement.doubts().empty()) marks.emplace_back("doubtful");
   if (const auto& source = point.status.source) {
     marks.push_back(fmt::format("from sweep {}", source->sweep));
     if (source->match != MatchKind::Identical) marks.emplace_back("inputs changed");
@@ -68,6 +69,19 @@ std::string resultRow(const views::PointResult& result) {
                       oneDecimal(measurement.interactivity()),
                       join(marks, ", ")};
   return "\n| " + join(cells, " | ") + " |";
+}
+
+std::string doubts(Database& db, const Sweep& sweep) {
+  const auto points = store::pointsWithDoubts(db, sweep.id);
+  Strings items;
+  for (const auto& [point, measurement] :
+       views::readResults(db, std::span(points).first(std::min(points.size(), kMaxResultRows)))) {
+    if (measurement.doubts().empty()) continue;
+    items.push_back(fmt::format("{} at concurrency {}: {}", code(point.spec.key),
+                                textOf(orNull(measurement.concurrency())),
+                                code(join(measurement.doubts(), "; "), kMaxCauseBytes)));
+  }
+  return section(fmt::format("Doubtful results, in {} points", points.size()), items);
 }
 
 }  // namespace
@@ -137,16 +151,18 @@ std::string waiting(Database& db, const Sweep& sweep, const WaitExplainer& expla
 }
 
 std::string results(Database& db, const Sweep& sweep) {
-  const auto rows = views::readResults(db, sweep.id, PointKind::Throughput);
+  const auto points = store::pointsWithResults(db, sweep.id, PointKind::Throughput);
+  const auto rows =
+      views::readResults(db, std::span(points).first(std::min(points.size(), kMaxResultRows)));
   if (rows.empty()) return "";
   std::string table =
       "\n\n| Recipe | Shape | Concurrency | Tokens/s per GPU | Tokens/s per user | |\n"
       "|---|---|--:|--:|--:|---|";
   for (size_t i = 0; i < std::min(rows.size(), kMaxResultRows); ++i) table += resultRow(rows[i]);
-  if (rows.size() > kMaxResultRows) {
-    table += fmt::format("\n\nThe dashboard has all {} rows.", rows.size());
+  if (std::max(rows.size(), points.size()) > kMaxResultRows) {
+    table += fmt::format("\n\nThe dashboard has the rows of all {} points.", points.size());
   }
-  return table;
+  return table + doubts(db, sweep);
 }
 
 std::string comparison(Database& db, const Sweep& sweep) {

@@ -5,9 +5,17 @@
 #include <numeric>
 
 #include "cluster/agent/decide/wiring.hpp"
+#include "cluster/process/files.hpp"
 
 namespace sweepd::agent {
 namespace {
+
+int64_t shareOfLog(const Spec& spec) {
+  constexpr int64_t kWholeLog = 128 * kMebibyte;
+  constexpr int64_t kLeastShare = 2 * kMebibyte;
+  const int64_t commands = std::ssize(spec.processes) + std::ssize(spec.steps);
+  return std::max(kLeastShare, kWholeLog / std::max<int64_t>(2, commands));
+}
 
 WorkerKind kindOf(const Spec& spec, StepPart part) {
   if (part != StepPart::Client) return WorkerKind::Client;
@@ -43,7 +51,8 @@ WorkOrder Orders::commonPart(size_t node, Place place) const {
                   .gpus = std::vector<int64_t>(spec_.gpusPerNode),
                   .devices = where.devices,
                   .checks = spec_.checks,
-                  .patterns = spec_.patterns};
+                  .patterns = spec_.patterns,
+                  .logBytes = shareOfLog(spec_)};
   std::iota(order.gpus.begin(), order.gpus.end(), 0);
 
   // A launcher mounts the workspace in a container of its own.

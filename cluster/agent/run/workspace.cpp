@@ -16,6 +16,9 @@ constexpr int64_t kMaxBytesOfAllArtifacts = 512 * kMebibyte;
 constexpr int kMaxArtifacts = 500;
 constexpr auto kResultStem = "RESULT_FILENAME";
 constexpr std::array kOutputFolders{"results", "LOGS", "logs"};
+constexpr std::array kPublishedSettings{
+    "MODEL",         "MODEL_PREFIX", "IMAGE",  "FRAMEWORK",     "PRECISION",         "RUNNER_TYPE",
+    "SPEC_DECODING", "DP_ATTENTION", "DISAGG", "SCENARIO_TYPE", "RECIPE_FINGERPRINT"};
 constexpr std::array kArchiveExtensions{".gz", ".zip", ".zst"};
 
 bool isResultName(std::string_view name, const std::string& stem, const StepSpec& step) {
@@ -34,7 +37,15 @@ bool isResultName(std::string_view name, const std::string& stem, const StepSpec
 Workspace::Workspace(AttemptFolder folder, const Spec& spec, Environment secrets)
     : folder_(std::move(folder)),
       root_((folder_.workspace() / spec.root / "").parent_path()),
-      secrets_(std::move(secrets)) {
+      rootInContainer_(spec.container.workspace),
+      secrets_(std::move(secrets)),
+      secretsOfResults_(secrets_) {
+  for (const auto& [name, value] : spec.env) {
+    if (!contains(kPublishedSettings, name)) continue;
+    std::erase_if(secretsOfResults_, [&published = value](const auto& secret) {
+      return mentions(published, secret.second);
+    });
+  }
   if (spec.revision) {
     const fs::path revision = folder_.revision(*spec.revision);
     original_ = revision / spec.root;
@@ -108,14 +119,32 @@ void Workspace::copyRedacted(const Fd& source, int64_t offset, const fs::path& d
   require(::close(dup(copy.get())) == 0);
 }
 
+std::optional<Fd> Workspace::openResult(const std::string& name) const {
+  std::error_code error;
+  fs::path path = root_ / name;
+  // A link that was made in a container may hold that container's path.
+  const fs::path inContainer = fs::read_symlink(path, error).lexically_relative(rootInContainer_);
+  if (!inContainer.empty() && *inContainer.begin() != ".." && !rootInContainer_.empty()) {
+    path = root_ / inContainer;
+  }
+  const fs::path workspace = fs::canonical(folder_.workspace());
+  const fs::path target = fs::canonical(path, error).lexically_relative(workspace);
+  auto file = error ? std::nullopt : openBeneath(workspace, target);
+  if (!file) say(name + " is not read, since it is not a file inside the workspace");
+  return file;
+}
+
 std::optional<Failure> Workspace::keepResults(const StepSpec& step) {
   const fs::path destination = folder_.results(step.slot) / std::to_string(step.conc.value_or(0));
   for (const auto& name : resultFiles(step)) {
-    const auto source = openBeneath(root_, name);
+    const auto source = openResult(name);
     if (!source) continue;
     const int64_t size = fileSize(source->get());
     if (size > kMaxResultBytes) return resultTooLarge(name, size);
-    copyRedacted(*source, 0, destination / name);
+    std::string text = readRange(source->get(), 0, size);
+    if (!secretsOfResults_.empty()) text = redactJsonValues(text, secretsOfResults_);
+    fs::create_directories(destination);
+    writeAtomically(destination / name, text, 0644);
   }
   clearResults(step);
   return std::nullopt;

@@ -36,12 +36,17 @@ class Workspace {
   [[nodiscard]] FileTimes clientFiles(const StepSpec& step) const;
   [[nodiscard]] bool isArtifact(const fs::directory_entry& entry, const fs::path& name) const;
   void copyRedacted(const Fd& source, int64_t offset, const fs::path& destination) const;
+  /// Follows links, as long as they stay inside the workspace.
+  [[nodiscard]] std::optional<Fd> openResult(const std::string& name) const;
   void keepArtifact(const fs::path& name) const;
 
   AttemptFolder folder_;
   std::optional<fs::path> original_;
   fs::path root_;
+  fs::path rootInContainer_;
   Environment secrets_;
+  /// Without those that are part of the job's public settings, such as of the model's id.
+  Environment secretsOfResults_;
   FileTimes earlierClientFiles_;
 };
 

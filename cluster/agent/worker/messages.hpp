@@ -93,6 +93,7 @@ struct WorkOrder {
   std::optional<ProgramOrder> program;
   KeeperOrder keeper;
   std::optional<SurveyRequest> survey;
+  int64_t logBytes = INT64_MAX;  ///< its share of the job's log
 
   [[nodiscard]] bool isMpiTask() const { return program && program->isMpiTask; }
 
@@ -107,6 +108,7 @@ struct WorkOrder {
     field("devices", self.devices);
     field("portRange", self.portRange);
     field("extraPorts", self.extraPorts);
+    field("logBytes", self.logBytes);
     field("portSpans", self.portSpans);
     field("isLeader", self.isLeader);
     field("ready", self.ready);

@@ -62,7 +62,7 @@ void CommandOutput::feed(std::string_view bytes) {
     readLine(line);
     forJobLog.append("[").append(order_.name).append("] ").append(line).append("\n");
   });
-  writeAll(STDERR_FILENO, forJobLog);
+  writeAll(STDERR_FILENO, jobLog_.add(std::move(forJobLog)));
 }
 
 void CommandOutput::followFile(const fs::path& path) {
@@ -95,6 +95,7 @@ void CommandOutput::follow(const Strings& globs) {
 
 void CommandOutput::finish() {
   feed("\n");
+  writeAll(STDERR_FILENO, jobLog_.flush());
   for (auto& [path, source] : files_) {
     source.splitter.finish([this](const std::string& line) { readLine(line); });
   }

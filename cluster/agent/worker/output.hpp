@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "cluster/agent/worker/bounded_log.hpp"
 #include "cluster/agent/worker/messages.hpp"
 #include "cluster/agent/worker/redactor.hpp"
 #include "cluster/diagnose/advance.hpp"
@@ -38,6 +39,7 @@ class CommandOutput {
 
   const WorkOrder& order_;
   Source standardOutput_;
+  BoundedLog jobLog_{order_.logBytes};
   std::map<fs::path, Source> files_;
   Diagnosis diagnosis_;
   LogAdvance advance_;

@@ -32,4 +32,21 @@ size_t Redactor::undecidedBytes(std::string_view text) const {
   return longest;
 }
 
+std::string redactJsonValues(std::string_view json, const Environment& secrets) {
+  Redactor redactor(secrets);
+  std::string clean;
+  for (size_t open = json.find('"'); open != std::string::npos; open = json.find('"')) {
+    size_t close = open + 1;
+    while (close < json.size() && json[close] != '"') close += json[close] == '\\' ? 2 : 1;
+    const std::string_view text = json.substr(open + 1, close - open - 1);
+    clean += json.substr(0, open + 1);
+    json.remove_prefix(std::min(close + 1, json.size()));
+    const size_t next = json.find_first_not_of(" \t\r\n");
+    const bool isKey = next != std::string::npos && json[next] == ':';
+    clean += isKey ? std::string(text) : redactor.feed(text);
+    clean += redactor.finish() + '"';
+  }
+  return clean.append(json);
+}
+
 }  // namespace sweepd::agent

@@ -22,4 +22,8 @@ class Redactor {
   std::string heldBack_;
 };
 
+/// Replaces secrets only inside the string values of a JSON text, so that its keys and numbers
+/// stay.
+std::string redactJsonValues(std::string_view json, const Environment& secrets);
+
 }  // namespace sweepd::agent

@@ -62,6 +62,7 @@ std::string notesOn(const Json& result) {
     notes.push_back(
         fmt::format("from sweep {}, {}", textOf(source, "sweep_id"), textOf(source, "match")));
   }
+  for (const auto& doubt : field(result, "doubts")) notes.push_back("doubtful: " + textOf(doubt));
   return join(notes, ", ");
 }
 

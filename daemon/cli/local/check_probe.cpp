@@ -45,7 +45,9 @@ class OneOffJob {
   ~OneOffJob() {
     try {
       if (watch_.job && !isFinished_) {
-        site_.cancel({.id = *watch_.job, .name = watch_.token, .detached = watch_.detached});
+        const auto errors = site_.cancel(
+            {Job{.id = *watch_.job, .name = watch_.token, .detached = watch_.detached}});
+        if (!errors.empty()) throw std::runtime_error(errors.begin()->second);
       }
       site_.discard(watch_.token);
     } catch (const std::exception& error) {

@@ -30,7 +30,7 @@ int showLine(const CommonOptions& options, const Json& reply, const std::string&
 int showPools(const CommonOptions& options, const Json& reply) {
   showTable(options, reply,
             {"name", "cluster", "state", "gpus", "gpus_used", "gpus_pending", "queued", "reason",
-             "cluster_error"});
+             "error", "cluster_error"});
   Json quarantines = Json::array();
   for (const auto& pool : field(reply, "items")) {
     for (const auto& node : field(pool, "quarantined")) quarantines.push_back(node);

@@ -29,7 +29,10 @@ def measure(conc, path):
     times = {"benchmark_start_time_unix": start, "benchmark_end_time_unix": end, "duration": end - start}
     tokens = {"total_input_tokens": 700, "total_output_tokens": 100}
     rates = {"output_throughput": 100, "total_token_throughput": 800}
-    write(path, {"max_concurrency": conc, "completed": 10, "key": env["OPENAI_API_KEY"], **times, **tokens, **rates})
+    write(
+        path,
+        {"max_concurrency": conc, "completed": 10 * conc, "key": env["OPENAI_API_KEY"], **times, **tokens, **rates},
+    )
     if "SRT_MEASUREMENT_WINDOW_DIR" in env:
         window = {
             "schema_version": 1,

@@ -11,12 +11,23 @@ TEST(Slurm, AFailedSbatchMayStillHaveMadeAJob) {
       {"QOSMaxSubmitJobPerUserLimit: Job violates accounting/QOS policy", TryLater},
       {"Invalid account or account/partition combination specified", JobRejected},
       {"Batch job submission failed: Invalid node name specified", PoolRejected},
+      {"sbatch: warning: invalid default ignored\nsbatch: error: Batch job submission failed: "
+       "Slurm backup controller in standby mode",
+       TryLater},
+      {"sbatch: error: an invalid hint is ignored\nsbatch: error: Batch job submission failed: "
+       "Something new",
+       Refused},
+      {"WARNING: your credential expires soon\nsbatch: error: Batch job submission failed: Invalid "
+       "qos specification",
+       JobRejected},
   };
   for (const auto& [errors, result] : cases) {
     EXPECT_EQ(slurm::parseReceipt({.code = 1, .errors = errors}).result, result) << errors;
   }
-  EXPECT_EQ(slurm::parseReceipt({.code = 0, .output = "welcome to the cluster\n42;lab\n"}).job,
-            "42");
+  for (const auto* output : {"welcome to the cluster\n42;lab\n", "42\n3 days until maintenance\n",
+                             "Submitted batch job 42\n"}) {
+    EXPECT_EQ(slurm::parseReceipt({.code = 0, .output = output}).job, "42") << output;
+  }
 }
 
 TEST(Slurm, ExpandsHostLists) {

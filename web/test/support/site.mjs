@@ -63,7 +63,7 @@ const RECIPES = Object.fromEntries([
 // Figures that a test can work out: the file `speed` scales the throughput of concurrency 2.
 const REPORT = `
   speed=100; ((CONC != 2)) || speed=$(cat "$SITE/speed")
-  printf '{"model_id": "%s", "max_concurrency": %d, "num_prompts": 10, "completed": 10,
+  printf '{"model_id": "%s", "max_concurrency": %d, "num_prompts": 1000, "completed": 1000,
     "duration": 1, "total_input_tokens": 10, "total_output_tokens": 10,
     "output_throughput": %d, "total_token_throughput": %d,
     "median_tpot_ms": %d, "median_ttft_ms": %d, "p99_ttft_ms": 900, "median_e2el_ms": 2000}' \\
@@ -111,7 +111,7 @@ const LAUNCHES = {
   "oom-*": simulated("--fail oom", 'exec "$SIM" bench'),
   "flaky-*": simulated(
     "$( ((GITHUB_RUN_ATTEMPT > 1)) || echo --crash-after 3)",
-    'exec "$SIM" bench --requests 8',
+    'exec "$SIM" bench --requests $((CONC + 8))',
   ),
   "gated-*": { run: GATED + REPORT },
   "chatty-*": { run: LONG_LOG + REPORT },

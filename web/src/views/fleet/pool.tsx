@@ -115,6 +115,7 @@ export function PoolCard({ pool }: { pool: Pool }) {
         GPU-hours: {gpuHours(useful)} useful, {gpuHours(wasted)} wasted, {gpuHours(saved)} saved
       </small>
       {isPaused && pool.reason && <p class="notice tone-warn">Reason: {pool.reason}</p>}
+      {pool.error && <p class="notice tone-bad">It takes no job for now: {pool.error}</p>}
       {pool.cluster_error && (
         <p class="notice tone-bad">
           The cluster does not answer: {pool.cluster_error}

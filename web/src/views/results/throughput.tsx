@@ -33,6 +33,11 @@ export function Notes({ row, onFrontier }: { row: Result; onFrontier?: boolean }
         </a>
       )}
       {row.simulated && <Simulated />}
+      {row.doubts?.map((doubt) => (
+        <small key={doubt}>
+          <span class="badge outlined tone-warn">doubtful</span> {doubt}
+        </small>
+      ))}
       {row.synthetic_acceptance_length != null && (
         <span class="badge outlined tone-warn">synthetic acceptance</span>
       )}

@@ -1,0 +1,123 @@
+#include "daemon/retention/recovery.hpp"
+
+#include "store/queries/attempts.hpp"
+#include "store/queries/fleet.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr auto kRecoveryRecord = "record.json";
+
+struct RecordedResult {
+  int64_t slot = 0;
+  PointId point;
+  std::string digest;
+  Json rows;
+
+  static void fields(auto& self, auto&& field) {
+    field("slot", self.slot);
+    field("point", self.point);
+    field("digest", self.digest);
+    field("rows", self.rows);
+  }
+};
+
+struct RecoveryRecord {
+  Attempt attempt;
+  std::vector<RecordedResult> results;
+
+  static void fields(auto& self, auto&& field) {
+    auto& spec = self.attempt.spec;
+    auto& status = self.attempt.status;
+    field("id", self.attempt.id);
+    field("token", spec.token);
+    field("sweep", spec.sweep);
+    field("cluster", spec.cluster);
+    field("pool", spec.pool);
+    field("sku", spec.sku);
+    field("hardware", spec.hardware.settings);
+    field("revision", spec.revision);
+    field("detached", spec.detached);
+    field("slots", spec.slots);
+    field("createdAt", spec.createdAt);
+    field("state", status.state);
+    field("gpus", status.gpus);
+    field("job", status.job);
+    field("nodes", status.nodes);
+    field("phases", status.phases);
+    field("slotsCollected", status.slotsCollected);
+    field("slotsValid", status.slotsValid);
+    field("failure", status.failure);
+    field("gpuMs", status.gpuTime);
+    field("submittedAt", status.submittedAt);
+    field("startedAt", status.startedAt);
+    field("endedAt", status.endedAt);
+    field("results", self.results);
+  }
+};
+
+void recoverRecord(Transaction& transaction, RecoveryRecord record) {
+  Database& db = transaction.db();
+  Attempt& attempt = record.attempt;
+  std::erase_if(record.results, [&](const RecordedResult& result) {
+    const auto point = db.find(result.point);
+    return !point || !point->isUnfinished() || point->spec.digest != result.digest;
+  });
+  if (record.results.empty()) return;
+
+  transaction.restoreAttempt(attempt);
+  for (const auto& result : record.results) {
+    const Slot slot{attempt.id, result.slot};
+    Point point = db.get(result.point);
+    transaction.restoreResult(slot, result.rows);
+    transaction.linkPoint(point, slot);
+    transaction.succeedPoint(point, slot);
+  }
+  for (const auto& served : store::pointsOf(db, attempt.id)) {
+    Point point = db.get(served.point);
+    if (point.isDispatched() && point.status.attempt == attempt.id) {
+      transaction.requeuePoint(point, "");
+    }
+  }
+  transaction.chargeSweep(db.get(record.results.front().point).sweep, attempt.status.gpuTime, {});
+  transaction.log(LogLevel::Info, "attempt recovered from its kept files",
+                  {{"attempt", attempt.id}});
+}
+
+}  // namespace
+
+void writeRecoveryRecord(DaemonState& state, const Attempt& attempt, const fs::path& folder) {
+  RecoveryRecord record{.attempt = attempt};
+  record.results = state.read([&](Database& db) {
+    std::vector<RecordedResult> results;
+    for (const auto& [slot, id] : store::pointsOf(db, attempt.id)) {
+      const Point point = db.get(id);
+      if (!point.is(PointState::Succeeded) || point.status.attempt != attempt.id) continue;
+      Json rows = Json::array();
+      for (const auto& measurement : store::resultOf(db, point)) rows.push_back(measurement.json());
+      results.push_back({slot, id, point.spec.digest, std::move(rows)});
+    }
+    return results;
+  });
+  if (!record.results.empty()) writeAtomically(folder / kRecoveryRecord, wire::toLine(record));
+}
+
+void recoverAfterRestore(DaemonState& state) {
+  if (!state.read(store::wasJustRestored)) return;
+  const fs::path kept = state.config()->keptFilesOf(AttemptId()).parent_path();
+  for (const auto& folder : hostFileSystem().listFolder(kept)) {
+    const auto record =
+        wire::parse<RecoveryRecord>(readFile(kept / folder.name / kRecoveryRecord).value_or(""));
+    if (!record) continue;
+    state.write([&](Transaction& transaction) {
+      const auto error = transaction.isolated([&] { recoverRecord(transaction, *record); });
+      if (error) {
+        transaction.log(LogLevel::Warning, "the attempt cannot be recovered: " + *error,
+                        {{"attempt", record->attempt.id}});
+      }
+    });
+  }
+  state.write([](Transaction& transaction) { transaction.retention().recordRecovered(); });
+}
+
+}  // namespace sweepd

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "daemon/state/daemon_state.hpp"
+
+/// Changes to all of a large sweep. Each takes many short transactions, so that no other write
+/// waits for long.
+namespace sweepd {
+
+/// Cancels the queued points that cancelled sweeps still have.
+void finishCancellations(DaemonState& state);
+void setPriorityInBatches(DaemonState& state, SweepId sweep, double priority);
+void discardStaged(DaemonState& state, SweepId sweep);
+
+}  // namespace sweepd
