@@ -142,7 +142,7 @@ components:
     Point:
       type: object
       required: [id, sweep_id, key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, row,
-        state, reason, cause, blame, source, queued_at, ended_at, attempts]
+        state, reason, cause, blame, advice, source, queued_at, ended_at, attempts]
       properties:
         <<: *planned
         id: *integer
@@ -150,6 +150,7 @@ components:
         state: {enum: [queued, submitted, starting, running, succeeded, reused, failed, skipped, cancelled]}
         reason: *maybe-text
         cause: *maybe-text
+        advice: {type: [string, "null"], description: What to try next.}
         blame: *maybe-text
         source: {$ref: "#/components/schemas/Source"}
         queued_at: *time
@@ -162,10 +163,11 @@ components:
     Attempt:
       type: object
       required: [id, sweep_id, purpose, state, cluster, pool, sku, job_name, slurm_job_id, launched_jobs, runner_name, waiting, nodes, port,
-        phase, phases, cause, blame, message, node, line, lines, gpus, gpu_seconds, created_at, started_at, ended_at]
+        phase, phases, cause, blame, message, node, line, lines, advice, check, gpus, gpu_seconds, created_at, started_at, ended_at]
       properties:
         id: *integer
         sweep_id: *integer
+        check: {type: [string, "null"], description: "`storage` or `node`, for a preflight that tests what has failed. A node's has the `sweep_id` 0."}
         purpose: {enum: [measure, preflight, import]}
         state: {enum: [submitting, submitted, running, succeeded, failed, cancelled]}
         cluster: *text
@@ -181,6 +183,7 @@ components:
         phase: {type: string, description: "The current phase, or the one in which it failed."}
         phases: {type: array, items: {type: object, required: [name, started_at, seconds], properties: {name: *text, started_at: *time, seconds: *number}}}
         cause: *maybe-text
+        advice: {type: [string, "null"], description: What to try next.}
         blame: {enum: [recipe, node, transient, null]}
         message: *maybe-text
         node: *maybe-text
@@ -310,8 +313,20 @@ components:
         gpu_hours_saved: *number
     Quarantine:
       type: object
-      required: [pool, node, reason, until, probation]
-      properties: {pool: *text, node: *text, reason: *text, until: *time, probation: *flag}
+      required: [pool, node, reason, until, probation, evidence]
+      properties:
+        pool: *text
+        node: *text
+        reason: *text
+        until: *time
+        probation: *flag
+        evidence:
+          type: array
+          description: "The failures on the node since its last success. `proof` is suspect, failed-check, hardware-error or succeeded-elsewhere."
+          items:
+            type: object
+            required: [attempt_id, point_id, cause, message, proof, at]
+            properties: {attempt_id: {type: [integer, "null"]}, point_id: {type: [integer, "null"]}, cause: *text, message: *text, proof: *text, at: *known-time}
     Pool:
       type: object
       required: [name, cluster, sku, backend, runners, state, paused, reason, nodes, gpus, gpus_used, gpus_pending, queued, oldest_queued_at,

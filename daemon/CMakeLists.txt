@@ -3,6 +3,7 @@ sweepd_library(sweepd_daemon config/*.cpp policy/*.cpp state/*.cpp git/*.cpp
 sweepd_embed(sweepd_daemon presetLaunches ${PROJECT_SOURCE_DIR}/deploy/presets.yaml)
 set(job_scripts ${PROJECT_SOURCE_DIR}/deploy/job-scripts)
 sweepd_embed(sweepd_daemon importImageScript ${job_scripts}/import-image)
+sweepd_embed(sweepd_daemon checkStorageScript ${job_scripts}/check-storage)
 sweepd_embed(sweepd_daemon prepareScript ${job_scripts}/prepare)
 sweepd_embed(sweepd_daemon setupScript ${job_scripts}/setup-script)
 sweepd_embed(sweepd_daemon installDynamoScript ${job_scripts}/install-dynamo)

@@ -49,7 +49,7 @@ http::Response listQuarantines(const Exchange& exchange) {
   return exchange.view([&](Database& db) {
     Json items = Json::array();
     for (const auto& quarantine : store::quarantines(db)) {
-      items.push_back(views::quarantine(quarantine, exchange.context.now()));
+      items.push_back(views::quarantine(db, quarantine, exchange.context.now()));
     }
     return views::wholeList(std::move(items));
   });

@@ -31,6 +31,18 @@ Json schedulerJobOf(const Attempt& attempt) {
   return orNull(parseInteger(*status.job));
 }
 
+bool isCheck(const Attempt& attempt) {
+  const Prerequisite* work = attempt.prerequisite();
+  return attempt.isNodeCheck() ||
+         (work != nullptr && work->kind() == Prerequisite::Kind::StorageCheck);
+}
+
+/// A released enum gets no new value, so a check counts as a preflight.
+std::string purposeOf(const Attempt& attempt) {
+  if (attempt.prerequisite() == nullptr) return "measure";
+  return nameOf(isCheck(attempt) ? Prerequisite::Kind::Preflight : attempt.prerequisite()->kind());
+}
+
 Json failureOf(const std::optional<Failure>& failure) {
   const Failure shown = failure.value_or(Failure());
   return {{"cause", failure ? Json(shown.cause) : Json()},
@@ -38,7 +50,8 @@ Json failureOf(const std::optional<Failure>& failure) {
           {"message", textOrNull(shown.message)},
           {"node", orNull(shown.node)},
           {"line", textOrNull(shown.line)},
-          {"lines", shown.lines}};
+          {"lines", shown.lines},
+          {"advice", failure ? Json(traitsOf(shown.cause).advice) : Json()}};
 }
 
 /// What a compiled recipe's process has beyond a command.
@@ -85,14 +98,14 @@ Json serviceOf(const Json& process) {
 Json attempt(const Attempt& attempt, Time now) {
   const AttemptSpec& spec = attempt.spec;
   const AttemptStatus& status = attempt.status;
-  const Prerequisite* prerequisite = attempt.prerequisite();
   const LauncherRun* launcher = attempt.launcher();
   Json launched = Json::array();
   for (const auto& job : status.launched) launched.push_back(parseInteger(job.id).value_or(0));
 
   Json view{{"id", attempt.id},
             {"sweep_id", spec.sweep},
-            {"purpose", prerequisite == nullptr ? "measure" : nameOf(prerequisite->kind())},
+            {"purpose", purposeOf(attempt)},
+            {"check", isCheck(attempt) ? Json(attempt.prerequisite()->kind()) : Json()},
             {"state", status.state},
             {"cluster", spec.cluster},
             {"pool", spec.pool},

@@ -4,17 +4,29 @@
 
 namespace sweepd::views {
 
-Json quarantine(const Quarantine& quarantine, Time now) {
+Json quarantine(Database& db, const Quarantine& quarantine, Time now) {
+  Json evidence = Json::array();
+  for (const auto& strike : store::strikesOn(db, quarantine.pool, quarantine.node)) {
+    if (strike.proof == NodeProof::Cleared) continue;
+    evidence.push_back(
+        {{"attempt_id", strike.attempt == AttemptId() ? Json() : Json(strike.attempt)},
+         {"point_id", strike.point == PointId() ? Json() : Json(strike.point)},
+         {"cause", strike.cause},
+         {"message", strike.message},
+         {"proof", strike.proof},
+         {"at", timestamp(strike.at)}});
+  }
   return {{"pool", quarantine.pool},
           {"node", quarantine.node},
           {"reason", quarantine.reason},
           {"until", timestamp(quarantine.until)},
-          {"probation", quarantine.isOnProbation(now)}};
+          {"probation", quarantine.isOnProbation(now)},
+          {"evidence", std::move(evidence)}};
 }
 
 Json pool(Database& db, const PoolStatus& pool, Time now) {
   Json quarantined = Json::array();
-  for (const auto& each : pool.quarantines) quarantined.push_back(quarantine(each, now));
+  for (const auto& each : pool.quarantines) quarantined.push_back(quarantine(db, each, now));
   Json gpuSeconds = Json::object();
   for (const GpuUse use : allValues<GpuUse>()) {
     gpuSeconds[nameOf(use)] = store::gpuSecondsOf(db, pool.name, use);

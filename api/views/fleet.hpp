@@ -6,6 +6,6 @@
 namespace sweepd::views {
 
 Json pool(Database& db, const PoolStatus& pool, Time now);
-Json quarantine(const Quarantine& quarantine, Time now);
+Json quarantine(Database& db, const Quarantine& quarantine, Time now);
 
 }  // namespace sweepd::views

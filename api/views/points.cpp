@@ -17,7 +17,8 @@ Json point(Database& db, const Point& point, const WaitExplainer& explainWait, T
             {"state", status.state},
             {"reason", textOrNull(explainPoint(point, attempts, explainWait).text)},
             {"cause", orNull(status.cause)},
-            {"blame", orNull(status.blame)}};
+            {"blame", orNull(status.blame)},
+            {"advice", status.cause ? Json(traitsOf(*status.cause).advice) : Json()}};
   view.update(plannedPoint(point));
   view.update({{"source", resultSource(status.source)},
                {"queued_at", timestamp(status.queuedAt)},

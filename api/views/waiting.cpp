@@ -11,6 +11,7 @@ namespace {
 
 PointReason describeWaiting(const Attempt& attempt, const std::string& waiting) {
   if (waiting.starts_with(kFolderUnreadable)) return {WaitCode::ClusterDown, waiting};
+  if (waiting.starts_with(kServerNotReady)) return {std::nullopt, waiting};
   if (attempt.is(AttemptState::Submitting)) {
     return {WaitCode::Scheduler, "its job could not be submitted yet: " + waiting};
   }

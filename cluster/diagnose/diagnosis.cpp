@@ -15,6 +15,16 @@ constexpr int64_t kContextLines = 2;
 constexpr double kSlowShardSeconds = 100;
 constexpr double kRecoveredShardSeconds = 30;
 constexpr double kToleratedFailedShare = 0.05;
+/// A server's log does not say whether its run is agentic, so it gets the wider limit.
+constexpr double kToleratedRefusedShare = 0.10;
+constexpr int64_t kAnswersOfRecovery = 50;
+constexpr int64_t kLongestTraceback = 300;
+
+/// What the processes of a server print as they lose each other.
+bool isUsualAtShutdown(Cause cause) {
+  using enum Cause;
+  return contains(std::array{EngineCrash, CollectiveError, KvTransfer, Unknown}, cause);
+}
 
 }  // namespace
 
@@ -28,6 +38,7 @@ LineFacts Diagnosis::feed(const std::string& line) {
   const std::string lower = lowercase(line);
   LineFacts facts = patterns_->read(lower);
   followPhase(facts);
+  followRun(facts);
   if (facts.success) {
     ready_ = true;
     resultLine_ = lineNumber_;
@@ -64,6 +75,49 @@ void Diagnosis::followPhase(const LineFacts& facts) {
   if (facts.phase == phases::kReady) markReady();
 }
 
+void Diagnosis::followRun(const LineFacts& facts) {
+  if (facts.answered) ++answered_;
+  if (facts.refused) ++refused_;
+  if (facts.loaded) weightsAreLoaded_ = true;
+  const bool startsAnotherServer = facts.phase && facts.phase != phases::kServing;
+  if (startsAnotherServer) isShuttingDown_ = false;
+  if (!facts.shutdown || phase_ != phases::kServing) return;
+  // A server also shuts down when its engine has died.
+  if (!hasFinding([this](const Finding& finding) {
+        return finding.signature->tier < tier::kHint && !isOutweighed(finding);
+      })) {
+    isShuttingDown_ = true;
+  }
+}
+
+bool Diagnosis::refusesMany() const {
+  return static_cast<double>(refused_) >
+         kToleratedRefusedShare * static_cast<double>(answered_ + refused_);
+}
+
+bool Diagnosis::isOutweighed(const Finding& finding) const {
+  const Signature& signature = *finding.signature;
+  if (signature.fatal || signature.tier == tier::kScheduler || signature.tier == tier::kResult) {
+    return false;
+  }
+  const bool isOfSingleRequests =
+      signature.tier >= tier::kHint &&
+      (signature.cause == Cause::RequestsFailed || signature.cause == Cause::Unknown);
+  if (isOfSingleRequests && refused_ > 0) return !refusesMany();
+  return answered_ - finding.answeredWhenLastSeen >= kAnswersOfRecovery;
+}
+
+const Diagnosis::Finding& Diagnosis::worthQuoting(const Finding& finding) const {
+  const bool isWrapper =
+      finding.failure.cause == Cause::EngineCrash && finding.signature->tier >= tier::kWrapper;
+  if (!isWrapper) return finding;
+  for (const auto& [index, other] : findings_) {
+    const bool isNearby = std::abs(other.lineNumber - finding.lineNumber) <= kLongestTraceback;
+    if (other.signature->tier == tier::kException && isNearby) return other;
+  }
+  return finding;
+}
+
 void Diagnosis::addContext(const std::string& line) {
   for (auto& [index, finding] : findings_) {
     const bool isNearby = lineNumber_ - finding.lineNumber <= kContextLines;
@@ -82,6 +136,7 @@ void Diagnosis::matchFirstSignature(const LineFacts& facts, const std::string& l
     const bool followsFromAbort =
         slurmAborted && signature.tier >= tier::kSecondary && signature.cause != Cause::SlurmAbort;
     if (followsFromAbort) continue;
+    if (isShuttingDown_ && isUsualAtShutdown(signature.cause)) return;
     if (auto failure = applyCheck(index, lower)) {
       record(index, line, std::move(*failure));
       return;
@@ -140,16 +195,23 @@ void Diagnosis::record(size_t index, const std::string& line, Failure failure) {
   const bool isMainPort = !announcedReady_ || mentions(line, "attempting to bind on address");
   const bool losesPort = portWasTaken && isMainPort && !resultLine_;
   if (traitsOf(failure.cause).voidsResult && signature.tier <= tier::kResult) resultLine_.reset();
+  if (findings_.contains(index)) findings_.at(index).answeredWhenLastSeen = answered_;
   if (findings_.contains(index) && !losesPort) return;
 
   failure.line = line.substr(0, 2 * kShownBytes);
   failure.phase = phase_;
+  if (failure.cause == Cause::GpuFault && signature.tier == tier::kScheduler) {
+    failure.proof = NodeProof::Hardware;
+  }
+  failure.isOfWeights =
+      failure.cause == Cause::GpuOutOfMemory && phase_ == phases::kWeights && !weightsAreLoaded_;
   failure.lines = {recentLines_[lineNumber_ % 2], recentLines_[(lineNumber_ + 1) % 2],
                    failure.line};
   std::erase(failure.lines, "");
   if (losesPort) lostPort_ = failure;
   const auto afterReady = phase_ ? std::optional(ready_) : std::nullopt;
-  findings_.try_emplace(index, Finding{&signature, lineNumber_, afterReady, std::move(failure)});
+  findings_.try_emplace(
+      index, Finding{&signature, lineNumber_, afterReady, std::move(failure), answered_});
 }
 
 std::optional<Diagnosis::Finding> Diagnosis::dropSurvived(
@@ -158,6 +220,9 @@ std::optional<Diagnosis::Finding> Diagnosis::dropSurvived(
   std::erase_if(findings_, [&](const auto& entry) {
     const Finding& finding = entry.second;
     if (finding.signature->fatal || !isSurvivedTier(finding.signature->tier)) return false;
+    if (announcedReady_ && finding.failure.cause == Cause::RequestsFailed && refusesMany()) {
+      return false;
+    }
     if (!gravest || finding.outranks(*gravest)) gravest = finding;
     return true;
   });
@@ -173,7 +238,7 @@ const Diagnosis::Finding* Diagnosis::decidingFinding() const {
   bool outweighsResult = !resultLine_;
   for (const auto& [index, finding] : findings_) {
     const bool isTeardownNoise = resultLine_ && finding.lineNumber >= *resultLine_;
-    if (isTeardownNoise) continue;
+    if (isTeardownNoise || isOutweighed(finding)) continue;
     if (finding.signature->fatal || finding.signature->tier == tier::kResult) {
       outweighsResult = true;
     }
@@ -194,6 +259,8 @@ std::optional<Failure> Diagnosis::verdict() const {
   if (finding->afterReady.value_or(ready_)) {
     failure.blame = finding->signature->blameAfterReady.value_or(failure.blame);
   }
+  failure.line = worthQuoting(*finding).failure.line;
+  failure.lines = worthQuoting(*finding).failure.lines;
   failure.message = failure.line;
   return failure;
 }

@@ -37,11 +37,18 @@ class Diagnosis {
     int64_t lineNumber = 0;
     std::optional<bool> afterReady;  ///< unknown in a log that begins mid-run
     Failure failure;
+    int64_t answeredWhenLastSeen = 0;
 
     [[nodiscard]] bool outranks(const Finding& other) const;
   };
 
   void followPhase(const LineFacts& facts);
+  void followRun(const LineFacts& facts);
+  [[nodiscard]] bool refusesMany() const;
+  /// The server went on to answer so well that the finding did not decide its run.
+  [[nodiscard]] bool isOutweighed(const Finding& finding) const;
+  /// The exception that a wrapper speaks of, or else the finding itself.
+  [[nodiscard]] const Finding& worthQuoting(const Finding& finding) const;
   void addContext(const std::string& line);
   void matchFirstSignature(const LineFacts& facts, const std::string& line, std::string_view lower);
   /// What a line that matches a signature stands for, unless the signature's check rejects it.
@@ -64,6 +71,11 @@ class Diagnosis {
   /// Where the log last showed a valid result, if nothing has voided it.
   std::optional<int64_t> resultLine_;
   double succeededRequests_ = 0;
+  int64_t answered_ = 0;
+  int64_t refused_ = 0;
+  bool weightsAreLoaded_ = false;
+  /// A healthy server was told to stop.
+  bool isShuttingDown_ = false;
 };
 
 /// The verdict on a whole log. `readPiece` gives nothing at its end.

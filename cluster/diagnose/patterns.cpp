@@ -11,6 +11,12 @@ std::string_view logPatterns();
 
 namespace {
 
+/// The lists of patterns.json that each say one thing of a line.
+constexpr std::array kFlags{
+    std::pair{"success", &LineFacts::success},   std::pair{"waiting", &LineFacts::waiting},
+    std::pair{"answered", &LineFacts::answered}, std::pair{"refused", &LineFacts::refused},
+    std::pair{"shutdown", &LineFacts::shutdown}, std::pair{"loaded", &LineFacts::loaded}};
+
 bool holdsInOrder(std::string_view line, const Strings& pieces) {
   size_t from = 0;
   for (const auto& piece : pieces) {
@@ -55,8 +61,9 @@ void Patterns::addDocument(const Json& document) {
     phases_.push_back(textOf(phase, "phase"));
   }
   addPatterns(field(document, "harmless"), Use::Harmless);
-  addPatterns(field(document, "success"), Use::Success);
-  addPatterns(field(document, "waiting"), Use::Waiting);
+  for (size_t i = 0; i < kFlags.size(); ++i) {
+    addPatterns(field(document, kFlags.at(i).first), Use::Flag, i);
+  }
 }
 
 void Patterns::addPatterns(const Json& texts, Use use, size_t owner) {
@@ -84,11 +91,8 @@ LineFacts Patterns::read(std::string_view line) const {
       case Use::Harmless:
         isHarmless = true;
         break;
-      case Use::Success:
-        facts.success = true;
-        break;
-      case Use::Waiting:
-        facts.waiting = true;
+      case Use::Flag:
+        facts.*kFlags.at(pattern.owner).second = true;
         break;
       case Use::Phase:
         if (!facts.phase) facts.phase = phases_[pattern.owner];

@@ -18,6 +18,10 @@ inline constexpr int kSecondary = 4;
 inline constexpr int kWrapper = 5;
 /// The client's own report shows that the result is bad.
 inline constexpr int kResult = 6;
+/// Suggestive, and common in healthy runs too.
+inline constexpr int kHint = 7;
+/// An error of no known kind.
+inline constexpr int kException = 8;
 }  // namespace tier
 
 /// A condition on a matching line that no pattern can express.
@@ -63,6 +67,10 @@ struct LineFacts {
   std::optional<std::string_view> phase;
   bool waiting = false;
   bool success = false;
+  bool answered = false;  ///< a request, as `refused` is
+  bool refused = false;
+  bool shutdown = false;
+  bool loaded = false;             ///< the weights are
   std::vector<size_t> signatures;  ///< by tier; none for a harmless line
 };
 
@@ -78,11 +86,11 @@ class Patterns {
   [[nodiscard]] const Signature& signature(size_t index) const { return signatures_[index]; }
 
  private:
-  enum class Use { Match, Unless, Harmless, Success, Waiting, Phase };
+  enum class Use { Match, Unless, Harmless, Flag, Phase };
 
   struct Pattern {
     Use use;
-    size_t owner;  ///< the index of its signature or phase
+    size_t owner;  ///< the index of its signature, flag or phase
     Strings pieces;
   };
 

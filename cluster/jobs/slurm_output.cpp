@@ -51,7 +51,8 @@ constexpr std::array kPassingRefusals{"MaxSubmitJob",
                                       "temporarily unavailable",
                                       "Unable to contact",
                                       "standby mode",
-                                      "try again",
+                                      "try again later",
+                                      "try again in",
                                       "submissions disabled",
                                       "rate limit",
                                       "backlog"};
@@ -67,7 +68,7 @@ constexpr std::array kFinalRefusals{"Invalid ",
                                     "specification invalid",
                                     "can not be satisfied",
                                     "More processors requested",
-                                    "reservation is invalid",
+                                    "is invalid",
                                     "Access denied to requested reservation",
                                     "mutually exclusive"};
 constexpr std::array kSignsOfBrokenConnection{"credential", "timed out",         "Connection ",
@@ -144,7 +145,8 @@ std::string withoutWarnings(const std::string& errors) {
   std::erase_if(lines, [](const std::string& line) {
     return mentionsAny(lowercase(line), std::array{"warn", "notice", "note:"});
   });
-  return join(lines, "\n");
+  const std::string rest = join(lines, "\n");
+  return trim(rest).empty() ? errors : rest;
 }
 
 /// The controller's own answer, where the job got that far.

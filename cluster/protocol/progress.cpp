@@ -11,6 +11,7 @@ void plainFields(auto& progress, auto&& field) {
   field("nodes", progress.nodes);
   field("port", progress.port);
   field("phases", progress.phases);
+  field("probeAnswer", progress.probeAnswer);
   field("ready", progress.ready);
   field("measuring", progress.measuring);
   field("advancing", progress.advancing);

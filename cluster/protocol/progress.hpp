@@ -15,6 +15,7 @@ struct Progress {
   Strings nodes;
   std::optional<int> port;
   std::vector<PhaseStart> phases;
+  std::optional<std::string> probeAnswer;  ///< the last, while a server is not ready
   bool ready = false;
   bool measuring = false;
   bool advancing = true;

@@ -135,6 +135,7 @@ struct NodeChecks {
   Strings mountSources;
   std::string resultsPython;  ///< what the result processor needs on the first node
   bool workDirIsShared = false;
+  bool gpuHealth = false;
 
   static void fields(auto& self, auto&& field) {
     field("idleGpus", self.idleGpus);
@@ -146,6 +147,7 @@ struct NodeChecks {
     field("caches", self.caches);
     field("mountSources", self.mountSources);
     field("resultsPython", self.resultsPython);
+    field("gpuHealth", self.gpuHealth);
     field("workDirIsShared", self.workDirIsShared);
   }
 };

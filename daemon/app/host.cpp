@@ -99,6 +99,11 @@ std::optional<fs::path> restoreDatabase(const Config& config, const fs::path& ba
     fs::remove(copy);
     throw InputError(replaceAll(error.what(), copy.string(), backup.string()));
   }
+  try {
+    if (fs::exists(config.databaseFile())) carryOverLiveAttempts(copy, config.databaseFile());
+  } catch (const StoreError&) {
+    // Its damage may be the very reason for the restore.
+  }
   auto aside = moveDatabaseAside(config);
   fs::rename(copy, config.databaseFile());
   return aside;

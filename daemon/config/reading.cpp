@@ -18,6 +18,7 @@ Policy readPolicy(Fields fields) {
   policy.retries = fields.integer("retries", policy.retries, 0, kMaxRetries);
   policy.backoff = fields.durationOrZero("backoff", policy.backoff);
   policy.ageing = fields.duration("ageing", policy.ageing);
+  policy.storageWait = fields.duration("storage-wait", policy.storageWait);
   policy.quarantine = fields.duration("quarantine", policy.quarantine);
   policy.quarantineShare = fields.number("quarantine-share", policy.quarantineShare);
   if (policy.quarantineShare < 0 || policy.quarantineShare >= 1) {

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "daemon/config/config.hpp"
-#include "daemon/policy/placement.hpp"
 #include "store/model/sweep.hpp"
 
 namespace sweepd {
@@ -17,7 +16,7 @@ struct Assignment {
   const Launch& launch;
   std::string token;
   std::optional<std::string> runnerName;  ///< leased to a launcher
-  NodeChoice nodes;
+  Strings excludedNodes;
 
   [[nodiscard]] const Cluster& cluster() const { return *config.cluster(pool.cluster); }
 };

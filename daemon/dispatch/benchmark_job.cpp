@@ -205,8 +205,7 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
 
   JobRequest request = pool.jobRequest(layout.nodes, layout.gpusPerNode);
   request.timeLimit = timeLimitFor(first, timeLimit);
-  append(request.excludedNodes, assignment.nodes.excluded);
-  request.onlyNode = assignment.nodes.probationNode;
+  append(request.excludedNodes, assignment.excludedNodes);
   request.extraArguments = slurm::overlayArguments(argumentsOfRecipe, request.extraArguments);
   return {.spec = std::move(spec), .arguments = pool.backend->submitArguments(request)};
 }

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "daemon/dispatch/benchmark_job.hpp"
+#include "daemon/dispatch/check_jobs.hpp"
 #include "daemon/dispatch/prerequisite_job.hpp"
 #include "daemon/dispatch/stored_queue.hpp"
 #include "recipes/base/format.hpp"
 #include "store/queries/attempts.hpp"
+#include "store/queries/fleet.hpp"
 #include "store/queries/queue.hpp"
 #include "store/queries/sweeps.hpp"
 
@@ -30,6 +32,24 @@ class DecisionWriter {
     // Left in the queue, it would take its line's turn in every pass.
     Point head = db_.get(id);
     transaction_.failPointAlone(head, "it cannot be dispatched: " + *error);
+  }
+
+  /// For each node whose quarantine is up.
+  void startNodeChecks(const FleetSnapshot& fleet) {
+    const Config& config = transaction_.config();
+    for (const auto& quarantine : fleet.quarantines) {
+      const Pool* pool = config.pool(quarantine.pool);
+      const bool isUnderWay = std::ranges::any_of(fleet.liveAttempts, [&](const Attempt& any) {
+        return any.spec.probationNode == quarantine.node && any.spec.pool == quarantine.pool;
+      });
+      if (!quarantine.isOnProbation(transaction_.now()) || isUnderWay) continue;
+      if (pool == nullptr || !pool->isScheduled() || reasonToClose(*pool, fleet)) continue;
+      const std::string token = fmt::format("{}check-{}", kTokenPrefix, state_.randomText());
+      addAttempt(*pool,
+                 {.spec = {.work = Prerequisite::nodeCheck(quarantine.node),
+                           .probationNode = quarantine.node}},
+                 nodeCheckJob(config, *pool, quarantine.node, token));
+    }
   }
 
   [[nodiscard]] const std::set<std::string>& servedClusters() const { return servedClusters_; }
@@ -64,10 +84,8 @@ class DecisionWriter {
 
     Assignment assignment = assign(pool, head);
     assignment.runnerName = start.runnerName;
-    assignment.nodes = start.nodes;
-    Attempt attempt{
-        .spec = {.probationNode = start.nodes.probationNode, .slots = std::ssize(points)},
-        .status = {.gpus = start.gpus}};
+    assignment.excludedNodes = start.excludedNodes;
+    Attempt attempt{.spec = {.slots = std::ssize(points)}, .status = {.gpus = start.gpus}};
     if (start.runnerName) attempt.spec.work = LauncherRun{*start.runnerName};
     const AttemptId id =
         addAttempt(assignment, std::move(attempt), benchmarkJob(assignment, points));
@@ -98,10 +116,13 @@ class DecisionWriter {
 
   AttemptId addAttempt(const Assignment& assignment, Attempt attempt,
                        const Submission& submission) {
-    const Pool& pool = assignment.pool;
+    attempt.spec.sweep = assignment.sweep.id;
+    return addAttempt(assignment.pool, std::move(attempt), submission);
+  }
+
+  AttemptId addAttempt(const Pool& pool, Attempt attempt, const Submission& submission) {
     AttemptSpec& spec = attempt.spec;
-    spec.token = assignment.token;
-    spec.sweep = assignment.sweep.id;
+    spec.token = submission.spec.token;
     spec.cluster = pool.cluster;
     spec.pool = pool.name;
     spec.sku = pool.sku;
@@ -127,13 +148,15 @@ std::set<std::string> dispatch(DaemonState& state) {
   std::set<std::string> servedClusters;
   state.write([&](Transaction& transaction) {
     Database& db = transaction.db();
-    if (store::queueLines(db).empty()) return;
+    if (store::queueLines(db).empty() && store::quarantines(db).empty()) return;
     const Config& config = transaction.config();
     const Time now = transaction.now();
     StoredQueue queue(db, transaction.launches(), now);
-    const DispatchPlan plan = planDispatch(readFleet(db, state, config, now), queue, config, now);
+    const FleetSnapshot fleet = readFleet(db, state, config, now);
+    const DispatchPlan plan = planDispatch(fleet, queue, config, now);
 
     DecisionWriter writer(state, transaction);
+    writer.startNodeChecks(fleet);
     for (const auto& decision : plan.decisions) writer.commit(decision);
     servedClusters = writer.servedClusters();
   });

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "daemon/dispatch/prerequisite_job.hpp"
+#include "daemon/policy/quarantine.hpp"
 #include "daemon/policy/routing.hpp"
 #include "recipes/base/format.hpp"
 
@@ -43,28 +44,6 @@ enum class Offer {
   Stopped,
 };
 
-std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& fleet) {
-  if (const Hold* hold = fleet.holdOn(pool)) {
-    const bool isOfCluster = hold->scope.kind == HoldScope::Kind::Cluster;
-    const std::string extent = isOfCluster ? " with its cluster " + pool.cluster : "";
-    const char* mode = hold->mode == HoldMode::Draining ? "drained" : "paused";
-    return WaitReason{WaitCode::Paused, fmt::format("the pool {} is {}{}: {}", pool.name, mode,
-                                                    extent, hold->reason)};
-  }
-  const ClusterHealth& health = fleet.clusters.at(pool.cluster);
-  if (const auto error = health.errorOf(pool.name); error && health.answers()) {
-    const WaitCode code = health.workDirError ? WaitCode::ClusterDown : WaitCode::Scheduler;
-    return WaitReason{code, "the pool " + pool.name + " takes no job for now: " + *error};
-  }
-  if (health.answers()) return std::nullopt;
-  if (!health.error && !health.lastGoodPollAt) {
-    return WaitReason{WaitCode::Turn, "the cluster " + pool.cluster + " has not been polled yet"};
-  }
-  const std::string error = health.error.value_or("its last poll has not returned");
-  return WaitReason{WaitCode::ClusterDown,
-                    "the cluster " + pool.cluster + " does not answer: " + error};
-}
-
 WaitReason poolIsFull(const Pool& pool, const PoolLoad& load) {
   return {WaitCode::PoolFull,
           fmt::format("the pool {} is full: {} of {} GPUs in use, {} more asked for", pool.name,
@@ -98,8 +77,7 @@ class Planner {
     if (const LauncherRun* launcher = attempt.launcher()) {
       use.runnerNames.insert(launcher->runnerName);
     }
-    if (attempt.spec.probationNode) nodesOnTrial_.push_back(*attempt.spec.probationNode);
-    if (attempt.isConcluded()) return;
+    if (attempt.isConcluded() || attempt.isNodeCheck()) return;
     unconcluded_.insert(attempt.id);
     if (attempt.prerequisite() != nullptr) {
       ++use.prerequisites;
@@ -113,7 +91,7 @@ class Planner {
     if (pool.isScheduled()) pass.quarantines = fleet_.quarantinesOf(pool);
     PoolWaits& waits = pass.waits;
     waits.closed = reasonToClose(pool, fleet_);
-    waits.usableNodes = usableNodes(pool.nodes, pass.quarantines, now_);
+    waits.usableNodes = pool.nodes - std::ssize(pass.quarantines);
     waits.load.capacity = waits.usableNodes * pool.gpusPerNode;
     for (const auto& attempt : fleet_.liveAttempts) {
       // A launcher's jobs may outlive its agent.
@@ -234,7 +212,11 @@ class Planner {
   /// Nothing when all have succeeded.
   std::optional<Offer> awaitPrerequisites(PoolPass& pass, const Launch& launch, const Point& head) {
     const Pool& pool = *pass.pool;
-    for (const auto& prerequisite : prerequisitesOf(pool, launch, head)) {
+    auto prerequisites = prerequisitesOf(pool, launch, head);
+    if (const auto check = queue_.storageCheckFor(pool.cluster, head.spec.row.model())) {
+      prerequisites.push_back(*check);
+    }
+    for (const auto& prerequisite : prerequisites) {
       const auto latest = queue_.latestAttemptAt(prerequisite);
       if (latest && latest->is(AttemptState::Succeeded)) continue;
 
@@ -281,9 +263,8 @@ class Planner {
       start.runnerName = *name;
       use.runnerNames.insert(*name);
     } else if (pool.isScheduled()) {
-      start.nodes =
-          chooseNodes(head, {pool.nodes - start.nodeCount, pass.quarantines, nodesOnTrial_}, now_);
-      if (start.nodes.probationNode) nodesOnTrial_.push_back(*start.nodes.probationNode);
+      start.excludedNodes = nodesToExclude(head, {pool.nodes - start.nodeCount, pass.quarantines,
+                                                  suspectsOf(fleet_.openSuspicions, pool.name)});
     }
 
     start.points = launch.shareServer ? pointsSharingServerWith(head) : std::vector{head.id};
@@ -321,7 +302,6 @@ class Planner {
   // What the decisions so far would change.
   std::vector<PoolPass> pools_;
   std::map<std::string, ClusterUse> clusters_;
-  Strings nodesOnTrial_;
   std::set<PointId> decidedPoints_;
   std::set<ArmOfSweep> waitingArms_;
   std::map<ArmOfSweep, const Pool*> poolOfArm_;
@@ -341,6 +321,28 @@ std::vector<Quarantine> FleetSnapshot::quarantinesOf(const Pool& pool) const {
   std::vector<Quarantine> own = quarantines;
   std::erase_if(own, [&](const Quarantine& quarantine) { return quarantine.pool != pool.name; });
   return own;
+}
+
+std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& fleet) {
+  if (const Hold* hold = fleet.holdOn(pool)) {
+    const bool isOfCluster = hold->scope.kind == HoldScope::Kind::Cluster;
+    const std::string extent = isOfCluster ? " with its cluster " + pool.cluster : "";
+    const char* mode = hold->mode == HoldMode::Draining ? "drained" : "paused";
+    return WaitReason{WaitCode::Paused, fmt::format("the pool {} is {}{}: {}", pool.name, mode,
+                                                    extent, hold->reason)};
+  }
+  const ClusterHealth& health = fleet.clusters.at(pool.cluster);
+  if (const auto error = health.errorOf(pool.name); error && health.answers()) {
+    const WaitCode code = health.workDirError ? WaitCode::ClusterDown : WaitCode::Scheduler;
+    return WaitReason{code, "the pool " + pool.name + " takes no job for now: " + *error};
+  }
+  if (health.answers()) return std::nullopt;
+  if (!health.error && !health.lastGoodPollAt) {
+    return WaitReason{WaitCode::Turn, "the cluster " + pool.cluster + " has not been polled yet"};
+  }
+  const std::string error = health.error.value_or("its last poll has not returned");
+  return WaitReason{WaitCode::ClusterDown,
+                    "the cluster " + pool.cluster + " does not answer: " + error};
 }
 
 WaitReason tooFewNodesIn(const Pool& pool) {

@@ -20,6 +20,7 @@ struct FleetSnapshot {
   std::vector<Hold> holds;  ///< those in force, the draining ones first
   std::vector<Quarantine> quarantines;
   std::map<std::string, ClusterHealth> clusters;
+  std::vector<Strike> openSuspicions;
 
   /// Null when the pool may be given work.
   [[nodiscard]] const Hold* holdOn(const Pool& pool) const;
@@ -43,6 +44,9 @@ class QueueView {
   /// In ascending concurrency.
   virtual std::vector<Point> armOf(const Point& point) = 0;
   virtual std::optional<Attempt> latestAttemptAt(const Prerequisite& prerequisite) = 0;
+  /// What must pass before any point loads the model on that cluster again.
+  virtual std::optional<Prerequisite> storageCheckFor(const std::string& cluster,
+                                                      const std::string& model) = 0;
   virtual const StoredLaunch& launchOf(const Point& point) = 0;
 };
 
@@ -54,7 +58,7 @@ struct StartJob {
   int64_t nodeCount = 1;
   int64_t gpus = 0;
   std::optional<std::string> runnerName;
-  NodeChoice nodes;
+  Strings excludedNodes;
 };
 
 /// The queued points of the head's arm are to wait for a prerequisite.
@@ -90,6 +94,8 @@ struct PoolWaits {
   std::optional<PointId> tooLarge;
 };
 
+/// It is held, or its cluster does not answer or takes no job of it.
+std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& fleet);
 WaitReason tooFewNodesIn(const Pool& pool);
 
 struct DispatchPlan {

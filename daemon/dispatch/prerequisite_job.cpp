@@ -2,6 +2,7 @@
 
 #include "cluster/process/environment.hpp"
 #include "daemon/dispatch/benchmark_job.hpp"
+#include "daemon/dispatch/check_jobs.hpp"
 #include "daemon/dispatch/images.hpp"
 #include "daemon/dispatch/import_job.hpp"
 #include "daemon/dispatch/job_environment.hpp"
@@ -81,6 +82,9 @@ Submission prerequisiteJob(const Assignment& assignment, const Prerequisite& pre
                            const Point& point) {
   if (prerequisite.kind() == Prerequisite::Kind::Preflight) {
     return {.spec = preflightSpec(assignment, point)};
+  }
+  if (prerequisite.kind() == Prerequisite::Kind::StorageCheck) {
+    return storageCheckJob(assignment, point);
   }
   const Pool& pool = assignment.pool;
   const Strings images = imagesOn(pool, assignment.launch, point.spec.row);

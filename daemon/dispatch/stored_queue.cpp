@@ -10,7 +10,8 @@ namespace sweepd {
 FleetSnapshot readFleet(Database& db, const DaemonState& state, const Config& config, Time now) {
   FleetSnapshot fleet{.liveAttempts = store::liveAttempts(db),
                       .holds = store::holdsInForce(db, now),
-                      .quarantines = store::quarantines(db)};
+                      .quarantines = store::quarantines(db),
+                      .openSuspicions = store::openSuspicions(db)};
   for (const auto& cluster : config.clusters) {
     fleet.clusters[cluster.name] = state.health(cluster.name);
   }
@@ -34,6 +35,12 @@ std::optional<Time> StoredQueue::lastTurn(SweepId sweep, const std::string& pool
 
 std::vector<Point> StoredQueue::armOf(const Point& point) {
   return store::pointsOfArm(db_, point.sweep, point.spec.arm);
+}
+
+std::optional<Prerequisite> StoredQueue::storageCheckFor(const std::string& cluster,
+                                                         const std::string& model) {
+  const auto slow = store::slowLoadOf(db_, cluster, model);
+  return slow ? std::optional(Prerequisite::storageCheck(*slow, model)) : std::nullopt;
 }
 
 std::optional<Attempt> StoredQueue::latestAttemptAt(const Prerequisite& prerequisite) {

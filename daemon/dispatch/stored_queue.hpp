@@ -19,6 +19,8 @@ class StoredQueue final : public QueueView {
   Point pointAt(const QueueHead& head) override { return db_.get(head.position.point); }
   std::optional<Time> lastTurn(SweepId sweep, const std::string& pool) override;
   std::vector<Point> armOf(const Point& point) override;
+  std::optional<Prerequisite> storageCheckFor(const std::string& cluster,
+                                              const std::string& model) override;
   std::optional<Attempt> latestAttemptAt(const Prerequisite& prerequisite) override;
   const StoredLaunch& launchOf(const Point& point) override { return launches_.of(point); }
 

@@ -14,6 +14,12 @@ std::optional<WaitReason> ownReason(const Point& point, Time now) {
   if (status.awaits && status.awaits->kind() == Prerequisite::Kind::Preflight) {
     return WaitReason{WaitCode::Preflight, "waiting for its arm's preflight"};
   }
+  if (status.awaits && status.awaits->kind() == Prerequisite::Kind::StorageCheck) {
+    return WaitReason{
+        WaitCode::Preflight,
+        "the weights of " + point.spec.row.model() +
+            " loaded too slowly, so it waits until a test without GPUs reads them fast enough"};
+  }
   if (status.awaits) {
     return WaitReason{WaitCode::Import,
                       "waiting for the import of the image " + point.spec.row.image()};

@@ -1,6 +1,7 @@
 #include "daemon/intake/intake.hpp"
 
 #include "api/commands/refusal.hpp"
+#include "daemon/intake/earlier_failures.hpp"
 #include "daemon/intake/freezing.hpp"
 #include "daemon/intake/reuse.hpp"
 #include "daemon/state/batches.hpp"
@@ -61,6 +62,10 @@ Submitted Intake::submit(const Json& body, const Caller& caller) {
   const SweepRequest request = parseSweepRequest(body);
   if (auto sweep = findRepeated(caller)) return {.sweep = std::move(*sweep)};
 
+  std::unique_lock<std::mutex> pullTurn;
+  if (request.pr) {
+    pullTurn = std::unique_lock(pullTurns_.at(request.pr->number() % pullTurns_.size()));
+  }
   StagedSweep staged(state_, request.canary);
   Submitted submitted;
   try {
@@ -85,11 +90,14 @@ Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
   PlannedSweep planned = planner_.plan(*state_.config(), request,
                                        mayBeStaged(request) ? staged.overflow() : Overflow{});
   Draft& draft = planned.draft;
+  staged.complete(draft);
+  state_.read([&](Database& db) {
+    recallFailures(db, draft);
+    return true;
+  });
   if (request.isDryRun) {
     return {std::move(draft.sweep), std::move(draft.points), draft.warningTexts()};
   }
-
-  staged.complete(draft);
 
   const std::scoped_lock turn(mutex_);
   // A repeat may have overtaken this request while it was planned.

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <array>
 #include "api/commands/sweeps.hpp"
 #include "daemon/intake/enrol.hpp"
 #include "daemon/intake/planner.hpp"
@@ -39,6 +40,8 @@ class Intake {
   SweepPlanner planner_;
   /// Held from looking at earlier sweeps until the new one is stored.
   std::mutex mutex_;
+  /// A staged sweep has its id before it is stored, so those of one pull request take turns.
+  std::array<std::mutex, 61> pullTurns_;
 };
 
 }  // namespace sweepd

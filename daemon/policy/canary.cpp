@@ -7,6 +7,12 @@
 namespace sweepd {
 namespace {
 
+/// A missing mount may be one node's lack, so it is retried. Its siblings need not try it again.
+bool keptFailingByConfig(const Point& point) {
+  return point.status.cause == Cause::BadConfig &&
+         std::ranges::count(point.status.history, Cause::BadConfig, &PastFailure::cause) > 1;
+}
+
 /// What an arm's points have shown so far.
 struct ArmRecord {
   std::vector<const Point*> recipeFailures;
@@ -16,7 +22,7 @@ struct ArmRecord {
 
   explicit ArmRecord(const std::vector<Point>& arm) {
     for (const auto& point : arm) {
-      if (point.failedByRecipe()) recipeFailures.push_back(&point);
+      if (point.failedByRecipe() || keptFailingByConfig(point)) recipeFailures.push_back(&point);
       if (point.is(PointState::Succeeded)) hasSuccess = true;
       if (point.is(PointState::Succeeded) || point.status.wasReady) serverCameUp = true;
       if (point.status.cause == Cause::SharedStorage) ++storageFailures;
@@ -36,7 +42,13 @@ std::string describeFailed(const Point& failed) {
                      failed.spec.conc);
 }
 
+bool failedOnWeights(const Point& failed) {
+  const auto& history = failed.status.history;
+  return !history.empty() && history.back().isOfWeights;
+}
+
 bool wouldRepeat(const Point& point, const Point& failed, const ArmRecord& record) {
+  if (failedOnWeights(failed)) return true;
   // Failures under load say nothing of lighter loads.
   const bool isAsHeavy = point.spec.conc >= failed.spec.conc;
   switch (traitsOf(causeOf(failed)).armEffect) {
@@ -62,6 +74,9 @@ std::optional<std::string> reasonToSkip(const Point& point, const ArmRecord& rec
   }
   for (const Point* failed : record.recipeFailures) {
     if (!wouldRepeat(point, *failed, record)) continue;
+    if (failedOnWeights(*failed)) {
+      return describeFailed(*failed) + " while it loaded the weights, which no concurrency changes";
+    }
     const bool isOfMemory = traitsOf(causeOf(*failed)).armEffect == ArmEffect::SkipsHeavier;
     return describeFailed(*failed) + (isOfMemory ? ", and this one needs at least as much memory"
                                                  : ", which its siblings would repeat");
@@ -82,11 +97,30 @@ const Point* chooseCanary(const std::vector<const Point*>& candidates, const Arm
   return record.recipeFailures.empty() ? candidates.back() : candidates.front();
 }
 
+/// Until one of the arm gets past where it failed in an earlier sweep, the lowest of those goes
+/// alone.
+const Point* chooseFromEarlierFailures(const std::vector<Point>& arm,
+                                       const std::vector<const Point*>& candidates) {
+  const bool oneGotFurther = std::ranges::any_of(arm, [](const Point& point) {
+    const auto& earlier = point.spec.plan.earlierFailure;
+    return earlier &&
+           (point.is(PointState::Succeeded) || (point.status.wasReady && !earlier->wasReady));
+  });
+  const auto first = std::ranges::find_if(
+      candidates, [](const Point* point) { return point->spec.plan.earlierFailure.has_value(); });
+  return oneGotFurther || first == candidates.end() ? nullptr : *first;
+}
+
 std::optional<std::string> reasonToHold(const Point& point, const Point* armCanary,
                                         const ArmRules& rules) {
   if (!point.is(PointState::Queued) || point.id == rules.sweepCanary) return std::nullopt;
   if (rules.sweepCanary) return "waiting for the sweep's canary to pass";
   if (armCanary == nullptr || armCanary == &point) return std::nullopt;
+  if (const auto& earlier = armCanary->spec.plan.earlierFailure) {
+    return fmt::format(
+        "waiting for the arm's canary, point {}, whose like failed with {} in sweep {}",
+        armCanary->id, earlier->cause, earlier->sweep);
+  }
   return fmt::format("waiting for the arm's canary, point {} at concurrency {}", armCanary->id,
                      armCanary->spec.conc);
 }
@@ -102,7 +136,8 @@ std::vector<Gate> gateArm(const std::vector<Point>& arm, const ArmRules& rules) 
     if (point.isUnfinished() && !reasonsToSkip.back()) candidates.push_back(&point);
   }
   const bool needsCanary = rules.hasCanary && !record.serverCameUp;
-  const Point* canary = needsCanary ? chooseCanary(candidates, record) : nullptr;
+  const Point* canary = chooseFromEarlierFailures(arm, candidates);
+  if (canary == nullptr && needsCanary) canary = chooseCanary(candidates, record);
 
   std::vector<Gate> gates(arm.size());
   for (size_t i = 0; i < arm.size(); ++i) {

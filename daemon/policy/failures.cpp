@@ -116,6 +116,13 @@ Failure explainInvalidResult(const Failure& judged, const Attempt& attempt,
 }
 
 Failure explainFailedPrerequisite(Prerequisite::Kind kind, Failure failure) {
+  if (kind == Prerequisite::Kind::StorageCheck) {
+    return {.cause = Cause::SharedStorage,
+            .message = "the weights stayed too slow for `policy.storage-wait`: " + failure.line,
+            .lines = failure.lines,
+            .line = failure.line,
+            .phase = phases::kPreflight};
+  }
   const bool isPreflight = kind == Prerequisite::Kind::Preflight;
   const bool logNamesNoCause =
       failure.cause == Cause::Unknown || failure.cause == Cause::RequestsFailed;

@@ -12,7 +12,8 @@ void setWaiting(AttemptStatus& status, std::optional<std::string> reason) {
 
 void followJob(AttemptStatus& status, const Job* job, const FolderSnapshot& folder, Time now) {
   const bool wasUnreadable = status.waiting && status.waiting->starts_with(kFolderUnreadable);
-  if (wasUnreadable) status.waiting.reset();
+  const bool wasUnready = status.waiting && status.waiting->starts_with(kServerNotReady);
+  if (wasUnreadable || wasUnready) status.waiting.reset();
   if (job == nullptr && !folder.claimant) return;
 
   status.job = job == nullptr ? folder.claimant : job->id;
@@ -72,6 +73,9 @@ AttemptStatus statusAfterPoll(const Attempt& attempt, const Evidence& evidence, 
   status.phases = progress.phases;
   if (attempt.launcher() == nullptr) {
     status.nodes = progress.nodes;
+    if (progress.probeAnswer) {
+      setWaiting(status, std::string(kServerNotReady) + *progress.probeAnswer);
+    }
   } else if (pool != nullptr) {
     followLaunchedJobs(status, evidence.launched, pool->gpusPerNode);
   }

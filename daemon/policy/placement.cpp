@@ -23,36 +23,16 @@ Strings nodesToAvoidFor(const Point& point) {
 
 }  // namespace
 
-int64_t usableNodes(int64_t poolNodes, const std::vector<Quarantine>& quarantines, Time now) {
-  const auto isOutOfService = [&](const Quarantine& quarantine) {
-    return !quarantine.isOnProbation(now);
-  };
-  return poolNodes - std::ranges::count_if(quarantines, isOutOfService);
-}
-
-NodeChoice chooseNodes(const Point& point, const PoolNodes& nodes, Time now) {
-  const Strings failedOn = nodesToAvoidFor(point);
-  NodeChoice choice;
-  Strings avoided;
-  for (const auto& quarantine : nodes.quarantines) {
-    const std::string& node = quarantine.node;
-    const bool mayTryIt =
-        !choice.probationNode && !contains(nodes.onTrial, node) && !contains(failedOn, node);
-    if (!quarantine.isOnProbation(now)) {
-      choice.excluded.push_back(node);
-    } else if (mayTryIt) {
-      choice.probationNode = node;
-    } else {
-      avoided.push_back(node);
-    }
-  }
-
-  append(avoided, failedOn);
+Strings nodesToExclude(const Point& point, const PoolNodes& nodes) {
+  Strings excluded;
+  for (const auto& quarantine : nodes.quarantines) excluded.push_back(quarantine.node);
+  Strings avoided = nodesToAvoidFor(point);
+  if (!point.status.mayRunAnywhere) append(avoided, nodes.suspects);
   for (const auto& node : avoided) {
-    if (std::ssize(choice.excluded) >= nodes.spare) break;
-    if (!contains(choice.excluded, node)) choice.excluded.push_back(node);
+    if (std::ssize(excluded) >= nodes.spare) break;
+    if (!contains(excluded, node)) excluded.push_back(node);
   }
-  return choice;
+  return excluded;
 }
 
 }  // namespace sweepd

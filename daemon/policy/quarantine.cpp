@@ -11,30 +11,25 @@ constexpr int64_t kMaxDoublings = 10;
 /// So many different recipes are unlikely to be broken at once.
 constexpr size_t kManyRecipes = 3;
 
-/// No recipe could have caused it.
-bool provesNodeBad(const Strike& strike) {
-  return strike.blame == Blame::Node &&
-         traitsOf(strike.cause).nodeEvidence != NodeEvidence::Indirect;
+/// One success elsewhere settles it.
+bool pointsAtNode(const Strike& strike) {
+  const bool mayBeVictim =
+      strike.isAmongSeveral && traitsOf(strike.cause).nodeEvidence == NodeEvidence::Indirect;
+  return strike.blame == Blame::Node && !mayBeVictim;
 }
 
 bool isProvenBad(const std::vector<Strike>& strikes, const std::string& node) {
-  std::set<std::string> recipes;
-  int64_t proofs = 0;
+  std::set<PointId> confirmed;
+  int64_t failures = 0;
   for (const auto& strike : strikes) {
-    if (strike.node != node || !provesNodeBad(strike)) continue;
-    if (traitsOf(strike.cause).nodeEvidence == NodeEvidence::Conclusive) return true;
-    recipes.insert(strike.recipe);
-    ++proofs;
+    if (strike.node != node || strike.proof == NodeProof::Cleared) continue;
+    ++failures;
+    if (strike.proof == NodeProof::None) continue;
+    if (pointsAtNode(strike)) return true;
+    confirmed.insert(strike.point);
   }
-  return recipes.size() >= 2 || proofs >= 3;
-}
-
-bool failsManyRecipes(const std::vector<Strike>& strikes, const std::string& node) {
-  std::set<std::string> recipes;
-  for (const auto& strike : strikes) {
-    if (strike.node == node) recipes.insert(strike.recipe);
-  }
-  return recipes.size() >= kManyRecipes;
+  // Engines also crash by chance, and then succeed wherever they run next.
+  return confirmed.size() >= 2 && failures >= 3;
 }
 
 }  // namespace
@@ -47,20 +42,17 @@ bool isStrike(Cause cause, Blame blame) {
     case NodeEvidence::Indirect:
       return true;
     case NodeEvidence::IfBlamed:
-    case NodeEvidence::Conclusive:
       return blame == Blame::Node;
   }
   return false;
 }
 
-NodeVerdict judgeNode(const std::vector<Strike>& strikes,
+NodeVerdict judgeNode(const std::string& node, const std::vector<Strike>& strikes,
                       const std::vector<Quarantine>& quarantines, int64_t poolNodes,
                       const Policy& policy) {
-  SWEEPD_CHECK(!strikes.empty());
-  const std::string& node = strikes.back().node;
+  if (!isProvenBad(strikes, node)) return NodeVerdict::Keep;
   std::set<std::string> struck;
   for (const auto& strike : strikes) struck.insert(strike.node);
-
   const auto badNodes =
       std::ranges::count_if(struck, [&](const auto& name) { return isProvenBad(strikes, name); });
   // One failure may be chance, even where one node is all there is.
@@ -68,14 +60,29 @@ NodeVerdict judgeNode(const std::vector<Strike>& strikes,
 
   const bool wasQuarantined = std::ranges::count(quarantines, node, &Quarantine::node) > 0;
   if (wasQuarantined) return NodeVerdict::Quarantine;
-
-  // Failures that every node has single out none.
-  const bool standsOut = std::ssize(struck) < poolNodes && failsManyRecipes(strikes, node);
-  if (!standsOut && !isProvenBad(strikes, node)) return NodeVerdict::Keep;
-
   const auto allowed =
       static_cast<int64_t>(static_cast<double>(poolNodes) * policy.quarantineShare);
   return std::ssize(quarantines) < allowed ? NodeVerdict::Quarantine : NodeVerdict::KeepThoughBad;
+}
+
+bool failsSeveralRecipes(const std::vector<Strike>& strikes, const std::string& node) {
+  std::set<std::string> recipes;
+  for (const auto& strike : strikes) {
+    if (strike.node == node && strike.proof != NodeProof::Cleared) recipes.insert(strike.recipe);
+  }
+  return recipes.size() > 1;
+}
+
+Strings suspectsOf(const std::vector<Strike>& openSuspicions, const std::string& pool) {
+  std::map<std::string, std::set<PointId>> pointsByNode;
+  for (const auto& strike : openSuspicions) {
+    if (strike.pool == pool) pointsByNode[strike.node].insert(strike.point);
+  }
+  Strings suspects;
+  for (const auto& [node, points] : pointsByNode) {
+    if (points.size() > 1) suspects.push_back(node);
+  }
+  return suspects;
 }
 
 bool isOutage(const std::vector<Strike>& strikes, Cause cause) {

@@ -22,10 +22,16 @@ enum class NodeVerdict {
   PausePool,
 };
 
-/// `strikes` are the pool's recent ones, the newest last. That one's node is judged.
-NodeVerdict judgeNode(const std::vector<Strike>& strikes,
+/// `strikes` are the pool's recent ones.
+NodeVerdict judgeNode(const std::string& node, const std::vector<Strike>& strikes,
                       const std::vector<Quarantine>& quarantines, int64_t poolNodes,
                       const Policy& policy);
+
+/// Different recipes have failed on it, so a further one deserves a try elsewhere.
+bool failsSeveralRecipes(const std::vector<Strike>& strikes, const std::string& node);
+
+/// The nodes of the pool on which several points have met what looks like the node's fault.
+Strings suspectsOf(const std::vector<Strike>& openSuspicions, const std::string& pool);
 
 /// Unrelated recipes fail of the same cause.
 bool isOutage(const std::vector<Strike>& strikes, Cause cause);

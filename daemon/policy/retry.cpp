@@ -11,15 +11,8 @@ namespace {
 /// Retries that cost a point nothing still end, or a fault on every node would keep it in the queue
 /// for ever.
 constexpr int64_t kFreeRetries = 6;
-constexpr size_t kSignatureLetters = 200;
 constexpr int64_t kBackoffGrowth = 3;
 constexpr int64_t kMaxBackoffSteps = 4;
-
-std::string signatureOf(const Failure& failure) {
-  std::string signature = failure.line;
-  std::erase_if(signature, [](unsigned char c) { return std::isalpha(c) == 0; });
-  return signature.substr(0, kSignatureLetters);
-}
 
 Duration backoffFor(Cause cause, int64_t earlierRetries, const Policy& policy) {
   Duration delay = policy.backoff * traitsOf(cause).backoffFactor;
@@ -30,30 +23,40 @@ Duration backoffFor(Cause cause, int64_t earlierRetries, const Policy& policy) {
 }
 
 Blame finalBlame(const PastFailure& failure, const Circumstances& circumstances) {
-  if (!traitsOf(failure.cause).blameIsUncertain) return failure.blame;
+  const CauseTraits& traits = traitsOf(failure.cause);
+  const bool suspectsNode =
+      failure.blame == Blame::Node && traits.nodeEvidence != NodeEvidence::None;
+  if (!traits.blameIsUncertain && !suspectsNode) return failure.blame;
   if (circumstances.nodeIsBad) return Blame::Node;
 
   const auto isSameOnOtherNode = [&](const PastFailure& earlier) {
     return earlier.cause == failure.cause && earlier.signature == failure.signature &&
            earlier.node != failure.node;
   };
-  const bool followedThePoint =
-      !failure.signature.empty() && std::ranges::any_of(circumstances.history, isSameOnOtherNode);
-  return followedThePoint && !circumstances.isOutage ? Blame::Recipe : failure.blame;
+  if (failure.signature.empty() || std::ranges::none_of(circumstances.history, isSameOnOtherNode)) {
+    return failure.blame;
+  }
+  // Strangers can sit on the ports or GPUs of several nodes.
+  const bool mayBeOfCluster = circumstances.isOutage || failure.cause == Cause::GpuBusy ||
+                              failure.cause == Cause::PortInUse;
+  if (!mayBeOfCluster) return Blame::Recipe;
+  return suspectsNode ? Blame::Transient : failure.blame;
 }
 
 bool happenedBefore(Cause cause, const Circumstances& circumstances) {
   return std::ranges::count(circumstances.history, cause, &PastFailure::cause) > 0;
 }
 
-RetryDecision afterNodeFault(PastFailure entry, const Circumstances& circumstances,
+RetryDecision afterNodeFault(PastFailure entry, bool isProven, const Circumstances& circumstances,
                              const Policy& policy) {
   const int64_t earlier =
       std::ranges::count(circumstances.history, Blame::Node, &PastFailure::blame);
   // Nothing proves such a fault to be the node's, and a second one makes it unlikely.
   const bool isIndirect = traitsOf(entry.cause).nodeEvidence == NodeEvidence::Indirect;
   const bool isRepeatedHint = isIndirect && happenedBefore(entry.cause, circumstances);
-  return {.retries = earlier < kFreeRetries && !isRepeatedHint,
+  // Without another node, nothing will ever confirm a suspicion.
+  const int64_t most = isProven || circumstances.hasOtherNodes ? kFreeRetries : policy.retries;
+  return {.retries = earlier < most && !isRepeatedHint,
           .reason = "the node's fault, so it costs nothing",
           .delay = circumstances.hasOtherNodes ? Duration::zero()
                                                : backoffFor(entry.cause, earlier, policy),
@@ -76,6 +79,12 @@ RetryDecision afterRecipeFault(PastFailure entry, bool wasAdvancing,
   if (entry.cause == Cause::ModelMissing && circumstances.nodesHoldModels) {
     return {.retries = circumstances.hasOtherNodes,
             .reason = "another node may have the weights",
+            .entry = std::move(entry)};
+  }
+  if (circumstances.nodeFailsOtherRecipes && circumstances.hasOtherNodes &&
+      traitsOf(entry.cause).blameIsUncertain) {
+    return {.retries = true,
+            .reason = "other recipes have failed on this node too",
             .entry = std::move(entry)};
   }
   return {.retries = circumstances.passedBefore && traitsOf(entry.cause).mayBeFlaky,
@@ -114,15 +123,17 @@ RetryDecision decideRetry(const Failure& failure, const Circumstances& circumsta
   PastFailure entry{.cause = failure.cause,
                     .blame = failure.blame,
                     .node = failure.node,
-                    .signature = signatureOf(failure)};
-  entry.blame = finalBlame(entry, circumstances);
+                    .signature = signatureOf(failure.line),
+                    .isOfWeights = failure.isOfWeights};
+  const bool isProven = failure.proof != NodeProof::None;
+  if (!isProven) entry.blame = finalBlame(entry, circumstances);
   if (wasPreempted(failure)) {
     return {.retries = true,
             .reason = "preemption costs nothing",
             .entry = entry,
             .isRemembered = false};
   }
-  if (entry.blame == Blame::Node) return afterNodeFault(entry, circumstances, policy);
+  if (entry.blame == Blame::Node) return afterNodeFault(entry, isProven, circumstances, policy);
   if (entry.blame == Blame::Recipe) {
     return afterRecipeFault(entry, failure.advancing, circumstances);
   }

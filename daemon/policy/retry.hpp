@@ -15,6 +15,7 @@ struct Circumstances {
   bool passedBefore = false;  ///< with identical inputs
   bool isOutage = false;      ///< unrelated recipes fail in the same way
   bool nodeIsBad = false;
+  bool nodeFailsOtherRecipes = false;
   bool nodesHoldModels = false;
   bool hasOtherNodes = false;
 };

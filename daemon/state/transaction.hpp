@@ -116,7 +116,10 @@ class Transaction {
   template <class Record>
   void update(const Record& record);
   /// For a change that can release or skip the point's siblings.
-  void markArmChanged(const Point& point) { changedArms_[point.sweep].insert(point.spec.arm); }
+  void markArmChanged(const Point& point) {
+    changedArms_[point.sweep].insert(point.spec.arm);
+    if (point.spec.plan.earlierFailure) sweepsWithGates_.insert(point.sweep);
+  }
   /// Before the point is stored as ready or succeeded. Only an arm's first such point opens its
   /// gates.
   void markArmIfFirstUp(const Point& point);
@@ -143,6 +146,8 @@ class Transaction {
   int64_t batchSize_;
   StoredLaunches launches_;
   std::map<SweepId, std::set<Arm>> changedArms_;
+  /// Those whose arms have gates to apply even without canaries.
+  std::set<SweepId> sweepsWithGates_;
   std::vector<std::function<void()>> afterCommit_;
 };
 

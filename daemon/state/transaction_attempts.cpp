@@ -35,8 +35,8 @@ void Transaction::stopAttempt(Attempt& attempt, StopReason reason) {
 
 void Transaction::withdrawPending(const std::string& pool) {
   for (auto& attempt : store::liveAttempts(writer_)) {
-    const bool waitsInScheduler =
-        attempt.isPending() && !attempt.isConcluded() && !attempt.spec.detached;
+    const bool waitsInScheduler = attempt.isPending() && !attempt.isConcluded() &&
+                                  !attempt.spec.detached && !attempt.isNodeCheck();
     if (attempt.spec.pool == pool && waitsInScheduler && !attempt.status.stopReason) {
       stopAttempt(attempt, StopReason::Withdrawn);
     }

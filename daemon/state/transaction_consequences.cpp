@@ -40,6 +40,7 @@ void Transaction::applyConsequencesTo(SweepId id, std::set<Arm> arms) {
 
   // Without canaries only a failure can change a sibling, and reading whole arms is costly.
   const bool siblingsMayChange = sweep.spec.canary != CanaryMode::None ||
+                                 sweepsWithGates_.contains(id) ||
                                  store::countPoints(writer_, id).of(PointState::Failed) > 0;
   if (siblingsMayChange) {
     for (const auto& arm : arms) applyGates(sweep, arm, canary.point);

@@ -34,7 +34,10 @@ void Transaction::finishPoint(Point& point, PointState state, const std::string&
 }
 
 void Transaction::markArmIfFirstUp(const Point& point) {
-  if (!store::hasArmComeUp(writer_, point.sweep, point.spec.arm)) markArmChanged(point);
+  if (point.spec.plan.earlierFailure ||
+      !store::hasArmComeUp(writer_, point.sweep, point.spec.arm)) {
+    markArmChanged(point);
+  }
 }
 
 void Transaction::markIfSimulated(const Point& point) {

@@ -6,6 +6,7 @@
 #include "daemon/policy/follow.hpp"
 #include "daemon/tracking/node_verdicts.hpp"
 #include "daemon/tracking/served_points.hpp"
+#include "daemon/tracking/slow_weights.hpp"
 #include "recipes/base/format.hpp"
 #include "store/queries/attempts.hpp"
 #include "store/queries/sweeps.hpp"
@@ -37,6 +38,10 @@ void failWaitingPoints(Transaction& transaction, const Attempt& attempt, const F
 std::optional<Failure> concludePrerequisite(Transaction& transaction, const Attempt& attempt,
                                             std::optional<Failure> failure) {
   const Prerequisite& prerequisite = *attempt.prerequisite();
+  if (attempt.isNodeCheck()) {
+    concludeNodeCheck(transaction, attempt, failure);
+    return failure;
+  }
   if (!failure) {
     for (const PointId id : store::pointsAwaiting(transaction.db(), prerequisite)) {
       Point point = transaction.db().get(id);
@@ -49,7 +54,11 @@ std::optional<Failure> concludePrerequisite(Transaction& transaction, const Atte
   if (isOfItsCommand) failure = explainFailedPrerequisite(prerequisite.kind(), *failure);
   // It ran on the login node, which no job can avoid.
   failure->node.reset();
-  failWaitingPoints(transaction, attempt, *failure);
+  if (isOfItsCommand && prerequisite.kind() == Prerequisite::Kind::StorageCheck) {
+    giveUpOnStorage(transaction, attempt, *failure);
+  } else {
+    failWaitingPoints(transaction, attempt, *failure);
+  }
   return failure;
 }
 
@@ -58,6 +67,7 @@ std::optional<Failure> concludePrerequisite(Transaction& transaction, const Atte
 std::optional<Failure> concludeBenchmark(Transaction& transaction, const Attempt& attempt,
                                          std::optional<Failure> failure) {
   const Circumstances circumstances = judgeNodes(transaction, attempt, failure);
+  judgeStorage(transaction, attempt, failure);
   bool failureIsAssigned = false;
   Duration delay{};
   for (const auto& [slot, id] : store::pointsOf(transaction.db(), attempt.id)) {

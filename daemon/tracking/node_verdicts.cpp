@@ -32,7 +32,10 @@ void quarantineNode(Transaction& transaction, const std::string& pool, const std
   const auto earlier = findQuarantine(transaction, pool, node);
   if (earlier && !earlier->isOnProbation(transaction.now())) return;
 
-  Quarantine quarantine = earlier.value_or(Quarantine{.pool = pool, .node = node});
+  Quarantine quarantine = earlier.value_or(
+      Quarantine{.pool = pool,
+                 .node = node,
+                 .timesImposed = store::earlierQuarantines(transaction.db(), pool, node)});
   quarantine.reason = reason;
   quarantine.until =
       transaction.now() + quarantineLength(quarantine.timesImposed, transaction.config().policy);
@@ -42,6 +45,76 @@ void quarantineNode(Transaction& transaction, const std::string& pool, const std
   // free.
   if (!earlier) transaction.withdrawPending(pool);
   transaction.log(LogLevel::Info, "node quarantined: " + reason, {{"pool", pool}, {"node", node}});
+}
+
+std::vector<Strike> recentStrikes(Transaction& transaction, const Pool& pool) {
+  return store::strikesOf(transaction.db(), pool.name, transaction.now() - kStrikeMemory);
+}
+
+std::string describeStrike(const Strike& strike) {
+  return fmt::format("{} in attempt {}: {}", strike.cause, strike.attempt, strike.message);
+}
+
+/// True when the node is bad.
+bool actOnStrikes(Transaction& transaction, const Pool& pool, const std::string& node,
+                  const std::string& evidence) {
+  const int64_t hosts = pool.isScheduled() ? pool.nodes : 1;
+  const NodeVerdict verdict = judgeNode(node, recentStrikes(transaction, pool),
+                                        store::quarantinesOf(transaction.db(), pool.name), hosts,
+                                        transaction.config().policy);
+  if (verdict == NodeVerdict::Quarantine) quarantineNode(transaction, pool.name, node, evidence);
+  if (verdict == NodeVerdict::PausePool) {
+    transaction.fleet().clearVerdictsOn(pool.name);
+    pausePool(transaction, pool.name, "every node fails with " + evidence);
+  }
+  return verdict != NodeVerdict::Keep;
+}
+
+/// The nodes on which the attempt's points failed before are now more than suspects.
+void confirmSuspicions(Transaction& transaction, const Pool& pool, const Attempt& attempt) {
+  const auto points = store::pointsOf(transaction.db(), attempt.id);
+  for (auto& strike : recentStrikes(transaction, pool)) {
+    const bool isOfThesePoints =
+        std::ranges::count(points, strike.point, &store::SlottedPoint::point) > 0;
+    if (!isOfThesePoints || strike.proof != NodeProof::None ||
+        contains(attempt.status.nodes, strike.node)) {
+      continue;
+    }
+    strike.proof = NodeProof::SucceededElsewhere;
+    transaction.fleet().updateStrike(strike);
+    actOnStrikes(transaction, pool, strike.node,
+                 fmt::format("{}; the same point then succeeded on {}", describeStrike(strike),
+                             join(attempt.status.nodes, ", ")));
+  }
+}
+
+/// True when the point has failed alike on another node, which clears both.
+bool clearAlikeSuspicions(Transaction& transaction, const Pool& pool, const Strike& newest) {
+  bool isAlike = false;
+  for (auto& strike : recentStrikes(transaction, pool)) {
+    const bool isMereSuspicion =
+        strike.proof == NodeProof::None || strike.proof == NodeProof::Cleared;
+    if (strike.point != newest.point || strike.cause != newest.cause ||
+        strike.node == newest.node || !isMereSuspicion) {
+      continue;
+    }
+    strike.proof = NodeProof::Cleared;
+    transaction.fleet().updateStrike(strike);
+    isAlike = true;
+  }
+  return isAlike;
+}
+
+Strike strikeOf(const Attempt& attempt, const Failure& failure, Time now) {
+  return {.pool = attempt.spec.pool,
+          .node = failure.node.value_or(""),
+          .cause = failure.cause,
+          .blame = failure.blame,
+          .at = now,
+          .attempt = attempt.id,
+          .message = failure.message,
+          .proof = failure.proof,
+          .isAmongSeveral = attempt.status.nodes.size() > 1};
 }
 
 }  // namespace
@@ -54,31 +127,47 @@ Circumstances judgeNodes(Transaction& transaction, const Attempt& attempt,
   if (pool == nullptr || attempt.launcher() != nullptr) return {};
   if (attempt.hasAllResults()) {
     clearNodesOf(transaction, attempt);
+    confirmSuspicions(transaction, *pool, attempt);
     return {};
   }
   if (!failure || !failure->node || !isStrike(failure->cause, failure->blame)) return {};
   const auto points = store::pointsOf(db, attempt.id);
-  if (points.empty()) return {};
+  const auto atItsTurn =
+      std::ranges::find(points, attempt.status.slotsCollected, &store::SlottedPoint::slot);
+  if (atItsTurn == points.end()) return {};
 
-  const std::string& node = *failure->node;
-  transaction.fleet().addStrike({.pool = pool->name,
-                                 .node = node,
-                                 .recipe = db.get(points.front().point).spec.key,
-                                 .cause = failure->cause,
-                                 .blame = failure->blame,
-                                 .at = transaction.now()});
-  const auto strikes = store::strikesOf(db, pool->name, transaction.now() - kStrikeMemory);
-  const int64_t hosts = pool->isScheduled() ? pool->nodes : 1;
-  const NodeVerdict verdict =
-      judgeNode(strikes, store::quarantinesOf(db, pool->name), hosts, transaction.config().policy);
-
-  const std::string evidence = fmt::format("{}: {}", failure->cause, failure->message);
-  if (verdict == NodeVerdict::Quarantine) quarantineNode(transaction, pool->name, node, evidence);
-  if (verdict == NodeVerdict::PausePool) {
-    transaction.fleet().clearVerdictsOn(pool->name);
-    pausePool(transaction, pool->name, "every node fails with " + evidence);
+  Strike strike = strikeOf(attempt, *failure, transaction.now());
+  strike.point = atItsTurn->point;
+  strike.recipe = db.get(strike.point).spec.key;
+  if (strike.proof == NodeProof::None && clearAlikeSuspicions(transaction, *pool, strike)) {
+    strike.proof = NodeProof::Cleared;
   }
-  return {.isOutage = isOutage(strikes, failure->cause), .nodeIsBad = verdict != NodeVerdict::Keep};
+  transaction.fleet().addStrike(strike);
+
+  const auto strikes = recentStrikes(transaction, *pool);
+  return {.isOutage = isOutage(strikes, strike.cause),
+          .nodeIsBad = strike.proof != NodeProof::Cleared &&
+                       actOnStrikes(transaction, *pool, strike.node, describeStrike(strike)),
+          .nodeFailsOtherRecipes = failsSeveralRecipes(strikes, strike.node)};
+}
+
+void concludeNodeCheck(Transaction& transaction, const Attempt& attempt,
+                       const std::optional<Failure>& failure) {
+  const std::string node = attempt.spec.probationNode.value_or("");
+  const auto quarantine = findQuarantine(transaction, attempt.spec.pool, node);
+  if (!quarantine || !quarantine->isOnProbation(transaction.now())) return;
+  if (failure) {
+    Strike strike = strikeOf(attempt, *failure, transaction.now());
+    strike.node = node;
+    strike.proof = NodeProof::FailedCheck;
+    transaction.fleet().addStrike(strike);
+    return quarantineNode(transaction, attempt.spec.pool, node,
+                          "its check failed with " + describeStrike(strike));
+  }
+  if (attempt.status.stopReason) return;
+  transaction.fleet().returnNode(*quarantine);
+  transaction.log(LogLevel::Info, "node passed its check and returns",
+                  {{"pool", attempt.spec.pool}, {"node", node}});
 }
 
 void giveUpProbation(Transaction& transaction, Attempt& attempt) {

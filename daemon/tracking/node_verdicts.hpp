@@ -23,4 +23,8 @@ bool forgetUnknownNodes(Transaction& transaction, const Attempt& attempt, const 
 /// Until the time of one quarantine has passed, and takes back the jobs that have not started.
 void pausePool(Transaction& transaction, const std::string& pool, const std::string& reason);
 
+/// A node that passed returns, and one that did not stays out for longer.
+void concludeNodeCheck(Transaction& transaction, const Attempt& attempt,
+                       const std::optional<Failure>& failure);
+
 }  // namespace sweepd

@@ -34,6 +34,7 @@ enum class Cause {
   SlurmAbort,
   Unknown,
   EvalFailed,
+  KvTransfer,
 };
 
 /// Which siblings are skipped when a point fails of a cause by its recipe's fault.
@@ -56,16 +57,38 @@ enum class NodeEvidence {
   IfBlamed,
   /// It counts against the node whoever is blamed.
   Always,
-  /// It counts against the node, and proves nothing: the node that reports it is often the victim.
+  /// It counts against the node whoever is blamed, but of several nodes the one that reports it is
+  /// often the victim.
   Indirect,
-  /// One that is blamed on the node is enough for a quarantine.
-  Conclusive,
 };
+
+/// What shows a node to be at fault, beyond a line in a log.
+enum class NodeProof {
+  /// The node is only a suspect.
+  None,
+  FailedCheck,
+  /// An error that no software can cause.
+  Hardware,
+  SucceededElsewhere,
+  /// The point failed alike on another node, so the suspicion is over.
+  Cleared,
+};
+
+constexpr auto namesOf(NodeProof /*tag*/) {
+  using enum NodeProof;
+  return std::to_array<Named<NodeProof>>({{None, "suspect"},
+                                          {FailedCheck, "failed-check"},
+                                          {Hardware, "hardware-error"},
+                                          {SucceededElsewhere, "succeeded-elsewhere"},
+                                          {Cleared, "cleared"}});
+}
 
 /// The rules of one cause.
 struct CauseTraits {
   Cause value;
   std::string_view name;
+  /// What to try next.
+  std::string_view advice;
   ArmEffect armEffect = ArmEffect::None;
   NodeEvidence nodeEvidence = NodeEvidence::IfBlamed;
   /// Recipe and node both cause it, so a point's history may change the first blame.

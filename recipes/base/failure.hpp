@@ -15,6 +15,9 @@ struct Failure {
   std::optional<std::string> phase;
   std::optional<std::string> node;
   bool advancing = false;  ///< a deadline passed while work still moved
+  NodeProof proof = NodeProof::None;
+  /// It came while the weights were loaded, which no concurrency changes.
+  bool isOfWeights = false;
 
   bool operator==(const Failure&) const = default;
 
@@ -27,7 +30,16 @@ struct Failure {
     field("phase", self.phase);
     field("node", self.node);
     field("advancing", self.advancing);
+    field("proof", self.proof);
+    field("ofWeights", self.isOfWeights);
   }
 };
+
+/// Equal for lines that differ only in sizes, ranks and times.
+inline std::string signatureOf(std::string line) {
+  constexpr size_t kLetters = 200;
+  std::erase_if(line, [](unsigned char c) { return std::isalpha(c) == 0; });
+  return line.substr(0, kLetters);
+}
 
 }  // namespace sweepd

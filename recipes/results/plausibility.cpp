@@ -11,11 +11,14 @@ constexpr double kLargestFigure = 1e13;
 /// A client may round the two throughputs differently.
 constexpr double kRoundingShare = 1e-3;
 
-bool isStatistic(std::string_view key) {
-  const bool isPercentile = key.size() > 1 && key[0] == 'p' && std::isdigit(key[1]) != 0;
-  return isPercentile || key.starts_with("mean") || key.starts_with("median") ||
-         key.starts_with("std");
+bool isStatistic(const std::string& key) {
+  const std::string first = key.substr(0, key.find('_'));
+  const bool isPercentile = first.size() > 1 && first[0] == 'p' &&
+                            first.find_first_not_of("0123456789.", 1) == std::string::npos;
+  return isPercentile || first == "mean" || first == "median" || first == "std";
 }
+
+bool areFarApart(double a, double b) { return a > 2 * b || b > 2 * a; }
 
 bool isFigure(const std::string& key) {
   static const Strings counts = words(
@@ -23,7 +26,7 @@ bool isFigure(const std::string& key) {
       "num_requests_total num_requests_successful tokens_per_second duration_seconds");
   // One over a deviation means nothing, and is infinite for a single request.
   if (key == "std_intvty") return false;
-  return isStatistic(key) || key.ends_with("throughput") || mentions(key, "tput_") ||
+  return isStatistic(key) || key.ends_with("throughput") || mentions("_" + key, "_tput_") ||
          contains(counts, key);
 }
 
@@ -82,7 +85,9 @@ bool namesAnotherModel(const std::string& reported, const Row& row) {
 void requireSoundFigures(const Json& result) { requireSoundMembers(result, ""); }
 
 void requirePossibleRaw(const Json& raw, int64_t conc) {
-  requireAtMost(raw, "completed", "num_prompts");
+  const double ended = numberOf(raw, "completed").value_or(0) + numberOf(raw, "failed").value_or(0);
+  requireAtMost({{"completed + failed", ended}, {"num_prompts", field(raw, "num_prompts")}},
+                "completed + failed", "num_prompts");
   requireAtMost(raw, "output_throughput", "total_token_throughput", kRoundingShare);
   // A file that says none of this may count in a way of its own, and is only doubted.
   const bool describesItsLoad =
@@ -96,7 +101,7 @@ void requirePossibleRaw(const Json& raw, int64_t conc) {
 
 void requirePossibleRow(const Json& published, int64_t conc, const std::string& file) {
   if (!(Measurement(published).throughputPerGpu() > 0.0) &&
-      !published.contains("num_requests_successful")) {
+      !(numberOf(published, "num_requests_successful") > 0.0)) {
     throw InvalidResult(file + " has no `tput_per_gpu` above 0");
   }
   if (field(published, "conc") != conc && published.contains("conc")) {
@@ -138,9 +143,31 @@ Strings doubtsAbout(const Json& result, const Row& row, int64_t conc) {
   }
   const double seconds = numberOf(result, "duration").value_or(0);
   const double counted = numberOf(result, "total_output_tokens").value_or(0);
-  const double implied = numberOf(result, "output_throughput").value_or(0) * seconds;
-  if (seconds > 0 && (implied > 2 * counted || counted > 2 * implied)) {
+  const auto input = numberOf(result, "total_input_tokens");
+  const auto misses = [&](const char* rate, double tokens) {
+    return seconds > 0 && areFarApart(numberOf(result, rate).value_or(0) * seconds, tokens);
+  };
+  if (misses("output_throughput", counted)) {
     doubts.emplace_back("`output_throughput` is far from `total_output_tokens` over `duration`");
+  } else if (input && misses("total_token_throughput", *input + counted)) {
+    doubts.emplace_back("`total_token_throughput` is far from all tokens over `duration`");
+  }
+  return doubts;
+}
+
+Strings doubtsAboutProcessed(const Json& processed, const Json& fromRaw, const Row& row) {
+  Strings doubts;
+  const std::string model = textOf(processed, "model");
+  if (model != textOf(fromRaw, "model") && namesAnotherModel(model, row)) {
+    doubts.push_back(fmt::format("the processed row is of the model {}, and the recipe names {}",
+                                 model, row.model()));
+  }
+  for (const auto* key : {"tput_per_gpu", "output_tput_per_gpu"}) {
+    const auto theirs = numberOf(processed, key);
+    const auto ours = numberOf(fromRaw, key);
+    if (!theirs || !ours || !areFarApart(*theirs, *ours)) continue;
+    doubts.push_back(
+        fmt::format("`{}` is {:.1f}, and the client's file gives {:.1f}", key, *theirs, *ours));
   }
   return doubts;
 }

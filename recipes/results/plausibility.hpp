@@ -16,4 +16,7 @@ void requirePossibleRow(const Json& published, int64_t conc, const std::string& 
 /// What is possible, but not what `row` asked for. `result` is a raw result or an agentic row.
 Strings doubtsAbout(const Json& result, const Row& row, int64_t conc);
 
+/// The same for the row that the revision's processor made of it.
+Strings doubtsAboutProcessed(const Json& processed, const Json& fromRaw, const Row& row);
+
 }  // namespace sweepd

@@ -73,12 +73,16 @@ Measurement fromServingBenchmark(const Row& row, int64_t conc, const Json& raw) 
 /// An agentic client writes the published row itself.
 bool isTraceReplay(const Json& result) { return result.contains("num_requests_successful"); }
 
-Measurement fromTraceReplay(const Row& row, const Json& result) {
-  if (!row.isAgentic()) {
+void requireKindOfRow(const Row& row, const Json& result) {
+  if (isTraceReplay(result) && !row.isAgentic()) {
     throw InvalidResult(
         "the result has `num_requests_successful`, so it is of an agentic run, and this point has "
         "fixed lengths");
   }
+}
+
+Measurement fromTraceReplay(const Row& row, const Json& result) {
+  requireKindOfRow(row, result);
   requireSoundFigures(result);
   checkRequests(numberOf(result, "num_requests_successful").value_or(0),
                 numberOf(field(result, "request_accounting"), "records_error_dropped").value_or(0),
@@ -125,15 +129,19 @@ std::map<int64_t, Measurement> measurementsByConcurrency(const Row& row,
     Measurement measurement = isTraceReplay(result) ? fromTraceReplay(row, result)
                                                     : fromServingBenchmark(row, conc, result);
     requirePossibleRow(measurement.json(), conc, file.name);
+    Strings doubts = doubtsAbout(result, row, conc);
     if (const ResultFile* processed = processedFile(file, files)) {
-      measurement = Measurement(parseResultFile(*processed));
+      const Measurement fromRaw =
+          std::exchange(measurement, Measurement(parseResultFile(*processed)));
+      append(doubts, doubtsAboutProcessed(measurement.json(), fromRaw.json(), row));
+      requireKindOfRow(row, measurement.json());
       requirePossibleRow(measurement.json(), conc, processed->name);
     }
     measurement.omitBulk();
     if (isTrue(result, "simulated")) {
       measurement.markSimulated();
     } else {
-      measurement.markDoubts(doubtsAbout(result, row, conc));
+      measurement.markDoubts(doubts);
     }
     if (row.requiresPower() && !measurement.hasValidPower()) {
       throw InvalidResult("`require-power` is set, and the result has no valid power measurement");

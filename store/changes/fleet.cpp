@@ -23,6 +23,25 @@ void FleetChanges::clearHold(const HoldScope& scope) {
 
 void FleetChanges::addStrike(const Strike& strike) { writer_.insert(strike); }
 
+void FleetChanges::updateStrike(const Strike& strike) { writer_.update(strike); }
+
+void FleetChanges::returnNode(const Quarantine& quarantine) {
+  clearNode(quarantine.pool, quarantine.node);
+  writer_.run("INSERT INTO returned_nodes VALUES (?, ?, ?)", quarantine.pool, quarantine.node,
+              quarantine.timesImposed);
+}
+
+void FleetChanges::recordSlowWeights(const std::string& cluster, const std::string& model,
+                                     AttemptId attempt) {
+  writer_.run("REPLACE INTO slow_weights VALUES (?, ?, ?, ?)", cluster, model, attempt, now_);
+}
+
+void FleetChanges::clearSlowWeights(const std::string& cluster, const std::string& model,
+                                    AttemptId attempt) {
+  writer_.run("DELETE FROM slow_weights WHERE cluster = ? AND model = ? AND attempt_id < ?",
+              cluster, model, attempt);
+}
+
 void FleetChanges::setQuarantine(const Quarantine& quarantine) {
   writer_.run("DELETE FROM quarantines WHERE pool = ? AND node = ?", quarantine.pool,
               quarantine.node);
@@ -31,6 +50,7 @@ void FleetChanges::setQuarantine(const Quarantine& quarantine) {
 
 void FleetChanges::clearNode(const std::string& pool, const std::string& node) {
   writer_.run("DELETE FROM strikes WHERE pool = ? AND node = ?", pool, node);
+  writer_.run("DELETE FROM returned_nodes WHERE pool = ? AND node = ?", pool, node);
   writer_.run("DELETE FROM quarantines WHERE pool = ? AND node = ?", pool, node);
 }
 
@@ -73,7 +93,7 @@ void FleetChanges::renamePool(const std::string& from, const std::string& to) {
     return adapters::scopeKey({HoldScope::Kind::Pool, pool});
   };
   writer_.run("UPDATE OR REPLACE holds SET scope = ?2 WHERE scope = ?1", keyOf(from), keyOf(to));
-  for (const auto* table : {"quarantines", "strikes", "turns", "attempts"}) {
+  for (const auto* table : {"quarantines", "strikes", "returned_nodes", "turns", "attempts"}) {
     writer_.run(fmt::format("UPDATE OR REPLACE {} SET pool = ?2 WHERE pool = ?1", table), from, to);
   }
   writer_.run(R"(

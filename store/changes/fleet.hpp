@@ -17,6 +17,12 @@ class FleetChanges {
   void clearHold(const HoldScope& scope);
 
   void addStrike(const Strike& strike);
+  void updateStrike(const Strike& strike);
+  /// Ends the quarantine, and remembers how long it was until the node has run a benchmark.
+  void returnNode(const Quarantine& quarantine);
+  void recordSlowWeights(const std::string& cluster, const std::string& model, AttemptId attempt);
+  /// Only what a failure before `attempt` recorded.
+  void clearSlowWeights(const std::string& cluster, const std::string& model, AttemptId attempt);
   /// Replaces the node's earlier one.
   void setQuarantine(const Quarantine& quarantine);
   /// Forgets the node's strikes and its quarantine.

@@ -58,7 +58,13 @@ void RetentionChanges::deleteOldRecords() {
       ago(7));
   writer_.run("DELETE FROM replies WHERE at < ?", ago(7));
   writer_.run("DELETE FROM deliveries WHERE done AND at < ?", ago(30));
-  writer_.run("DELETE FROM strikes WHERE at < ?", ago(7));
+  writer_.run(R"(
+      DELETE FROM strikes WHERE at < ?
+        AND (pool, node) NOT IN (SELECT pool, node FROM quarantines))",
+              ago(7));
+  writer_.run("DELETE FROM slow_weights WHERE at < ?", ago(1));
+  // Checks of nodes belong to no sweep.
+  writer_.run("DELETE FROM attempts WHERE sweep_id = 0 AND folder_gone AND kept_bytes = 0");
   writer_.run("DELETE FROM audit WHERE at < ?", ago(730));
 }
 
@@ -74,6 +80,38 @@ void prepareRestoredCopy(const std::filesystem::path& copy) {
   restored.run(R"(
       UPDATE sqlite_sequence SET seq = seq + 100000
       WHERE name IN ('sweeps', 'points', 'attempts', 'events'))");
+}
+
+void carryOverLiveAttempts(const std::filesystem::path& copy,
+                           const std::filesystem::path& replaced) {
+  Writer restored(copy);
+  restored.run("ATTACH ? AS replaced", replaced.string());
+  restored.transaction([&] {
+    restored.run(R"(
+        CREATE TEMP TABLE served AS
+        SELECT later.* FROM replaced.attempts AS attempt
+          JOIN replaced.points AS later ON later.attempt_id = attempt.id
+          JOIN main.points AS own ON own.id = later.id AND own.digest = later.digest
+        WHERE attempt.live AND own.ended_at = 0 AND later.state != 'queued'
+          AND attempt.id NOT IN (SELECT id FROM main.attempts))");
+    for (const auto& [table, column] :
+         {std::pair{"attempts", "id"}, {"submissions", "attempt_id"}, {"results", "attempt_id"}}) {
+      restored.run(fmt::format(R"(
+          INSERT INTO main.{0} SELECT * FROM replaced.{0}
+          WHERE {1} IN (SELECT attempt_id FROM served))",
+                               table, column));
+    }
+    restored.run("INSERT INTO main.attempt_points SELECT attempt_id, id, slot FROM served");
+    restored.run(R"(
+        UPDATE main.points
+        SET (state, reason, cause, blame, attempt_id, slot, ended_at, held, chore) =
+            (served.state, served.reason, served.cause, served.blame, served.attempt_id,
+             served.slot, served.ended_at, 0, '')
+        FROM served WHERE served.id = points.id)");
+    restored.run(R"(
+        UPDATE main.sqlite_sequence AS own SET seq = max(own.seq, later.seq)
+        FROM replaced.sqlite_sequence AS later WHERE later.name = own.name)");
+  });
 }
 
 }  // namespace sweepd

@@ -69,6 +69,8 @@ struct AttemptSpec {
 
 /// Starts the `waiting` of an attempt that cannot be judged for now.
 inline constexpr std::string_view kFolderUnreadable = "its folder cannot be read: ";
+/// Starts that of one whose server has not passed its probe.
+inline constexpr std::string_view kServerNotReady = "it is not ready yet; the last probe of ";
 
 struct AttemptStatus {
   AttemptState state = AttemptState::Submitting;
@@ -117,6 +119,9 @@ struct Attempt {
   /// Null for any other work.
   [[nodiscard]] const Prerequisite* prerequisite() const {
     return std::get_if<Prerequisite>(&spec.work);
+  }
+  [[nodiscard]] bool isNodeCheck() const {
+    return prerequisite() != nullptr && prerequisite()->kind() == Prerequisite::Kind::NodeCheck;
   }
   [[nodiscard]] const LauncherRun* launcher() const { return std::get_if<LauncherRun>(&spec.work); }
 };

@@ -52,7 +52,7 @@ struct Quarantine {
   int64_t timesImposed = 0;  ///< by sweepd itself, in a row
   DamagedColumns damaged;
 
-  /// The node then gets one job, whose outcome decides.
+  /// The node then gets a short check job, whose outcome decides.
   [[nodiscard]] bool isOnProbation(Time now) const { return until && *until <= now; }
   [[nodiscard]] bool isByOperator() const { return timesImposed == 0; }
 };
@@ -66,6 +66,11 @@ struct Strike {
   Cause cause = Cause::Unknown;
   Blame blame = Blame::Transient;
   Time at;
+  PointId point;
+  AttemptId attempt;
+  std::string message;
+  NodeProof proof = NodeProof::None;
+  bool isAmongSeveral = false;  ///< its job had other nodes too
   DamagedColumns damaged;
 };
 

@@ -28,6 +28,19 @@ class EligiblePools {
   Strings names_;
 };
 
+/// How an identical point failed in an earlier sweep.
+struct EarlierFailure {
+  SweepId sweep;
+  Cause cause = Cause::Unknown;
+  bool wasReady = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("sweep", self.sweep);
+    field("cause", self.cause);
+    field("wasReady", self.wasReady);
+  }
+};
+
 /// What was read from the revision and the request for a point, beside its row.
 struct PointPlan {
   std::optional<int64_t> statedNodes;
@@ -37,6 +50,7 @@ struct PointPlan {
   Environment flags;  ///< what labels add to the environment
   std::optional<EvalThresholds> thresholds;
   std::optional<double> acceptanceLength;
+  std::optional<EarlierFailure> earlierFailure;
 };
 
 /// Fixed when the sweep is accepted.
@@ -73,6 +87,7 @@ struct PastFailure {
   std::string signature;  ///< the deciding line without its numbers
   bool charged = false;   ///< it counts against the point's retries
   bool extended = false;  ///< the next attempt gets twice the time
+  bool isOfWeights = false;
 
   static void fields(auto& self, auto&& field) {
     field("cause", self.cause);
@@ -81,6 +96,7 @@ struct PastFailure {
     field("signature", self.signature);
     field("charged", self.charged);
     field("extended", self.extended);
+    field("ofWeights", self.isOfWeights);
   }
 };
 

@@ -52,6 +52,11 @@ std::vector<SlottedPoint> pointsOf(Database& db, AttemptId attempt) {
 }
 
 bool isWanted(Database& db, const Attempt& attempt) {
+  if (attempt.isNodeCheck()) {
+    return db.scalar<bool>(R"(
+        SELECT 1 FROM quarantines WHERE pool = ? AND node = ? AND until BETWEEN 1 AND ?)",
+                           attempt.spec.pool, attempt.spec.probationNode, attempt.spec.createdAt);
+  }
   if (const Prerequisite* prerequisite = attempt.prerequisite()) {
     return !pointsAwaiting(db, *prerequisite).empty();
   }

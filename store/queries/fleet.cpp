@@ -16,6 +16,27 @@ std::vector<Strike> strikesOf(Database& db, const std::string& pool, Time since)
   return db.select<Strike>("WHERE pool = ? AND at > ? ORDER BY id", pool, since);
 }
 
+std::vector<Strike> strikesOn(Database& db, const std::string& pool, const std::string& node) {
+  return db.select<Strike>("WHERE pool = ? AND node = ? ORDER BY id", pool, node);
+}
+
+std::vector<Strike> openSuspicions(Database& db) {
+  return db.select<Strike>(R"(
+      WHERE proof = 'suspect' AND blame = 'node'
+        AND EXISTS (SELECT 1 FROM points WHERE points.id = point_id AND ended_at = 0))");
+}
+
+int64_t earlierQuarantines(Database& db, const std::string& pool, const std::string& node) {
+  return db.scalar<int64_t>("SELECT level FROM returned_nodes WHERE pool = ? AND node = ?", pool,
+                            node);
+}
+
+std::optional<AttemptId> slowLoadOf(Database& db, const std::string& cluster,
+                                    const std::string& model) {
+  return db.scalar<std::optional<AttemptId>>(
+      "SELECT attempt_id FROM slow_weights WHERE cluster = ? AND model = ?", cluster, model);
+}
+
 double gpuSecondsOf(Database& db, const std::string& pool, GpuUse use) {
   return db.scalar<double>(
       "SELECT value FROM totals WHERE name = 'gpu_seconds' AND pool = ? AND outcome = ?", pool,

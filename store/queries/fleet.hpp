@@ -10,6 +10,14 @@ namespace sweepd::store {
 std::vector<Hold> holdsInForce(Database& db, Time now);
 std::vector<Quarantine> quarantines(Database& db);
 std::vector<Quarantine> quarantinesOf(Database& db, const std::string& pool);
+std::vector<Strike> strikesOn(Database& db, const std::string& pool, const std::string& node);
+/// Those of failures that blame the node, and whose point may still confirm or clear them.
+std::vector<Strike> openSuspicions(Database& db);
+/// How often the node was quarantined in a row before it came back.
+int64_t earlierQuarantines(Database& db, const std::string& pool, const std::string& node);
+/// The attempt that found the storage too slow for the model, unless a later one did not.
+std::optional<AttemptId> slowLoadOf(Database& db, const std::string& cluster,
+                                    const std::string& model);
 std::vector<Strike> strikesOf(Database& db, const std::string& pool, Time since);
 
 double gpuSecondsOf(Database& db, const std::string& pool, GpuUse use);

@@ -138,6 +138,15 @@ std::vector<PointId> pointsAwaiting(Database& db, const Prerequisite& prerequisi
       "SELECT id FROM points WHERE chore = ? AND chore != '' ORDER BY held, id", prerequisite);
 }
 
+std::optional<Point> lastFailed(Database& db, const std::string& digest) {
+  return db.first<Point>(R"(
+      INDEXED BY points_failed WHERE digest = ?1 AND state = 'failed' AND attempt_id > 0
+        AND NOT EXISTS (SELECT 1 FROM points AS later WHERE later.digest = ?1
+                        AND later.state = 'succeeded' AND later.ended_at >= points.ended_at)
+      ORDER BY id DESC)",
+                         digest);
+}
+
 bool passedBefore(Database& db, const std::string& digest) {
   return db.scalar<bool>("SELECT 1 FROM points WHERE digest = ? AND state = 'succeeded' LIMIT 1",
                          digest);

@@ -62,6 +62,8 @@ std::vector<Arm> armsOf(Database& db, SweepId sweep);
 std::vector<Point> canaryCandidates(Database& db, SweepId sweep);
 /// Those that no canary holds come first.
 std::vector<PointId> pointsAwaiting(Database& db, const Prerequisite& prerequisite);
+/// The last point of this identity that ran and failed, unless one has succeeded since.
+std::optional<Point> lastFailed(Database& db, const std::string& digest);
 bool passedBefore(Database& db, const std::string& digest);
 
 /// Null when there is none, or it is damaged.

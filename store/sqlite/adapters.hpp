@@ -54,6 +54,7 @@ struct PlanAndFlags {
     if (!plan.flags.empty()) json["flags"] = plan.flags;
     if (plan.thresholds) json["thresholds"] = plan.thresholds->json();
     if (plan.acceptanceLength) json["acceptance"] = *plan.acceptanceLength;
+    if (plan.earlierFailure) json["earlier-failure"] = *plan.earlierFailure;
     if (point.status.isRetriedAlone) json["insisted"] = true;
     if (point.status.mayRunAnywhere) json["anywhere"] = true;
     statement.bind(dump(json));
@@ -69,6 +70,7 @@ struct PlanAndFlags {
     wire::decodeMember(json, "flags", plan.flags);
     if (json.contains("thresholds")) plan.thresholds = EvalThresholds(json.at("thresholds"));
     plan.acceptanceLength = numberOf(json, "acceptance");
+    wire::decodeMember(json, "earlier-failure", plan.earlierFailure);
     wire::decodeMember(json, "insisted", point.status.isRetriedAlone);
     wire::decodeMember(json, "anywhere", point.status.mayRunAnywhere);
   }

@@ -185,6 +185,11 @@ struct Columns<Strike> {
     column("cause", strike.cause);
     column("blame", strike.blame);
     column("at", strike.at);
+    column("point_id", strike.point);
+    column("attempt_id", strike.attempt);
+    column("message", strike.message);
+    column("proof", strike.proof);
+    column("among_several", strike.isAmongSeveral);
   }
 };
 

@@ -74,7 +74,7 @@ def until_results(folder: Path) -> None:
     until(lambda: len(list(folder.glob("result-*.json"))) == 200, seconds=600)
 
 
-def dispatch(submitit_python: str) -> None:
+def dispatch(submitit_python: str = "") -> None:
     """200 one-GPU points of two seconds, beside an sbatch loop and submitit."""
     ratios = []
     with running(slurm=True) as (site, lab):

@@ -81,6 +81,23 @@ def test_what_was_measured_after_a_backup_is_not_run_again(site):
     assert [[attempt["id"] for attempt in point["attempts"]] for point in points] == [[1], [2], [3]]
 
 
+def test_a_restore_collects_jobs_that_ended_while_the_daemon_was_down(site):
+    runs, gate = site.folder / "runs", site.folder / "gate"
+    site.start({"a": recipe([1, 2])}, {"run": f"echo $CONC >>{runs}\n{gated(gate)}{RESULT}"})
+    site.cli("admin", "pause", "h200")
+    site.submit(canary="none")
+    site.cli("admin", "backup")
+    site.cli("admin", "resume", "h200")
+    site.await_count(1, "running", 2)
+    site.stop()
+    gate.touch()
+    site.await_quiet()
+    site.cli("admin", "restore", *site.state.glob("backups/*.db"))
+    site.start()
+    site.finish(1)
+    assert sorted(runs.read_text().split()) == ["1", "2"]
+
+
 def test_a_flood_of_output_is_cut_and_keeps_its_end(site):
     flood = "yes $(printf %4000s | tr ' ' x) | head -c 100000000; echo; echo the end"
     site.start({"a": recipe()}, {"run": f"{flood}; {RESULT}"})

@@ -174,6 +174,8 @@ def test_a_state_folder_of_format_1_opens_whole(site):
     site.token = recorded.pop("token")
     for path, reply in recorded.items():
         assert holds(site.get(path), reply), path
+    formats = {sqlite3.connect(path).execute("PRAGMA user_version").fetchone()[0] for path in site.state.rglob("*.db")}
+    assert formats == {1, 2}, "the backup from before the migration, and the database"
     site.post("/v1/admin/pools/h200/resume")
     site.finish(site.submit())
 

@@ -125,12 +125,9 @@ def test_preemption_and_a_node_set_down_cost_nothing(site, lab):
     ]
 
 
-def test_a_full_disk_is_quarantined_and_returns_through_probation(site, lab):
-    mended = site.folder / "mended"
+def test_a_full_disk_is_quarantined_and_returns_through_a_check_job(site, lab):
     site.config["policy"]["retries"] = 0
-    site.start(
-        {"a": recipe(range(1, 9))}, served(f"$([ $SLURMD_NODENAME = h200-2 -o -e {mended} ] || echo --fail disk-full)")
-    )
+    site.start({"a": recipe(range(1, 9))}, served("$([ $SLURMD_NODENAME = h200-2 ] || echo --fail disk-full)"))
     points = site.finish(site.submit(canary="none"))
     assert 1 <= sum(a["cause"] == "disk-full" for p in points for a in p["attempts"]) <= 3
     (node,) = site.get("/v1/admin/quarantine")["items"]
@@ -139,10 +136,9 @@ def test_a_full_disk_is_quarantined_and_returns_through_probation(site, lab):
     assert lab.job(str(points[-1]["attempts"][-1]["slurm_job_id"]))["ExcNodeList"] == "h200-1"
     site.cli("admin", "release", "h200-1")
     site.cli("admin", "quarantine", "h200-1", "--for", "1ms")
-    mended.touch()
-    (point,) = site.finish(site.submit(conc=[1]))
-    assert point["attempts"][0]["nodes"] == ["h200-1"]
-    assert site.get("/v1/admin/quarantine")["items"] == []
+    until(lambda: site.get("/v1/admin/quarantine")["items"] == [])
+    (check,) = [job for job in lab.jobs() if "check" in job["name"]]
+    assert lab.job(check["id"])["NodeList"] == "h200-1"
 
 
 def test_a_failure_on_every_node_pauses_the_pool(site, lab):

@@ -48,7 +48,7 @@ FakeAgent::State FakeAgent::work(Time now) {
     writeResult(progress_.slotsDone);
     ++progress_.slotsDone;
   }
-  const bool isDone = progress_.slotsDone == slots;
+  const bool isDone = progress_.slotsDone == slots && worked >= course_.untilReady;
   if (!isDone && !fails) {
     report(folder_.progress());
     return State::Running;

@@ -20,6 +20,8 @@ struct Course {
   Duration outcomeDelay{};
 };
 
+/// Otherwise it checks a node or the storage.
+inline bool isBenchmark(const Spec& spec) { return spec.env.contains("RECIPE_KEY"); }
 /// Names the point that a slot measures, with its sweep.
 std::string pointIn(const Spec& spec, int64_t slot);
 

@@ -51,12 +51,17 @@ class InterleavedSite final : public SiteWrapper {
   World& world_;
 };
 
+std::map<std::string, Strings> withLoginNode(std::map<std::string, Strings> nodes) {
+  nodes[""] = {"login"};
+  return nodes;
+}
+
 }  // namespace
 
 FakeCluster::FakeCluster(World& world, std::map<std::string, Strings> nodes,
                          std::optional<PlantedBug> bug)
     : workDir([&world] { return world.now; }),
-      slurm(world, workDir, std::move(nodes)),
+      slurm(world, workDir, withLoginNode(std::move(nodes))),
       mounted_(std::make_unique<MountedWorkDir>(world, *this)),
       withBug_(plantIn(*mounted_, bug)) {
   auto loginNode =

@@ -22,6 +22,7 @@ Strings optionOf(const AgentJob& job, const std::string& name) {
   return {};
 }
 
+/// Empty for the login node.
 std::string partitionOf(const AgentJob& job) { return join(optionOf(job, "partition"), ","); }
 
 }  // namespace
@@ -82,10 +83,13 @@ Receipt FakeSlurm::submit(const AgentJob& job) {
   const std::string id = std::to_string(nextId_++);
   const auto delay = world_.loseReply();
   if (!delay || *delay >= Duration::zero()) {
-    entries.push_back(
-        {.job = {.id = id, .name = job.token, .state = JobState::Pending, .reason = "Resources"},
-         .request = job,
-         .appearsAt = world_.now + delay.value_or(0s)});
+    entries.push_back({.job = {.id = id,
+                               .name = job.token,
+                               .state = JobState::Pending,
+                               .reason = "Resources",
+                               .detached = partitionOf(job).empty()},
+                       .request = job,
+                       .appearsAt = world_.now + delay.value_or(0s)});
   }
   if (delay) return refuse("Socket timed out on send/recv operation");
   Receipt receipt = slurm::parseReceipt({.code = 0, .output = id + "\n" + world_.notice()});
@@ -138,7 +142,8 @@ void FakeSlurm::runAgents(Duration interval) {
     }
     if (!entry.agent) continue;
     FakeAgent& agent = *entry.agent;
-    nodeTime += interval;
+    if (isBenchmark(agent.spec())) nodeTime += interval;
+    noteRunning(agent.spec(), interval);
     if (!files_.exists(agent.folder().spec())) {
       world_.violations.emplace_back("the folder of a running agent was discarded");
     }
@@ -187,14 +192,14 @@ void FakeSlurm::start(Entry& entry, const std::string& node) {
     return end(entry, JobState::Failed);
   }
   const Spec spec = folder.read<Spec>(folder.spec()).value();
-  checkNotMeasuredTwice(spec);
+  if (isBenchmark(spec)) checkNotMeasuredTwice(spec);
   entry.agent.emplace(files_, folder.path(), spec, world_.courseOf(spec, node), node, world_.now);
 }
 
 void FakeSlurm::checkNotMeasuredTwice(const Spec& spec) {
   std::set<std::string> underWay;
   for (const auto& other : entries) {
-    if (!other.agent) continue;
+    if (!other.agent || !isBenchmark(other.agent->spec())) continue;
     const Spec& theirs = other.agent->spec();
     for (int64_t slot = other.agent->slotsReported(); slot < std::ssize(theirs.steps); ++slot) {
       underWay.insert(pointIn(theirs, slot));
@@ -212,6 +217,7 @@ void FakeSlurm::checkNotMeasuredTwice(const Spec& spec) {
 }
 
 void FakeSlurm::recordResults(const FakeAgent& agent) {
+  if (!isBenchmark(agent.spec())) return;
   if (agent.course().flaw) {
     world_.flawed.insert(agent.spec().token);
     return;

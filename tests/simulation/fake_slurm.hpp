@@ -47,6 +47,8 @@ class FakeSlurm final : public JobSystem {
 
   std::list<Entry> entries;
   Duration nodeTime{};
+  /// Called with each interval that a job runs.
+  std::function<void(const Spec&, Duration)> noteRunning = [](const Spec&, Duration) {};
   Time downUntil;
   std::map<std::string, Time> drainedUntil;  ///< by partition
   Duration submitTime{};

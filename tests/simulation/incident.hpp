@@ -43,6 +43,8 @@ struct Cost {
   Duration nodeTime{};
   Duration length{};
   int64_t results = 0;
+  /// The part of `nodeTime` that went into an arm before a push changed it.
+  Duration outdated{};
 };
 
 Cost costUnderSweepd(const Incident& incident);

@@ -24,7 +24,7 @@ class Baseline {
       } else if (end == RunEnd::Pushed || (end == RunEnd::TooSlow && raiseDeadline())) {
         end = runWholeSweep();
       } else {
-        return {nodeTime_, now_, kPoints - std::ssize(open_)};
+        return {nodeTime_, now_, kPoints - std::ssize(open_), outdated_};
       }
     }
   }
@@ -81,6 +81,9 @@ class Baseline {
 
   void waitUntil(Duration time) {
     nodeTime_ += std::ssize(running_) * (time - now_);
+    for (const auto& [node, job] : running_) {
+      if (job.trial.tp == 4 && time <= incident_.untilPush) outdated_ += time - now_;
+    }
     now_ = time;
   }
 
@@ -124,6 +127,7 @@ class Baseline {
   Duration deadline_ = kFixedDeadline;
   Duration now_{};
   Duration nodeTime_{};
+  Duration outdated_{};
 };
 
 }  // namespace

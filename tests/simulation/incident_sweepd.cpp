@@ -40,12 +40,23 @@ Course underWatchdog(const Conduct& conduct, const ReadySpec& ready) {
   if (conduct.untilDeath) return course;
   if (const auto alarm = startupAlarmAfter(conduct, ready)) {
     course.untilFailure = alarm;
-    course.failure = {Cause::SharedStorage, Blame::Transient};
+    course.failure = {.cause = Cause::SharedStorage, .isOfWeights = true};
   } else if (conduct.clientHangs) {
     course.untilFailure = conduct.untilReady + silenceUntilAlarm(ready);
     course.failure = {Cause::RequestsFailed, Blame::Transient};
   }
   return course;
+}
+
+/// A check finds the storage and the node as the incident has them.
+Course courseOfCheck(const Incident& incident, const Spec& spec, const std::string& node) {
+  const Conduct conduct = incident.conductOf({.node = node});
+  if (!spec.env.contains("PATIENCE")) {
+    return {.untilReady = kTick, .untilFailure = conduct.untilDeath, .failure = conduct.death};
+  }
+  if (!conduct.loadsSlowly) return {};
+  return {.untilReady = Days(1),
+          .untilFailure = std::chrono::seconds(std::stoll(spec.env.at("PATIENCE")))};
 }
 
 SweepId push(Rig& rig, const std::string& narrowImage) {
@@ -58,13 +69,20 @@ SweepId push(Rig& rig, const std::string& narrowImage) {
 
 Cost costUnderSweepd(const Incident& incident) {
   Rig rig;
-  const FakeCluster& cluster = rig.configureOnePool(kPoolNodes);
+  FakeCluster& cluster = rig.configureOnePool(kPoolNodes);
   rig.world.courseOf = [&](const Spec& spec, const std::string& node) {
+    if (!isBenchmark(spec)) return courseOfCheck(incident, spec, node);
     const Trial trial{.tp = std::stoll(spec.env.at("TP")),
                       .conc = spec.steps.front().conc.value_or(0),
                       .number = std::stoll(spec.env.at("GITHUB_RUN_ATTEMPT")),
                       .node = node};
     return underWatchdog(incident.conductOf(trial), spec.processes.front().ready);
+  };
+
+  Duration outdated{};
+  cluster.slurm.noteRunning = [&](const Spec& spec, Duration interval) {
+    const bool willBeChanged = incident.untilPush && isBenchmark(spec) && spec.env.at("TP") == "4";
+    if (willBeChanged && spec.env.at("IMAGE") == "engine:1") outdated += interval;
   };
 
   SweepId sweep = push(rig, "engine:1");
@@ -76,7 +94,7 @@ Cost costUnderSweepd(const Incident& incident) {
   }
   const int64_t results =
       rig.read([&](Database& db) { return store::countPoints(db, sweep).withResult(); });
-  return {cluster.slurm.nodeTime, length, results};
+  return {cluster.slurm.nodeTime, length, results, outdated};
 }
 
 }  // namespace sweepd::simulation

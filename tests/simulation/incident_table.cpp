@@ -18,7 +18,10 @@ std::vector<Incident> allIncidents() {
       {"No fault", healthy},
       {"Out of memory at the lowest concurrency",
        [](const Trial& trial) {
-         return dyingIf(trial.tp == 8, 10min, Cause::GpuOutOfMemory, Blame::Recipe);
+         Conduct conduct = dyingIf(trial.tp == 8, 10min, Cause::GpuOutOfMemory, Blame::Recipe);
+         // What its log shows. The baseline reads no log.
+         conduct.death.isOfWeights = true;
+         return conduct;
        }},
       {"Out of memory at the highest",
        [](const Trial& trial) {
@@ -36,13 +39,35 @@ std::vector<Incident> allIncidents() {
          return dyingIf(trial.node == "node1", 3s, Cause::DiskFull, Blame::Node);
        }},
       {"A push changes one arm", healthy, 120min},
+      {"A missing mount",
+       [](const Trial& /*trial*/) {
+         return dyingIf(true, 5s, Cause::BadConfig, Blame::Transient);
+       }},
+      {"One arm's image has no shell",
+       [](const Trial& trial) {
+         return dyingIf(trial.tp == 4, 2min, Cause::ImageImport, Blame::Recipe);
+       }},
+      {"One arm's KV transfer fails",
+       [](const Trial& trial) {
+         return dyingIf(trial.tp == 4, 15min, Cause::KvTransfer, Blame::Recipe);
+       }},
+      {"One slow node",
+       [](const Trial& trial) {
+         return Conduct{.untilReady = trial.node == "node1" ? 75min : 10min};
+       }},
   };
 }
 
 std::string cellOf(const Incident& incident, const Cost& cost) {
   const Duration useful = cost.results * (incident.conductOf({}).untilReady + kMeasureTime);
-  const Seconds wasted = std::max(Duration::zero(), cost.nodeTime - useful) * kGpusPerNode;
-  return fmt::format("{:.1f} h, {} min, {}", wasted / 1h, cost.length / 1min, cost.results);
+  const Seconds wasted =
+      std::max(Duration::zero(), cost.nodeTime - useful - cost.outdated) * kGpusPerNode;
+  const std::string outdated =
+      cost.outdated > 0s
+          ? fmt::format(" and {:.1f} h outdated", Seconds(cost.outdated) * kGpusPerNode / 1h)
+          : "";
+  return fmt::format("{:.1f} h{}, {} min, {}", wasted / 1h, outdated, cost.length / 1min,
+                     cost.results);
 }
 
 }  // namespace

@@ -143,12 +143,23 @@ class Storm {
     Course course{.untilReady = upTo(20s), .perStep = 1s + upTo(30s)};
     if (chance(40)) course.flaw = Json::parse(oneOf(kFlaws));
     if (chance(150)) course.outcomeDelay = upTo(kLongestOutcomeDelay);
+    if (!isBenchmark(spec)) {
+      if (chance(300)) course.untilFailure = 0s;
+      return course;
+    }
     const auto fail = [&](Cause cause, Blame blame, Duration after) {
       course.failure = {cause, blame};
       course.untilFailure = after;
     };
     if (chance(80)) fail(Cause::EngineCrash, Blame::Transient, course.untilReady + upTo(60s));
-    if (node == "node1" && chance(150)) fail(Cause::DiskFull, Blame::Node, 0s);
+    if (node == "node1" && chance(150)) {
+      fail(Cause::DiskFull, Blame::Node, 0s);
+      course.failure.proof = oneOf<NodeProof>({NodeProof::None, NodeProof::FailedCheck});
+    }
+    if (chance(15)) {
+      fail(Cause::SharedStorage, Blame::Transient, 0s);
+      course.failure.isOfWeights = true;
+    }
     if (spec.env.at("RECIPE_KEY") == "hungry" && spec.steps.front().conc > 2) {
       fail(Cause::GpuOutOfMemory, Blame::Recipe, 0s);
     }

@@ -38,15 +38,29 @@ std::string coverage(const ReuseSummary& summary) {
   return counts.empty() ? "" : "\n\nCoverage: " + join(counts, ", ") + "." + bullets(gaps);
 }
 
-/// `points` failed of one cause, and are of one recipe.
-std::string describeFailures(Database& db, const std::vector<Point>& points) {
-  const Point& first = points.front();
-  const auto attempt = db.find(first.status.attempt);
+std::string decidingLineOf(Database& db, const Point& point) {
+  const auto attempt = db.find(point.status.attempt);
   const std::string line = attempt && attempt->status.failure ? attempt->status.failure->line : "";
-  return fmt::format("{} ({}) in {} of {}, first point {} at concurrency {}: {}",
-                     code(textOf(orNull(first.status.cause))), textOf(orNull(first.status.blame)),
-                     points.size(), code(first.spec.key), first.id, first.spec.conc,
-                     code(line.empty() ? first.status.reason : line));
+  return line.empty() ? point.status.reason : line;
+}
+
+/// `points` failed of one cause, with one line.
+std::string describeFailures(Database& db, const std::vector<Point>& points) {
+  constexpr size_t kMostRecipes = 3;
+  const Point& first = points.front();
+  const Cause cause = first.status.cause.value_or(Cause::Unknown);
+  Strings recipes;
+  for (const auto& point : points) {
+    if (!contains(recipes, code(point.spec.key))) recipes.push_back(code(point.spec.key));
+  }
+  if (const size_t count = recipes.size(); count > kMostRecipes) {
+    recipes.resize(kMostRecipes);
+    recipes.push_back(fmt::format("{} more", count - kMostRecipes));
+  }
+  return fmt::format("{} ({}) in {} of {}, first point {} at concurrency {}: {}. {}",
+                     code(nameOf(cause)), textOf(orNull(first.status.blame)), points.size(),
+                     join(recipes, ", "), first.id, first.spec.conc,
+                     code(decidingLineOf(db, first)), traitsOf(cause).advice);
 }
 
 std::string oneDecimal(std::optional<double> number) {
@@ -115,14 +129,15 @@ std::string headline(const Context& context, Database& db, const Sweep& sweep) {
 }
 
 std::string failures(Database& db, const Sweep& sweep) {
-  std::map<std::pair<std::string, std::string>, std::vector<Point>> byCauseAndRecipe;
+  std::map<std::pair<std::string, std::string>, std::vector<Point>> byCauseAndLine;
   for (const auto& point :
        store::listPoints(db, {.sweep = sweep.id, .state = PointState::Failed})) {
-    byCauseAndRecipe[{nameOf(point.status.cause.value_or(Cause::Unknown)), point.spec.key}]
+    byCauseAndLine[{nameOf(point.status.cause.value_or(Cause::Unknown)),
+                    signatureOf(decidingLineOf(db, point))}]
         .push_back(point);
   }
   Strings items;
-  for (const auto& [group, points] : byCauseAndRecipe) {
+  for (const auto& [group, points] : byCauseAndLine) {
     items.push_back(describeFailures(db, points));
   }
   return section("Failures", items);

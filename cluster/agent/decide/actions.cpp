@@ -4,7 +4,11 @@
 
 namespace sweepd::agent {
 
-void followStartup(const WorkReport& server, Actions& actions) {
+void followStartup(const WorkerState& worker, Actions& actions) {
+  const WorkReport& server = worker.report;
+  if (const auto& answer = server.server.answer.waitingFor) {
+    actions.probeAnswer = worker.name + ": " + *answer;
+  }
   // A log may say ready before the probes do.
   const auto& phase = server.log.phase;
   if (phase && !phases::showsServerIsUp(*phase)) actions.phases.push_back(*phase);

@@ -58,6 +58,7 @@ struct Actions {
   // What the daemon is to learn.
   Strings phases;
   std::optional<int> port;
+  std::optional<std::string> probeAnswer;
   std::optional<Readiness> readiness;
   bool beginsMeasuring = false;
   std::optional<bool> advancing;
@@ -71,8 +72,8 @@ struct Actions {
   Duration wait = 200ms;
 };
 
-/// Passes on the phase and the port of a server that is starting.
-void followStartup(const WorkReport& server, Actions& actions);
+/// Passes on the phase, the port and the last probe of a server that is starting.
+void followStartup(const WorkerState& worker, Actions& actions);
 
 /// A limit of zero is none.
 Watchdog startupWatchdog(const ReadySpec& deadlines, SteadyTime now);

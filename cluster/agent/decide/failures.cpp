@@ -109,7 +109,8 @@ Failure startupAlarm(const WorkerState& worker, Watchdog::Alarm alarm, const Rea
     const std::string message =
         fmt::format("at its rate the weights would be loaded after {}, past the limit of {}",
                     tenthsOfSeconds(watchdog.projectedLoadTime()), limit);
-    return withLogLines({Cause::SharedStorage, Blame::Transient, message}, log);
+    return withLogLines({.cause = Cause::SharedStorage, .message = message, .isOfWeights = true},
+                        log);
   }
 
   const ReadyAnswer& answer = worker.report.server.answer;

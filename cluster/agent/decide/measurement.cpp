@@ -51,7 +51,7 @@ Actions Measurement::awaitContainer(const Observation& seen) {
 void Measurement::awaitServer(const Observation& seen, Actions& actions) {
   const WorkerState& script = *seen.command;
   const WorkReport& report = script.report;
-  followStartup(report, actions);
+  followStartup(script, actions);
   if (report.server.ready || script.hasEnded()) {
     actions.readiness = {.proven = report.server.ready,
                          .simulated = report.server.answer.simulated};

@@ -38,7 +38,7 @@ Actions ServiceStartup::step(const Observation& seen) {
     declareReady(services, actions);
     return actions;
   }
-  followStartup(services[*slowest]->report, actions);
+  followStartup(*services[*slowest], actions);
   const bool isUnpacking = std::ranges::any_of(
       services, [](const WorkerState* any) { return any != nullptr && any->isUnpacking; });
   if (isUnpacking) watchdog_.excuseSilence(seen.now);
@@ -154,7 +154,7 @@ void ServiceStartup::declareReady(const Services& services, Actions& actions) co
   SWEEPD_CHECK(front != nullptr);
   const bool anyWasProbed = std::ranges::any_of(
       processes_, [](const ProcessSpec& process) { return process.ready.wanted; });
-  followStartup(front->report, actions);
+  followStartup(*front, actions);
   actions.readiness = {.proven = anyWasProbed, .simulated = front->report.server.answer.simulated};
   actions.done = true;
 }

@@ -114,6 +114,9 @@ std::optional<Failure> checkNode(const NodeChecks& checks, const fs::path& works
   for (const auto& path : checks.paths) {
     if (auto failure = checkRequiredPath(workspace, path)) return failure;
   }
+  if (const auto fault = checks.gpuHealth ? describeEccErrors() : std::nullopt) {
+    return Failure{Cause::GpuFault, Blame::Node, *fault};
+  }
   return checks.idleGpus ? checkGpus(checks, devices) : std::nullopt;
 }
 

@@ -44,4 +44,21 @@ std::vector<GpuMemory> listNamedGpus(GpuVendor vendor) {
   return gpus;
 }
 
+std::optional<std::string> describeEccErrors() {
+  if (vendorOfTool() != GpuVendor::Nvidia) return std::nullopt;
+  const Finished listing =
+      runCommand({{"nvidia-smi", "--query-gpu=index,ecc.errors.uncorrected.volatile.total",
+                   "--format=csv,noheader,nounits"}},
+                 60s);
+  for (const auto& line : split(listing.output, '\n')) {
+    const Strings cells = splitCommas(line);
+    const bool hasErrors = cells.size() == 2 && leadingInteger(cells[1]) > 0;
+    if (hasErrors) {
+      return fmt::format("GPU {} has had {} uncorrectable ECC errors since its last reset",
+                         cells[0], cells[1]);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace sweepd::agent

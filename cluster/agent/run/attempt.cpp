@@ -158,6 +158,7 @@ class AttemptRun {
             failure.message.starts_with(kCannotMount) && checks.size() > 1 &&
             std::ranges::count_if(checks, hasPassed) + 1 == std::ssize(checks);
         if (lacksMountAlone) failure.blame = Blame::Node;
+        if (failure.blame == Blame::Node && !check.isLost()) failure.proof = NodeProof::FailedCheck;
         throw Abort{failure};
       }
       allocation_.nodes[node].modelPath = check.report.modelPath;
@@ -243,7 +244,9 @@ class AttemptRun {
     if (actions.advancing) progress.advancing = *actions.advancing;
     if (actions.clientLastLines) progress.clientLastLines = *actions.clientLastLines;
     if (actions.survivedFault) progress.serverFault = locate(*actions.survivedFault);
+    if (actions.probeAnswer) progress.probeAnswer = actions.probeAnswer;
     if (!actions.readiness) return;
+    progress.probeAnswer.reset();
     progress.ready = actions.readiness->proven;
     progress.simulated = actions.readiness->simulated;
     if (progress.ready) {

@@ -98,7 +98,13 @@ void Workspace::adoptClientFile(const StepSpec& step) const {
   for (const auto& [path, time] : clientFiles(step)) {
     const bool isOfThisStep =
         !earlierClientFiles_.contains(path) || earlierClientFiles_.at(path) != time;
-    if (isOfThisStep) return fs::rename(path, root_ / (step.env.at(kResultStem) + ".json"));
+    if (!isOfThisStep) continue;
+    const fs::path adopted = root_ / (step.env.at(kResultStem) + ".json");
+    if (!fs::is_symlink(path)) return fs::rename(path, adopted);
+    // A relative link would lead elsewhere from its new folder.
+    fs::create_symlink(path.parent_path() / fs::read_symlink(path), adopted);
+    fs::remove(path);
+    return;
   }
 }
 
@@ -142,7 +148,7 @@ std::optional<Failure> Workspace::keepResults(const StepSpec& step) {
     const int64_t size = fileSize(source->get());
     if (size > kMaxResultBytes) return resultTooLarge(name, size);
     std::string text = readRange(source->get(), 0, size);
-    if (!secretsOfResults_.empty()) text = redactJsonValues(text, secretsOfResults_);
+    if (!secretsOfResults_.empty()) text = redactResult(text, secretsOfResults_);
     fs::create_directories(destination);
     writeAtomically(destination / name, text, 0644);
   }

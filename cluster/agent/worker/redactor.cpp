@@ -32,6 +32,14 @@ size_t Redactor::undecidedBytes(std::string_view text) const {
   return longest;
 }
 
+namespace {
+
+std::string redactWhole(std::string_view text, const Environment& secrets) {
+  Redactor redactor(secrets);
+  const std::string clean = redactor.feed(text);
+  return clean + redactor.finish();
+}
+
 std::string redactJsonValues(std::string_view json, const Environment& secrets) {
   Redactor redactor(secrets);
   std::string clean;
@@ -47,6 +55,18 @@ std::string redactJsonValues(std::string_view json, const Environment& secrets) 
     clean += redactor.finish() + '"';
   }
   return clean.append(json);
+}
+
+}  // namespace
+
+std::string redactResult(std::string_view text, const Environment& secrets) {
+  constexpr size_t kLongestChanceMatch = 11;
+  if (!trim(text).starts_with('{')) return redactWhole(text, secrets);
+  Environment unmistakable = secrets;
+  std::erase_if(unmistakable, [](const Environment::value_type& secret) {
+    return secret.second.size() <= kLongestChanceMatch;
+  });
+  return redactJsonValues(redactWhole(text, unmistakable), secrets);
 }
 
 }  // namespace sweepd::agent

@@ -22,8 +22,7 @@ class Redactor {
   std::string heldBack_;
 };
 
-/// Replaces secrets only inside the string values of a JSON text, so that its keys and numbers
-/// stay.
-std::string redactJsonValues(std::string_view json, const Environment& secrets);
+/// A short secret may be part of a key or a number by chance, so in JSON only text values lose it.
+std::string redactResult(std::string_view text, const Environment& secrets);
 
 }  // namespace sweepd::agent

@@ -65,7 +65,8 @@ void superviseWithPorts(const WorkOrder& order, PortRange range, const Patterns&
     const auto lease = leasePortsFor(order, range, triedPorts);
     if (!lease) {
       const std::string message = fmt::format("no port is free in {}-{}", range.first, range.last);
-      return channel.send(endedWith(Failure{Cause::PortInUse, Blame::Node, message}), 0ms);
+      // The pool's own jobs may hold them all.
+      return channel.send(endedWith(Failure{Cause::PortInUse, Blame::Transient, message}), 0ms);
     }
     const Ports ports = namePorts(order, lease->first);
     for (const auto& [name, port] : ports) triedPorts.insert(port);

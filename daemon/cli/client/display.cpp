@@ -7,6 +7,7 @@
 
 #include "cluster/process/clock.hpp"
 #include "daemon/cli/common/output.hpp"
+#include "recipes/base/failure.hpp"
 
 namespace sweepd::cli {
 namespace {
@@ -53,6 +54,35 @@ Strings pointRow(const Json& point) {
           cellOf(point, "state"),
           attempts.empty() ? "-" : cellOf(attempts.back(), "id"),
           std::string(truncateUtf8(textOf(point, "reason"), kMaxShownReasonBytes))};
+}
+
+std::string decidingLineIn(const Json& point) {
+  const Json& attempts = field(point, "attempts");
+  const std::string line = attempts.empty() ? "" : textOf(attempts.back(), "line");
+  return line.empty() ? textOf(point, "reason") : line;
+}
+
+/// Each cause and line once, with what to try next.
+void printFailureGroups(const Json& points) {
+  constexpr size_t kMostListed = 20;
+  std::map<std::pair<std::string, std::string>, std::vector<const Json*>> groups;
+  for (const auto& point : points) {
+    if (textOf(point, "state") == nameOf(PointState::Failed)) {
+      groups[{textOf(point, "cause"), signatureOf(decidingLineIn(point))}].push_back(&point);
+    }
+  }
+  for (const auto& [key, group] : groups) {
+    Strings ids;
+    for (size_t i = 0; i < std::min(group.size(), kMostListed); ++i) {
+      ids.push_back(textOf(*group[i], "id"));
+    }
+    if (group.size() > kMostListed) ids.emplace_back("...");
+    printLine("");
+    printLine(fmt::format("{} in {} {}: {}", key.first, group.size(),
+                          group.size() == 1 ? "point" : "points", join(ids, ", ")));
+    printLine("  " + decidingLineIn(*group.front()));
+    printLine("  " + textOf(*group.front(), "advice"));
+  }
 }
 
 std::string notesOn(const Json& result) {
@@ -107,11 +137,10 @@ void printSweep(const Client& client, const Json& sweep, ShownPoints shown) {
 
   Table rows{{"POINT", "KEY", "KIND", "TOPOLOGY", "CONC", "STATE", "ATTEMPT", "REASON"}};
   const std::string path = sweepPath(integerOf(sweep, "id")) + "/points";
-  for (const auto& point :
-       client.getAll(path, shown == ShownPoints::Failed ? "state=failed" : "")) {
-    rows.push_back(pointRow(point));
-  }
+  const Json points = client.getAll(path, shown == ShownPoints::Failed ? "state=failed" : "");
+  for (const auto& point : points) rows.push_back(pointRow(point));
   printTable(rows);
+  printFailureGroups(points);
 }
 
 void printResults(const Client& client, int64_t sweep, PointKind kind) {

@@ -21,17 +21,15 @@ Fd openLog(const std::string& path) {
 
 Json verdictOf(const std::optional<Failure>& failure) {
   if (!failure) {
-    return {{"cause", "none"},
-            {"blame", "none"},
-            {"line", nullptr},
-            {"phase", nullptr},
-            {"lines", Json::array()}};
+    return {{"cause", "none"},  {"blame", "none"},        {"line", nullptr},
+            {"phase", nullptr}, {"lines", Json::array()}, {"advice", nullptr}};
   }
   return {{"cause", failure->cause},
           {"blame", failure->blame},
           {"line", orNull(unlessEmpty(failure->line))},
           {"phase", orNull(failure->phase)},
-          {"lines", failure->lines}};
+          {"lines", failure->lines},
+          {"advice", traitsOf(failure->cause).advice}};
 }
 
 }  // namespace
@@ -49,7 +47,7 @@ int explain(const CommonOptions& options, const PathArguments& log) {
     printJson(verdict);
     return kSucceeded;
   }
-  for (const std::string key : {"cause", "blame", "phase", "line"}) {
+  for (const std::string key : {"cause", "blame", "phase", "line", "advice"}) {
     if (!field(verdict, key).is_null()) printLine(key + ": " + textOf(verdict, key));
   }
   return kSucceeded;

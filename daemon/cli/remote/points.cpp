@@ -34,6 +34,7 @@ void printFailure(const Json& attempt) {
   if (const auto node = unlessEmpty(textOf(attempt, "node"))) line += ", on " + *node;
   printLine(line);
   for (const auto& evidence : field(attempt, "lines")) printLine("  " + textOf(evidence));
+  printLine("  next: " + textOf(attempt, "advice"));
 }
 
 }  // namespace

@@ -35,6 +35,66 @@ TEST(Diagnosis, GetsEveryKnownLogRight) {
   EXPECT_THAT(misjudged("failure-logs-tuning.jsonl", 60), IsEmpty());
 }
 
+TEST(Diagnosis, GetsLogsFromPublicReportsRight) {
+  EXPECT_THAT(misjudged("field-logs.jsonl", 14), IsEmpty());
+}
+
+std::optional<Failure> verdictOnLog(std::string log) {
+  return explainLog([&] { return std::exchange(log, ""); }, Patterns());
+}
+
+std::string requestLines(int count, const std::string& status) {
+  std::string lines;
+  for (int i = 0; i < count; ++i) {
+    lines += "INFO: \"POST /v1/completions HTTP/1.1\" " + status + "\n";
+  }
+  return lines;
+}
+
+TEST(Diagnosis, JudgesALogByHowTheRunWent) {
+  const std::string up = "Application startup complete.\n";
+  const std::string tooLong =
+      "Traceback (most recent call last):\nValueError: This model's maximum context length is 9 "
+      "tokens. You requested 0 output tokens\n";
+  EXPECT_FALSE(verdictOnLog(up + requestLines(90, "200") + tooLong + requestLines(2, "400")));
+  EXPECT_TRUE(verdictOnLog(up + tooLong + requestLines(9, "400") + requestLines(60, "200")));
+
+  const std::string lostTransfer = "Decode transfer failed for request 7\n";
+  EXPECT_FALSE(verdictOnLog(up + lostTransfer + requestLines(90, "200")));
+  EXPECT_TRUE(verdictOnLog(up + lostTransfer + requestLines(90, "200") + lostTransfer));
+
+  const std::string missedScript =
+      "python3: can't open file 'plot.py': [Errno 2] No such file or directory\n";
+  EXPECT_FALSE(verdictOnLog("Performance Summary:\n" + missedScript));
+  EXPECT_TRUE(verdictOnLog(missedScript));
+
+  const std::string dead = "EngineDeadError: EngineCore encountered an issue\n";
+  const std::string stop = "INFO:     Shutting down\n";
+  EXPECT_FALSE(verdictOnLog(up + requestLines(1, "200") + stop + dead));
+  EXPECT_TRUE(verdictOnLog(up + requestLines(1, "200") + dead + stop));
+}
+
+TEST(Diagnosis, QuotesTheExceptionAndNotItsWrapper) {
+  const std::string exception = "PermissionError: [Errno 13] Permission denied: '/cache'";
+  const std::string traceback = "Traceback (most recent call last):\n" + exception + "\n";
+  EXPECT_EQ(verdictOnLog(traceback + "srun: error: n1: task 0: Exited with exit code 1\n")
+                .value_or(Failure{})
+                .line,
+            exception);
+  const Failure crash =
+      verdictOnLog("EngineCore failed to start.\n" + traceback).value_or(Failure{});
+  EXPECT_EQ(crash.cause, Cause::EngineCrash);
+  EXPECT_EQ(crash.line, exception);
+}
+
+TEST(Diagnosis, KnowsWhetherTheWeightsDidNotFit) {
+  const std::string oom = "torch.OutOfMemoryError: CUDA out of memory\n";
+  EXPECT_TRUE(verdictOnLog("Starting to load model\n" + oom).value_or(Failure{}).isOfWeights);
+  EXPECT_FALSE(verdictOnLog("Starting to load model\nModel loading took 9 GiB\n" + oom)
+                   .value_or(Failure{})
+                   .isOfWeights);
+}
+
 // No rule may be written from these logs.
 TEST(Diagnosis, GetsNineInTenHeldOutLogsRight) {
   EXPECT_LE(misjudged("failure-logs-held-out.jsonl", 60).size(), 6);

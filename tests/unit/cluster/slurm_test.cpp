@@ -9,6 +9,9 @@ TEST(Slurm, AFailedSbatchMayStillHaveMadeAJob) {
   const std::vector<std::pair<std::string, SubmitResult>> cases{
       {"Socket timed out on send/recv operation", Unknown},
       {"QOSMaxSubmitJobPerUserLimit: Job violates accounting/QOS policy", TryLater},
+      {"sbatch: error: NOTICE: submissions disabled for maintenance\n", TryLater},
+      {"correct it and try again\nBatch job submission failed: Requested time limit is invalid",
+       JobRejected},
       {"Invalid account or account/partition combination specified", JobRejected},
       {"Batch job submission failed: Invalid node name specified", PoolRejected},
       {"sbatch: warning: invalid default ignored\nsbatch: error: Batch job submission failed: "

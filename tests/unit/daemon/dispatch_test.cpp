@@ -71,6 +71,10 @@ class ListedQueue final : public QueueView {
   std::optional<Attempt> latestAttemptAt(const Prerequisite& /*prerequisite*/) override {
     return std::nullopt;
   }
+  std::optional<Prerequisite> storageCheckFor(const std::string& /*cluster*/,
+                                              const std::string& /*model*/) override {
+    return std::nullopt;
+  }
   const StoredLaunch& launchOf(const Point& point) override {
     return launches_.at(point.spec.launch);
   }

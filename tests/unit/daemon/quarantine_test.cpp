@@ -6,15 +6,19 @@
 namespace sweepd {
 namespace {
 
-Strike strikeOn(const char* node, const char* recipe, Cause cause, Blame blame = Blame::Node) {
-  return {.node = node, .recipe = recipe, .cause = cause, .blame = blame};
+Strike strikeOn(const char* node, int64_t point, Cause cause, NodeProof proof,
+                Blame blame = Blame::Node) {
+  return {.node = node, .cause = cause, .blame = blame, .point = PointId(point), .proof = proof};
 }
 
-TEST(Quarantine, TakesUnrelatedFailuresAndNeverMoreThanItsShare) {
+TEST(Quarantine, TakesEvidenceAndNeverMoreThanItsShare) {
   using enum Cause;
-  const auto crashOn = [](const char* node, const char* recipe) {
-    return strikeOn(node, recipe, EngineCrash, Blame::Transient);
+  using enum NodeProof;
+  const auto crash = [](int64_t point, NodeProof proof) {
+    return strikeOn("a", point, EngineCrash, proof, Blame::Transient);
   };
+  Strike amongSeveral = strikeOn("a", 1, CollectiveError, SucceededElsewhere);
+  amongSeveral.isAmongSeveral = true;
   struct Case {
     const char* name;
     std::vector<Strike> strikes;
@@ -23,36 +27,38 @@ TEST(Quarantine, TakesUnrelatedFailuresAndNeverMoreThanItsShare) {
     std::vector<Quarantine> quarantines;
   };
   const std::vector<Case> cases{
-      {"one recipe twice",
-       {strikeOn("a", "x", GpuBusy), strikeOn("a", "x", GpuBusy)},
+      {"log lines alone",
+       {strikeOn("a", 1, GpuFault, None), strikeOn("a", 2, DiskFull, None),
+        strikeOn("a", 3, GpuBusy, None)},
        NodeVerdict::Keep},
-      {"two recipes",
-       {strikeOn("a", "x", GpuBusy), strikeOn("a", "y", GpuBusy)},
+      {"a failed check", {strikeOn("a", 1, GpuBusy, FailedCheck)}, NodeVerdict::Quarantine},
+      {"a hardware error", {strikeOn("a", 1, GpuFault, Hardware)}, NodeVerdict::Quarantine},
+      {"success elsewhere",
+       {strikeOn("a", 1, DiskFull, SucceededElsewhere)},
        NodeVerdict::Quarantine},
-      {"one conclusive fault", {strikeOn("a", "x", GpuFault)}, NodeVerdict::Quarantine},
-      {"collective errors prove nothing",
-       {strikeOn("a", "x", CollectiveError), strikeOn("a", "y", CollectiveError)},
-       NodeVerdict::Keep},
-      {"three recipes crash on it",
-       {crashOn("a", "x"), crashOn("a", "y"), crashOn("a", "z")},
+      {"the same failure elsewhere", {strikeOn("a", 1, DiskFull, Cleared)}, NodeVerdict::Keep},
+      {"it may be the victim of another node", {amongSeveral}, NodeVerdict::Keep},
+      {"broken recipes", {crash(1, None), crash(2, None), crash(3, None)}, NodeVerdict::Keep},
+      {"a crash by chance", {crash(1, SucceededElsewhere)}, NodeVerdict::Keep},
+      {"crashes on it alone",
+       {crash(1, None), crash(2, SucceededElsewhere), crash(3, SucceededElsewhere)},
        NodeVerdict::Quarantine},
-      {"as on every node",
-       {crashOn("b", "x"), crashOn("a", "x"), crashOn("a", "y"), crashOn("a", "z")},
-       NodeVerdict::Keep,
-       2},
-      {"it fails its probation", {crashOn("a", "x")}, NodeVerdict::Quarantine, 4, {{.node = "a"}}},
       {"the share is used up",
-       {strikeOn("c", "x", DiskFull)},
+       {strikeOn("a", 1, DiskFull, FailedCheck)},
        NodeVerdict::KeepThoughBad,
        4,
-       {{.node = "a"}, {.node = "b"}}},
+       {{.node = "b"}, {.node = "c"}}},
       {"every node is bad",
-       {strikeOn("a", "x", DiskFull), strikeOn("b", "x", DiskFull)},
+       {strikeOn("a", 1, DiskFull, FailedCheck), strikeOn("b", 1, DiskFull, FailedCheck)},
        NodeVerdict::PausePool,
+       2},
+      {"every node is a suspect",
+       {strikeOn("a", 1, DiskFull, None), strikeOn("b", 2, DiskFull, None)},
+       NodeVerdict::Keep,
        2},
   };
   for (const auto& each : cases) {
-    EXPECT_EQ(judgeNode(each.strikes, each.quarantines, each.poolNodes, {}), each.verdict)
+    EXPECT_EQ(judgeNode("a", each.strikes, each.quarantines, each.poolNodes, {}), each.verdict)
         << each.name;
   }
 }
@@ -63,19 +69,16 @@ TEST(Quarantine, DoublesUpToADay) {
   EXPECT_EQ(quarantineLength(99, {}), 24h);
 }
 
-TEST(Placement, TriesANodeOnProbationWithOneJobAndAvoidsWhereThePointFailed) {
-  const Time now(5s);
-  const std::vector<Quarantine> quarantines{{.node = "bad", .until = Time(9s)},
-                                            {.node = "mended", .until = Time(1s)}};
-  EXPECT_EQ(chooseNodes({}, {3, quarantines}, now).probationNode, "mended");
-  EXPECT_THAT(chooseNodes({}, {3, quarantines, {"mended"}}, now).excluded,
-              ElementsAre("bad", "mended"));
+TEST(Placement, ExcludesQuarantinedNodesAndWhileThereAreSpareOnesTheSuspects) {
+  EXPECT_THAT(nodesToExclude({}, {0, {{.node = "bad"}}, {"suspect"}}), ElementsAre("bad"));
+  EXPECT_THAT(nodesToExclude({}, {2, {{.node = "bad"}}, {"suspect"}}),
+              ElementsAre("bad", "suspect"));
 
   const Point failed = pointAt(1, {.history = {{.blame = Blame::Node, .node = "first"},
                                                {.blame = Blame::Node, .node = "second"}}});
-  EXPECT_THAT(chooseNodes(failed, {.spare = 3}, now).excluded, ElementsAre("second", "first"));
-  EXPECT_THAT(chooseNodes(failed, {.spare = 1}, now).excluded, ElementsAre("second"));
-  EXPECT_THAT(chooseNodes(failed, {.spare = 0}, now).excluded, IsEmpty());
+  EXPECT_THAT(nodesToExclude(failed, {.spare = 3}), ElementsAre("second", "first"));
+  EXPECT_THAT(nodesToExclude(failed, {.spare = 1}), ElementsAre("second"));
+  EXPECT_THAT(nodesToExclude(failed, {.spare = 0}), IsEmpty());
 }
 
 }  // namespace

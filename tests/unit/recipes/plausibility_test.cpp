@@ -38,10 +38,12 @@ Strings doubtsWith(const std::string& members) {
 }
 
 TEST(Plausibility, WhatIsImpossibleIsRefusedByItsField) {
-  EXPECT_EQ(reasonAgainst(resultWith("")), "");
+  EXPECT_EQ(reasonAgainst(resultWith(R"("output_file": "r.json", "stdout": "ok", "p2p_on": true)")),
+            "");
   for (const auto& [members, name] : std::map<std::string, std::string>{
            {R"("completed": 3, "num_prompts": 3)", "`completed`"},
            {R"("completed": 1001)", "`num_prompts`"},
+           {R"("failed": 10)", "`num_prompts`"},
            {R"("completed": -1)", "`completed`"},
            {R"("median_tpot_ms": -2)", "`median_tpot_ms`"},
            {R"("median_tpot_ms": 1e-300)", "`median_intvty`"},
@@ -61,6 +63,8 @@ TEST(Plausibility, AProcessorsRowIsJudgedToo) {
   EXPECT_EQ(
       reasonAgainst(resultWith(""), R"({"conc": 256, "tput_per_gpu": 5, "std_intvty": Infinity})"),
       "");
+  EXPECT_THAT(reasonAgainst(resultWith(""), R"({"num_requests_successful": 9})"),
+              HasSubstr("agentic"));
   EXPECT_THAT(reasonAgainst(resultWith(""), "{}"), HasSubstr("agg_r.json has no `tput_per_gpu`"));
   EXPECT_THAT(reasonAgainst(resultWith(""), R"({"conc": 4, "tput_per_gpu": 5})"),
               HasSubstr("`conc`"));
@@ -73,9 +77,18 @@ TEST(Plausibility, WhatIsOnlyUnlikelyIsMarked) {
     EXPECT_EQ(doubtsWith(R"("model_id": )" + dump(model)), Strings{}) << model;
   }
   EXPECT_THAT(doubtsWith(R"("model_id": "meta/Llama")"), ElementsAre(HasSubstr("meta/Llama")));
-  EXPECT_THAT(doubtsWith(R"("total_output_tokens": 1000, "duration": 0.1)"),
-              ElementsAre(HasSubstr("had 1 output tokens")));
+  EXPECT_THAT(
+      doubtsWith(R"("total_output_tokens": 1000, "duration": 0.1, "total_token_throughput": 1e7)"),
+      ElementsAre(HasSubstr("had 1 output tokens")));
   EXPECT_THAT(doubtsWith(R"("duration": 1000)"), ElementsAre(HasSubstr("`duration`")));
+  EXPECT_THAT(doubtsWith(R"("total_token_throughput": 9e12)"),
+              ElementsAre(HasSubstr("`total_token_throughput`")));
+
+  const Judgement processed = judgeThroughput(
+      kRowAt256, {{"r.json", 256, resultWith("")},
+                  {"agg_r.json", 256, R"({"tput_per_gpu": 5, "model": "meta/other"})"}});
+  EXPECT_THAT(std::get<Measurements>(processed).at(0).doubts(),
+              ElementsAre(HasSubstr("meta/other"), HasSubstr("`tput_per_gpu`")));
 }
 
 TEST(Plausibility, AScoreIsAShare) {
@@ -86,9 +99,12 @@ TEST(Plausibility, AScoreIsAShare) {
   }
 }
 
-TEST(Plausibility, ASecretIsBlankedOnlyInTextValues) {
-  EXPECT_EQ(agent::redactJsonValues(R"({"tput" : 1024, "a\"": ["x tput\" 1024"]})",
-                                    {{"A", "tput"}, {"B", "1024"}}),
+TEST(Plausibility, AShortSecretIsBlankedOnlyInTextValues) {
+  EXPECT_EQ(agent::redactResult("Traceback: hush", {{"A", "hush"}}), "Traceback: ***");
+  EXPECT_EQ(agent::redactResult(R"({"hush-hush-123": 1})", {{"A", "hush-hush-123"}}),
+            R"({"***": 1})");
+  EXPECT_EQ(agent::redactResult(R"({"tput" : 1024, "a\"": ["x tput\" 1024"]})",
+                                {{"A", "tput"}, {"B", "1024"}}),
             R"({"tput" : 1024, "a\"": ["x ***\" ***"]})");
 }
 

@@ -55,7 +55,7 @@ function Controls({ pool }: { pool: Pool }) {
 }
 
 function QuarantineStatus({ entry }: { entry: Quarantine }) {
-  if (entry.probation) return <>on probation</>;
+  if (entry.probation) return <>waiting for its check job</>;
   if (!entry.until) return <>quarantined until released</>;
   return (
     <>
@@ -73,6 +73,14 @@ function QuarantinedNode({ pool, entry }: { pool: Pool; entry: Quarantine }) {
       <div class="grow">
         <strong>{entry.node}</strong> <QuarantineStatus entry={entry} />
         <small>{entry.reason}</small>
+        {entry.evidence.map(({ attempt_id, point_id, cause, proof, at }, index) => (
+          <small key={index}>
+            {cause}, {proof.replaceAll("-", " ")}, <Time at={at} />{" "}
+            {point_id && (
+              <a href={`#/points/${point_id}?attempt=${attempt_id}`}>point {point_id}</a>
+            )}
+          </small>
+        ))}
       </div>
       {isOperator && (
         <Action

@@ -99,6 +99,7 @@ function Failure({ attempt }: { attempt: Attempt }) {
         {messageAddsToLine && `: ${message}`}
       </p>
       {line && <pre>{line}</pre>}
+      {attempt.advice && <p class="muted">{attempt.advice}</p>}
       {lines.length > 1 && (
         <details>
           <summary>Related lines</summary>

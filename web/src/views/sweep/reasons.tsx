@@ -63,6 +63,7 @@ function Cause({ points }: { points: Group<Point> }) {
           {blame.length > 0 && ` · blame: ${blame.join(", ")}`}
         </span>
       </div>
+      {points[0].advice && <p>{points[0].advice}</p>}
       <ExpandableList class="stack" items={byLine}>
         {(group) => (
           <>
