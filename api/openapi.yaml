@@ -39,6 +39,20 @@ components:
     KnownTime: &known-time {type: string, format: date-time}
     Role: &role {enum: [viewer, bot, operator]}
     Variables: &variables {type: object, additionalProperties: *text}
+    Settings: &settings
+      type: object
+      description: An experiment's values under `image`, `env.NAME` and `args.FLAG`, and the row's extra fields.
+      additionalProperties: true
+    Variant: &variant {type: string, description: The settings as one line; empty without any.}
+    Interval: &interval
+      type: [object, "null"]
+      description: Of a change, as shares of the baseline, at 95% confidence. Null while the noise is unknown.
+      required: [low, high]
+      properties: {low: *number, high: *number}
+    Targets: &targets
+      type: object
+      description: By the name of a latency in the result rows, such as `p99_ttft`. Those of `intvty` take `min`, the others `max`.
+      additionalProperties: {type: object, properties: {max: *number, min: *number}}
     Problem:
       type: object
       required: [type, title, status, detail]
@@ -70,9 +84,27 @@ components:
         fresh: {type: boolean, description: Takes nothing over from the pull request's earlier sweeps.}
         priority: {type: number, description: "Replaces each point's score; higher runs first."}
         dry_run: *flag
+        repeats: {type: integer, minimum: 1, maximum: 100, description: Measures each point this many times.}
+        override:
+          type: object
+          description: Changes every point. `args` are engine flags of an srt-recipe.
+          additionalProperties: false
+          properties: {image: *text, env: {type: object, additionalProperties: true}, args: {type: object, additionalProperties: true}, conc: {type: array, items: *integer}}
+        vary:
+          type: object
+          description: "Lists of values under `image`, `conc`, `env.NAME` and `args.FLAG`. Each combination is an arm."
+          additionalProperties: {type: array, items: {}}
+        search:
+          type: object
+          description: Finds each arm's highest concurrency that meets all targets.
+          required: [targets]
+          additionalProperties: false
+          properties:
+            targets: *targets
+            range: {oneOf: [{type: array, items: *integer, minItems: 2, maxItems: 2}, {type: object, properties: {min: *integer, max: *integer}}]}
     Sweep:
       type: object
-      required: [id, state, reason, pr, commit, base_commit, actor, request, scope, canary, fail_fast, superseded_by, reused_run_id, left_out,
+      required: [id, state, reason, pr, commit, base_commit, actor, request, scope, experiment, canary, fail_fast, superseded_by, reused_run_id, left_out,
         simulated, total, counts, gpu_seconds, gpu_seconds_wasted, gpu_seconds_saved, created_at, started_at, ended_at, published_at]
       properties: &sweep-properties
         id: *integer
@@ -86,8 +118,9 @@ components:
           type: object
           description: The `SweepRequest` that planned it. A null member counts as absent, and `row_count` stands for `rows`.
           additionalProperties: true
-          properties: {keys: {type: [array, "null"], items: *text}, base: *maybe-text, row_count: *integer}
+          properties: {keys: {type: [array, "null"], items: *text}, base: *maybe-text, row_count: *integer, confirms: {type: integer, description: The sweep to which it adds runs.}}
         scope: {enum: [full, filtered, partial, trimmed, evals-only, agentx-fast]}
+        experiment: {type: boolean, description: "It overrides, varies, searches or confirms, and is never published or reused."}
         canary: *text
         fail_fast: *flag
         superseded_by: *maybe-integer
@@ -121,7 +154,7 @@ components:
       properties: {sweep_id: *integer, finish_at: *time, points_without_history: *integer}
     PlannedPoint:
       type: object
-      required: [key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, row]
+      required: [key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, repeats, settings, variant, row]
       properties: &planned
         key: *text
         kind: {enum: [throughput, eval]}
@@ -133,6 +166,9 @@ components:
         gpus: *integer
         nodes: *integer
         priority: *number
+        repeats: *integer
+        settings: *settings
+        variant: *variant
         row: {type: object, additionalProperties: true, description: InferenceX's matrix row.}
     Source:
       type: [object, "null"]
@@ -141,8 +177,8 @@ components:
       properties: {sweep_id: *integer, point_id: *integer, attempt_id: *integer, commit: *text, actor: *text, match: {enum: [identical, inputs_changed]}, changed_inputs: *texts}
     Point:
       type: object
-      required: [id, sweep_id, key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, row,
-        state, reason, cause, blame, advice, source, queued_at, ended_at, attempts]
+      required: [id, sweep_id, key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, repeats, settings, variant, row,
+        runs, confirms, state, reason, cause, blame, advice, source, queued_at, ended_at, attempts]
       properties:
         <<: *planned
         id: *integer
@@ -152,6 +188,8 @@ components:
         cause: *maybe-text
         advice: {type: [string, "null"], description: What to try next.}
         blame: *maybe-text
+        runs: {type: integer, description: Its valid results so far.}
+        confirms: {<<: *maybe-integer, description: The point to which it adds runs.}
         source: {$ref: "#/components/schemas/Source"}
         queued_at: *time
         ended_at: *time
@@ -163,7 +201,7 @@ components:
     Attempt:
       type: object
       required: [id, sweep_id, purpose, state, cluster, pool, sku, job_name, slurm_job_id, launched_jobs, runner_name, waiting, nodes, port,
-        phase, phases, cause, blame, message, node, line, lines, advice, check, gpus, gpu_seconds, created_at, started_at, ended_at]
+        phase, phases, cause, blame, message, node, line, lines, scores, advice, check, gpus, gpu_seconds, created_at, started_at, ended_at]
       properties:
         id: *integer
         sweep_id: *integer
@@ -189,6 +227,7 @@ components:
         node: *maybe-text
         line: {<<: *maybe-text, description: The deciding log line.}
         lines: *texts
+        scores: {type: array, items: {$ref: "#/components/schemas/EvalResult"}, description: Of an eval that fell below its threshold.}
         gpus: {type: integer, description: "Held, which on an exclusive pool is whole nodes."}
         gpu_seconds: *number
         created_at: *known-time
@@ -247,11 +286,20 @@ components:
         client: {type: string, description: "`sglang`, `aiperf` or `guidellm`, whose own file was read."}
         synthetic_acceptance_length: *number
         shared_server: {type: object}
+        settings: *settings
+        repeats:
+          type: object
+          description: Where the row is the median of several runs. `spread` is their standard deviation over their mean.
+          required: [count, measure]
+          properties: {count: *integer, measure: *text, spread: *number, min: *number, max: *number}
+        repeat: {type: object, description: "Only with `repeats=all`.", required: [number, attempt_id, nodes], properties: {number: *integer, attempt_id: *integer, nodes: *texts}}
+        power_source: {type: string, description: "`nvml-energy-counter` or `sampled-power`, where the power fields are sweepd's own."}
+        power_note: {type: string, description: "Why there are no power figures, or why they are rough."}
         sweepd:
           type: object
           description: Only with `annotate`.
-          required: [point_id, key, arm, topology, sku]
-          properties: {point_id: *integer, key: *text, arm: *text, topology: *text, sku: *text, throughput_per_gpu: *maybe-number, interactivity: *maybe-number, score: *number}
+          required: [point_id, key, arm, topology, variant, sku]
+          properties: {point_id: *integer, key: *text, arm: *text, topology: *text, variant: *variant, sku: *text, throughput_per_gpu: *maybe-number, interactivity: *maybe-number, score: *number}
     EvalResult:
       description: A row of the kind `eval`.
       allOf:
@@ -259,18 +307,22 @@ components:
         - {type: object, required: [task, metric, score, threshold], properties: {task: *text, metric: *text, score: *number, threshold: *number}}
     Comparison:
       type: object
-      required: [sweep_id, with, threshold, simulated, counts, items]
+      required: [sweep_id, with, threshold, simulated, counts, findings, confirmable, notes, items]
       properties:
         sweep_id: *integer
         with: {type: array, items: *integer, description: "The baseline sweeps; empty when nothing is published yet."}
         threshold: *number
         simulated: *flag
         counts: {type: object, description: Items by verdict., additionalProperties: *integer}
+        findings: {type: object, description: Items by finding., additionalProperties: *integer}
+        confirmable: {type: boolean, description: More runs could decide some item.}
+        notes: {<<: *texts, description: How far the verdicts can be trusted.}
         items:
           type: array
           items:
             type: object
-            required: [key, kind, topology, sku, conc, verdict, point_id, baseline_point_id, baseline_sweep_id, measures]
+            required: [key, kind, arm, topology, variant, baseline_variant, settings, sku, conc, verdict, finding, deciding_measure, interval, noise, runs,
+              point_id, baseline_point_id, baseline_sweep_id, measures]
             properties:
               key: *text
               kind: *text
@@ -278,13 +330,107 @@ components:
               sku: *text
               conc: *maybe-integer
               verdict: {enum: [regressed, improved, unchanged, new, missing]}
+              finding: {enum: [better, worse, same, undecided]}
+              arm: *text
+              variant: *variant
+              baseline_variant: *maybe-text
+              settings: *settings
+              deciding_measure: {type: string, description: The one that `finding` and `interval` are of.}
+              interval: *interval
+              noise: {enum: [repeats, history, null], description: "Where it is null, the threshold decides the verdict."}
+              runs:
+                type: object
+                required: [current, baseline, history, set_aside]
+                properties:
+                  current: *integer
+                  baseline: *integer
+                  history: *integer
+                  set_aside:
+                    type: array
+                    description: Runs that were far slower than the rest of their side.
+                    items: {type: object, required: [side, attempt_id, nodes], properties: {side: {enum: [current, baseline]}, attempt_id: *integer, nodes: *texts}}
               point_id: *maybe-integer
               baseline_point_id: *maybe-integer
               baseline_sweep_id: *maybe-integer
               measures:
                 type: object
-                description: "`throughput_per_gpu` and `interactivity`, or `score`. A `change` of -0.1 is a fall of 10%."
-                additionalProperties: {type: object, required: [value, baseline, change], properties: {value: *maybe-number, baseline: *maybe-number, change: *maybe-number}}
+                description: "`throughput_per_gpu`, `interactivity` and `median_ttft`, which decides nothing; or `score`. A `change` of -0.1 is a fall of 10%."
+                additionalProperties: {type: object, required: [value, baseline, change, interval], properties: {value: *maybe-number, baseline: *maybe-number, change: *maybe-number, interval: *interval}}
+    Ranking:
+      type: object
+      description: The variants of one point, by falling throughput.
+      required: [key, topology, sku, conc, lead, interval, within_noise, variants]
+      properties:
+        key: *text
+        topology: *text
+        sku: *text
+        conc: *maybe-integer
+        lead: {type: number, description: Of the best over the next.}
+        interval: *interval
+        within_noise: {type: [boolean, "null"], description: Null with fewer than three runs.}
+        variants:
+          type: array
+          items:
+            type: object
+            required: [rank, point_id, variant, settings, throughput_per_gpu, min, max, change, interactivity, runs]
+            properties:
+              {rank: *integer, point_id: *integer, variant: *variant, settings: *settings, throughput_per_gpu: *number, min: *number, max: *number,
+                change: {type: number, description: Against the best.}, interactivity: *maybe-number, runs: *integer}
+    Search:
+      type: object
+      required: [key, arm, topology, variant, sku, settings, targets, range, best_conc, bracket, stopped, probes]
+      properties:
+        key: *text
+        arm: *text
+        topology: *text
+        variant: *variant
+        sku: *text
+        settings: *settings
+        targets: *targets
+        range: {type: array, items: *integer}
+        best_conc: {<<: *maybe-integer, description: The highest that has met all targets so far.}
+        bracket: {type: array, items: *maybe-integer, description: "`best_conc`, and the lowest above it that missed."}
+        stopped: {enum: [converged, none-passes, none-fails, budget, failed, cancelled, null]}
+        probes:
+          type: array
+          items:
+            type: object
+            required: [point_id, conc, outcome, values, throughput_per_gpu, reason]
+            properties:
+              point_id: *integer
+              conc: *integer
+              outcome: {enum: [pending, met, missed, out-of-memory, failed, cancelled]}
+              values: {type: object, description: Of the targets' metrics., additionalProperties: *maybe-number}
+              throughput_per_gpu: *maybe-number
+              reason: *maybe-text
+    HistoryEntry:
+      type: object
+      description: One result. Those with the same `curve` and `conc` form a series.
+      required: [key, topology, variant, sku, curve, conc, sweep_id, point_id, commit, pr, published, measured_at, image, runs, simulated, image_changed, step]
+      properties:
+        key: *text
+        topology: *text
+        variant: *variant
+        sku: *text
+        curve: *text
+        conc: *integer
+        sweep_id: *integer
+        point_id: *integer
+        commit: *maybe-text
+        pr: *maybe-integer
+        published: *flag
+        measured_at: *known-time
+        image: *text
+        runs: *integer
+        simulated: *flag
+        throughput_per_gpu: *maybe-number
+        interactivity: *maybe-number
+        median_ttft: *maybe-number
+        score: *number
+        task: *text
+        metric: *text
+        image_changed: *flag
+        step: {<<: *maybe-number, description: "A lasting change of throughput or score that begins here, as a share."}
     Coverage:
       type: object
       required: [identical, inputs_changed, changed, missing, failed, removed]
@@ -416,7 +562,12 @@ paths:
     get:
       summary: A sweep's valid results.
       x-role: viewer
-      parameters: [*id, *kind, {name: format, in: query, schema: {enum: [json, csv]}}, {name: annotate, in: query, schema: *flag}]
+      parameters:
+        - *id
+        - *kind
+        - &format {name: format, in: query, schema: {enum: [json, csv]}}
+        - {name: annotate, in: query, schema: *flag}
+        - {name: repeats, in: query, description: "Each point's median run, or all its runs.", schema: {enum: [median, all]}}
       responses:
         "200":
           description: The rows.
@@ -428,8 +579,46 @@ paths:
     get:
       summary: Compares with another sweep, by default with each recipe's last published results.
       x-role: viewer
-      parameters: [*id, {name: with, in: query, schema: *integer}, {name: threshold, in: query, schema: {type: number, default: 0.05}}]
+      parameters: [*id, &with {name: with, in: query, schema: *integer}, &threshold {name: threshold, in: query, schema: {type: number, default: 0.05}}]
       responses: {"200": {description: Point by point., content: {application/json: {schema: {$ref: "#/components/schemas/Comparison"}}}}, default: *problem}
+  /v1/sweeps/{id}/confirm:
+    post:
+      summary: Starts the next repeats of a comparison's undecided points, on both sides.
+      x-role: bot
+      parameters: [*id, *with, *threshold, *once]
+      responses:
+        "200":
+          description: The sweeps that run them. Ask again when they have ended; the list is empty once no more runs can help.
+          content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Sweep"}}}}}}
+        default: *problem
+  /v1/sweeps/{id}/variants:
+    get:
+      summary: Ranks the variants of a grid.
+      x-role: viewer
+      parameters: [*id]
+      responses:
+        "200": {description: Point by point., content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Ranking"}}}}}}}
+        default: *problem
+  /v1/sweeps/{id}/search:
+    get:
+      summary: A search's probes and answers.
+      x-role: viewer
+      parameters: [*id]
+      responses:
+        "200": {description: Arm by arm., content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Search"}}}}}}}
+        default: *problem
+  /v1/history:
+    get:
+      summary: A recipe's results across commits, from its latest `limit` sweeps. Experiments are left out.
+      x-role: viewer
+      parameters: [{name: key, in: query, required: true, schema: *text}, {name: conc, in: query, schema: *integer}, *sku, *kind, *limit, *format]
+      responses:
+        "200":
+          description: Series by series, oldest first.
+          content:
+            application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/HistoryEntry"}}}}}
+            text/csv: {}
+        default: *problem
   /v1/sweeps/{id}/estimate:
     get:
       summary: When the sweep should finish, from earlier durations of the same recipes.

@@ -2,6 +2,7 @@
 sweepd_library(sweepd_node process/*.cpp protocol/*.cpp diagnose/*.cpp jobs/*.cpp agent/*/*.cpp site/*.cpp
   transport/requests.cpp)
 sweepd_embed(sweepd_node logPatterns ${CMAKE_CURRENT_SOURCE_DIR}/diagnose/patterns.json)
+sweepd_embed(sweepd_node readEnergyScript ${CMAKE_CURRENT_SOURCE_DIR}/agent/worker/read_energy.py)
 target_link_libraries(sweepd_node PUBLIC sweepd_base)
 
 add_executable(sweepd-agent agent_main.cpp)

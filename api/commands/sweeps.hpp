@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <set>
 #include "api/commands/caller.hpp"
 #include "api/commands/interface.hpp"
 #include "store/model/point.hpp"
@@ -25,6 +26,9 @@ struct RecipeSummary {
   bool isServed = false;  ///< by some pool
 };
 
+/// How many more runs each point is to get.
+using ExtraRuns = std::map<PointId, int64_t>;
+
 class SweepCommands : public CommandInterface {
  public:
   /// The sweep keeps `body` as it was sent.
@@ -32,6 +36,8 @@ class SweepCommands : public CommandInterface {
   /// Gives the sweep that holds the reused results.
   virtual Sweep reuse(const Json& body, const Caller& caller) = 0;
 
+  /// Gives the sweeps that make those runs.
+  virtual std::set<SweepId> confirm(const ExtraRuns& wanted, const Caller& caller) = 0;
   virtual void cancel(SweepId sweep, const Caller& caller) = 0;
   virtual void cancel(PointId point, const Caller& caller) = 0;
   virtual void retry(SweepId sweep, const Caller& caller) = 0;

@@ -120,6 +120,10 @@ void addService(Series& series, Database& db, const ScrapeInputs& inputs) {
     series.counter("sweepd_reuse_requests_total", "Requests to reuse a sweep.",
                    {{"outcome", nameOf(outcome)}}, store::reuseRequests(db, outcome));
   }
+  for (const TuningPurpose purpose : allValues<TuningPurpose>()) {
+    series.counter("sweepd_tuning_runs_total", "Valid runs that repeat, vary, search or confirm.",
+                   {{"purpose", nameOf(purpose)}}, store::tuningRuns(db, purpose));
+  }
   for (const SweepState state : {SweepState::Queued, SweepState::Running}) {
     series.gauge("sweepd_sweeps", "Unfinished sweeps.", {{"state", nameOf(state)}},
                  store::countSweeps(db, state));

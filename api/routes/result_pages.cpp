@@ -15,8 +15,8 @@ size_t ResultPages::count() const { return (points_.size() + kPointsPerPage - 1)
 Json ResultPages::rowsOn(size_t page) const {
   const auto rest = std::span(points_).subspan(page * kPointsPerPage);
   return readers_->read([&](Database& db) {
-    return views::results(views::readResults(db, rest.first(std::min(rest.size(), kPointsPerPage))),
-                          annotate_);
+    return views::results(
+        db, views::readResults(db, rest.first(std::min(rest.size(), kPointsPerPage))), options_);
   });
 }
 

@@ -1,16 +1,17 @@
 #pragma once
 
 #include "api/http/message.hpp"
+#include "api/views/results.hpp"
 #include "store/sqlite/readers.hpp"
 
 namespace sweepd {
 
 /// A sweep's published rows, read a few points at a time, so that memory does not grow with the
-/// sweep. A point's result never changes, so the pages are all of one moment.
+/// sweep.
 class ResultPages {
  public:
-  ResultPages(Readers& readers, std::vector<PointId> points, bool annotate)
-      : readers_(&readers), points_(std::move(points)), annotate_(annotate) {}
+  ResultPages(Readers& readers, std::vector<PointId> points, views::RowOptions options)
+      : readers_(&readers), points_(std::move(points)), options_(options) {}
 
   [[nodiscard]] http::Response asJson() const;
   [[nodiscard]] http::Response asCsv() const;
@@ -21,7 +22,7 @@ class ResultPages {
 
   Readers* readers_;
   std::vector<PointId> points_;
-  bool annotate_;
+  views::RowOptions options_;
 };
 
 }  // namespace sweepd

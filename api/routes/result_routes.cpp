@@ -1,6 +1,14 @@
+#include "api/commands/body.hpp"
 #include "api/routes/result_pages.hpp"
 #include "api/routes/route.hpp"
+#include "api/views/common.hpp"
 #include "api/views/comparison.hpp"
+#include "api/views/findings.hpp"
+#include "api/views/history.hpp"
+#include "api/views/searches.hpp"
+#include "api/views/sweeps.hpp"
+#include "api/views/variants.hpp"
+#include "recipes/results/csv.hpp"
 
 namespace sweepd {
 namespace {
@@ -13,7 +21,8 @@ http::Response showResults(const Exchange& exchange) {
   const ResultPages pages(readers, readers.read([&](Database& db) {
     return store::pointsWithResults(db, findOrRefuse(db, id).id, kind);
   }),
-                          exchange.flag("annotate"));
+                          {.annotate = exchange.flag("annotate"),
+                           .showsAllRuns = exchange.choice("repeats", {"median", "all"}) == "all"});
   if (!wantsCsv) return pages.asJson();
   http::Response response = pages.asCsv();
   response.headers.emplace("Content-Disposition",
@@ -23,19 +32,64 @@ http::Response showResults(const Exchange& exchange) {
 
 double thresholdIn(const Exchange& exchange) {
   const auto written = exchange.text("threshold");
-  if (!written) return views::kDefaultThreshold;
+  if (!written) return tuning::kDefaultThreshold;
   const Json number = wire::parse<Json>(*written).value_or(Json());
   if (number.is_number() && number >= 0 && number <= 1) return number.get<double>();
   throw Refusal(Status::BadRequest, "`threshold` must be a share from 0 to 1, such as 0.05");
 }
 
-http::Response showComparison(const Exchange& exchange) {
+views::Comparison comparisonFor(const Exchange& exchange, Database& db) {
   const double threshold = thresholdIn(exchange);
+  return views::compareSweep(db, findOrRefuse(db, exchange.id<SweepId>()),
+                             exchange.idIn<SweepId>("with"), threshold);
+}
+
+http::Response showComparison(const Exchange& exchange) {
+  return exchange.view(
+      [&](Database& db) { return views::comparison(db, comparisonFor(exchange, db)); });
+}
+
+http::Response confirmComparison(const Exchange& exchange) {
+  Context& context = exchange.context;
+  // It takes its arguments as `compare` does, so one in the body must not pass unnoticed.
+  readBody(exchange.body(), [](Fields& /*fields*/) {});
+  const ExtraRuns wanted = context.readers.read(
+      [&](Database& db) { return comparisonFor(exchange, db).runsToConfirm(); });
+  const auto sweeps = context.sweeps.confirm(wanted, exchange.caller);
   return exchange.view([&](Database& db) {
-    const Sweep sweep = findOrRefuse(db, exchange.id<SweepId>());
-    return views::comparison(
-        views::compareSweep(db, sweep, exchange.idIn<SweepId>("with"), threshold));
+    Json items = Json::array();
+    for (const SweepId id : sweeps) items.push_back(views::sweep(db, db.get(id)));
+    return views::wholeList(std::move(items));
   });
+}
+
+http::Response showVariants(const Exchange& exchange) {
+  return exchange.view([&](Database& db) {
+    return views::variants(db, findOrRefuse(db, exchange.id<SweepId>()).id);
+  });
+}
+
+http::Response showSearches(const Exchange& exchange) {
+  return exchange.view(
+      [&](Database& db) { return views::searches(db, findOrRefuse(db, exchange.id<SweepId>())); });
+}
+
+http::Response showHistory(const Exchange& exchange) {
+  const auto key = exchange.text("key");
+  if (!key) throw Refusal(Status::BadRequest, "name a recipe with `key`");
+  const views::HistoryFilter filter{
+      .recipe = *key,
+      .conc = exchange.number("conc", 1),
+      .sku = exchange.text("sku"),
+      .kind = exchange.choice<PointKind>("kind").value_or(PointKind::Throughput),
+      .sweeps = exchange.limit()};
+  const bool wantsCsv = exchange.choice("format", {"json", "csv"}) == "csv";
+  Json rows =
+      exchange.context.readers.read([&](Database& db) { return views::history(db, filter); });
+  if (!wantsCsv) return http::json(views::wholeList(std::move(rows)));
+  return {.type = "text/csv; charset=utf-8",
+          .body = toCsv(rows),
+          .headers = {{"Content-Disposition", R"(attachment; filename="history.csv")"}}};
 }
 
 }  // namespace
@@ -44,6 +98,10 @@ Routes resultRoutes() {
   return {
       {"GET", "/v1/sweeps/{id}/results", Role::Viewer, showResults, http::Workload::Slow},
       {"GET", "/v1/sweeps/{id}/compare", Role::Viewer, showComparison, http::Workload::Slow},
+      {"POST", "/v1/sweeps/{id}/confirm", Role::Bot, confirmComparison},
+      {"GET", "/v1/sweeps/{id}/variants", Role::Viewer, showVariants, http::Workload::Slow},
+      {"GET", "/v1/sweeps/{id}/search", Role::Viewer, showSearches, http::Workload::Slow},
+      {"GET", "/v1/history", Role::Viewer, showHistory, http::Workload::Slow},
   };
 }
 

@@ -51,6 +51,7 @@ Json failureOf(const std::optional<Failure>& failure) {
           {"node", orNull(shown.node)},
           {"line", textOrNull(shown.line)},
           {"lines", shown.lines},
+          {"scores", shown.scores.is_null() ? Json::array() : shown.scores},
           {"advice", failure ? Json(traitsOf(shown.cause).advice) : Json()}};
 }
 

@@ -1,137 +1,195 @@
 #include "api/views/comparison.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "api/commands/refusal.hpp"
+#include "recipes/base/format.hpp"
+#include "store/queries/attempts.hpp"
+#include "store/queries/runs.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd::views {
 namespace {
 
+using tuning::Finding;
+
 /// A change of exactly the threshold must not pass it by a rounding error.
 constexpr double kRoundingMargin = 1e-12;
+constexpr int64_t kHistoryRuns = 16;
 
-/// Equal for results that are the same point of two sweeps. It leaves out the image and the flags,
-/// since those are what is being compared.
-std::string pairingKeyOf(const PointResult& result) {
-  const PointSpec& spec = result.point.spec;
-  const Measurement& measurement = result.measurement;
-  Strings parts{spec.key,
-                nameOf(spec.kind),
-                spec.row.describeTopology(),
-                textOf(measurement.json(), "conc"),
-                measurement.task(),
-                measurement.metric()};
-  for (const auto* key : {"isl", "osl", "scenario-type", "spec-decoding", "kv-offloading"}) {
-    parts.push_back(spec.row.text(key));
-  }
-  parts.push_back(textOf(dig(spec.row.json(), {"kv-offload-backend", "name"})));
-  return join(parts, "\n");
+ComparedMeasure compareMeasure(const ResultPair& pair, const std::string& name) {
+  const auto valueIn = [&](const std::optional<PointResult>& side) {
+    return side ? valueOf(side->measurement(), name) : std::nullopt;
+  };
+  ComparedMeasure measure{name, valueIn(pair.current), valueIn(pair.baseline)};
+  if (measure.value && measure.baseline && *measure.baseline > 0)
+    measure.change = *measure.value / *measure.baseline - 1;
+  return measure;
 }
 
-std::optional<double> valueIn(const std::optional<PointResult>& result, const std::string& name) {
-  if (!result) return std::nullopt;
-  const auto measures = measuresOf(result->measurement);
-  const auto measure = std::ranges::find(measures, name, &Measure::name);
-  return measure == measures.end() ? std::nullopt : measure->value;
+ComparedPoint comparePair(ResultPair pair) {
+  ComparedPoint point{std::move(pair)};
+  for (const auto& measure : measuresOf(point.either().measurement()))
+    point.measures.push_back(compareMeasure(point, measure.name));
+  point.ttft = compareMeasure(point, "median_ttft");
+  return point;
+}
+
+/// Runs of the baseline's point in other sweeps.
+std::vector<Run> historyBeside(Database& db, const PointResult& current,
+                               const PointResult& baseline) {
+  std::vector<Run> history;
+  if (std::max(current.runs.size(), baseline.runs.size()) >= tuning::kRunsForNoise) return history;
+  const Measurement& sample = baseline.measurement();
+  for (const Slot slot : store::runsOfLikePoints(db, baseline.point, kHistoryRuns)) {
+    const auto isIn = [&](const PointResult& side) {
+      return std::ranges::count(side.runs, slot, &Run::slot) > 0;
+    };
+    if (isIn(current) || isIn(baseline)) continue;
+    for (auto& measurement : store::resultIn(db, slot)) {
+      const bool isAlike =
+          isSameRow(measurement, sample) && measurement.isSimulated() == sample.isSimulated();
+      if (isAlike) history.push_back({slot, std::move(measurement)});
+    }
+  }
+  return history;
+}
+
+void estimateChanges(Database& db, std::vector<ComparedPoint>& points, double threshold) {
+  std::vector<tuning::Trial> trials;
+  std::vector<ComparedMeasure*> tried;
+  for (auto& point : points) {
+    if (!point.current || !point.baseline || point.either().point.spec.kind == PointKind::Eval)
+      continue;
+    const auto history = historyBeside(db, *point.current, *point.baseline);
+    point.historyRuns = history.size();
+    for (auto& measure : point.measures) {
+      tuning::Trial trial{
+          samplesOf(point.current->runs, measure.name),
+          samplesOf(point.baseline->runs, measure.name), samplesOf(history, measure.name),
+          tuning::noiseGroupOf(measure.name,
+                               point.either().measurement().concurrency().value_or(0))};
+      if (trial.current.empty() || trial.baseline.empty()) continue;
+      trials.push_back(std::move(trial));
+      tried.push_back(&measure);
+    }
+  }
+  const auto estimates = tuning::judgeTrials(trials, threshold);
+  for (size_t i = 0; i < tried.size(); ++i) tried[i]->estimate = estimates[i];
+}
+
+bool hasFailedEval(const ComparedPoint& point) {
+  return point.current && point.current->measurement().isBelowThreshold();
+}
+
+Verdict verdictOf(const ComparedMeasure& measure, double threshold) {
+  const tuning::Estimate& estimate = measure.estimate;
+  const double change = measure.change.value_or(0);
+  const bool fell =
+      estimate.noise ? estimate.finding == Finding::Worse : change < -threshold - kRoundingMargin;
+  const bool rose =
+      estimate.noise ? estimate.finding == Finding::Better : change > threshold + kRoundingMargin;
+  if (fell) return Verdict::Regressed;
+  return rose ? Verdict::Improved : Verdict::Unchanged;
 }
 
 Verdict verdictOf(const ComparedPoint& point, double threshold) {
+  if (hasFailedEval(point)) return Verdict::Regressed;
   if (!point.current) return Verdict::Missing;
   if (!point.baseline) return Verdict::New;
   Verdict verdict = Verdict::Unchanged;
   for (const auto& measure : point.measures) {
-    const double change = measure.change.value_or(0);
-    if (change < -threshold - kRoundingMargin) return Verdict::Regressed;
-    if (change > threshold + kRoundingMargin) verdict = Verdict::Improved;
+    const Verdict own = verdictOf(measure, threshold);
+    if (own == Verdict::Regressed) return own;
+    if (own == Verdict::Improved) verdict = own;
   }
   return verdict;
 }
 
-ComparedPoint comparePoint(std::optional<PointResult> current, std::optional<PointResult> baseline,
-                           double threshold) {
-  ComparedPoint point{.current = std::move(current), .baseline = std::move(baseline)};
-  for (const auto& [name, ignored] : measuresOf(point.either().measurement)) {
-    ComparedMeasure measure{name, valueIn(point.current, name), valueIn(point.baseline, name)};
-    if (measure.value && measure.baseline && *measure.baseline > 0) {
-      measure.change = *measure.value / *measure.baseline - 1;
-    }
-    point.measures.push_back(std::move(measure));
-  }
-  point.verdict = verdictOf(point, threshold);
-  return point;
+std::vector<PointResult> resultsToCompare(Database& db, SweepId sweep) {
+  auto results = readResults(db, sweep, LaterRuns::Included);
+  append(results, readFailedEvals(db, sweep));
+  return results;
 }
 
 /// The recipes whose results each sweep published last.
 std::map<SweepId, std::set<std::string>> lastPublishedFor(Database& db, const Sweep& sweep) {
   std::map<SweepId, std::set<std::string>> recipesBySweep;
   for (const auto& recipe : store::recipesOf(db, sweep.id)) {
-    if (const auto published = store::lastPublished(db, recipe, sweep.id)) {
+    if (const auto published = store::lastPublished(db, recipe, sweep.id))
       recipesBySweep[published->id].insert(recipe);
-    }
   }
   return recipesBySweep;
 }
 
-Json comparedPoint(const ComparedPoint& compared) {
-  Json measures = Json::object();
-  for (const auto& measure : compared.measures) {
-    measures[measure.name] = {{"value", orNull(measure.value)},
-                              {"baseline", orNull(measure.baseline)},
-                              {"change", orNull(measure.change)}};
-  }
-  const Point& point = compared.either().point;
-  return {{"key", point.spec.key},
-          {"kind", point.spec.kind},
-          {"topology", point.spec.row.describeTopology()},
-          {"sku", point.routing.sku},
-          {"conc", field(compared.either().measurement.json(), "conc")},
-          {"verdict", compared.verdict},
-          {"point_id", compared.current ? Json(compared.current->point.id) : Json()},
-          {"baseline_point_id", compared.baseline ? Json(compared.baseline->point.id) : Json()},
-          {"baseline_sweep_id", compared.baseline ? Json(compared.baseline->point.sweep) : Json()},
-          {"measures", std::move(measures)}};
+/// A result that one side reused from the other has nothing to be compared with.
+bool isOneMeasurement(const ComparedPoint& point) {
+  return point.current && point.baseline &&
+         point.current->point.measuredBy() == point.baseline->point.measuredBy();
 }
 
 }  // namespace
 
-const PointResult& ComparedPoint::either() const {
-  if (current) return *current;
-  if (baseline) return *baseline;
-  throw BrokenInvariant("a compared point has no result");
+const ComparedMeasure& ComparedPoint::decidingMeasure() const {
+  for (const Finding wanted :
+       {Finding::Worse, Finding::Better, Finding::Undecided, Finding::Same}) {
+    for (const auto& measure : measures) {
+      if (measure.change && measure.estimate.finding == wanted) return measure;
+    }
+  }
+  return measures.front();
+}
+
+bool ComparedPoint::isOpen() const {
+  return current && baseline && finding == Finding::Undecided &&
+         either().point.spec.kind == PointKind::Throughput;
 }
 
 int64_t Comparison::count(Verdict verdict) const {
   return std::ranges::count(points, verdict, &ComparedPoint::verdict);
 }
 
-std::vector<ComparedPoint> compareResults(std::vector<PointResult> current,
-                                          std::vector<PointResult> baseline, double threshold) {
-  std::multimap<std::string, PointResult> unpaired;
-  for (auto& result : baseline) {
-    std::string key = pairingKeyOf(result);
-    unpaired.emplace(std::move(key), std::move(result));
+Strings Comparison::notes() const {
+  int64_t unknown = 0;
+  int64_t undecided = 0;
+  int64_t fallen = 0;
+  for (const auto& point : points) {
+    if (!point.isOpen()) continue;
+    const ComparedMeasure& measure = point.decidingMeasure();
+    ++(measure.estimate.noise ? undecided : unknown);
+    if (measure.estimate.noise && measure.change < -threshold) ++fallen;
   }
+  Strings notes;
+  if (unknown > 0) {
+    notes.push_back(
+        fmt::format("The noise of {} of the points is unknown, so the threshold decides there and "
+                    "nothing is confirmed.",
+                    unknown));
+  }
+  if (undecided > 0) {
+    notes.push_back(
+        fmt::format("There are too few runs to decide {} of the points, and {} of those fell by "
+                    "more than the threshold.",
+                    undecided, fallen));
+  }
+  return notes;
+}
 
-  std::vector<ComparedPoint> points;
-  for (auto& result : current) {
-    const auto [first, end] = unpaired.equal_range(pairingKeyOf(result));
-    // Arms that differ only in their settings share a key, and are told apart by those.
-    const Environment settings = result.point.spec.row.additionalSettings();
-    auto partner = std::find_if(first, end, [&](const auto& other) {
-      return other.second.point.spec.row.additionalSettings() == settings;
-    });
-    if (partner == end) partner = first;
-    std::optional<PointResult> paired;
-    if (partner != end) paired = std::move(unpaired.extract(partner).mapped());
-    points.push_back(comparePoint(std::move(result), std::move(paired), threshold));
+ExtraRuns Comparison::runsToConfirm() const {
+  ExtraRuns extra;
+  for (const auto& point : points) {
+    if (!point.isOpen() || !point.current || !point.baseline) continue;
+    const auto look = tuning::nextLook(
+        std::min(std::ssize(point.current->runs), std::ssize(point.baseline->runs)));
+    for (const PointResult* side : {&*point.current, &*point.baseline}) {
+      const int64_t lacking = look.value_or(0) - std::ssize(side->runs);
+      if (lacking <= 0) continue;
+      int64_t& runs = extra[side->point.measuredBy()];
+      runs = std::max(runs, lacking);
+    }
   }
-  for (auto& [key, result] : unpaired) {
-    points.push_back(comparePoint(std::nullopt, std::move(result), threshold));
-  }
-  return points;
+  return extra;
 }
 
 Comparison compareSweep(Database& db, const Sweep& sweep, std::optional<SweepId> with,
@@ -141,9 +199,8 @@ Comparison compareSweep(Database& db, const Sweep& sweep, std::optional<SweepId>
   const auto readBaseline = [&](SweepId id) {
     if (findOrRefuse(db, id).status.simulated) comparison.isSimulated = true;
     comparison.baselines.push_back(id);
-    return readResults(db, id);
+    return resultsToCompare(db, id);
   };
-
   std::vector<PointResult> baseline;
   if (with) {
     baseline = readBaseline(*with);
@@ -154,20 +211,17 @@ Comparison compareSweep(Database& db, const Sweep& sweep, std::optional<SweepId>
       }
     }
   }
-  comparison.points = compareResults(readResults(db, sweep.id), std::move(baseline), threshold);
-  return comparison;
-}
 
-Json comparison(const Comparison& comparison) {
-  Json counts = Json::object();
-  for (const Verdict verdict : allValues<Verdict>()) {
-    counts[nameOf(verdict)] = comparison.count(verdict);
+  for (auto& pair : pairResults(resultsToCompare(db, sweep.id), baseline))
+    comparison.points.push_back(comparePair(std::move(pair)));
+  estimateChanges(db, comparison.points, threshold);
+  for (auto& point : comparison.points) {
+    point.finding = point.decidingMeasure().estimate.finding;
+    if (isOneMeasurement(point)) point.finding = Finding::Same;
+    if (hasFailedEval(point)) point.finding = Finding::Worse;
+    point.verdict = verdictOf(point, threshold);
   }
-  Json items = Json::array();
-  for (const auto& point : comparison.points) items.push_back(comparedPoint(point));
-  return {{"sweep_id", comparison.sweep},      {"with", comparison.baselines},
-          {"threshold", comparison.threshold}, {"simulated", comparison.isSimulated},
-          {"counts", std::move(counts)},       {"items", std::move(items)}};
+  return comparison;
 }
 
 }  // namespace sweepd::views

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "api/views/results.hpp"
+#include "api/commands/sweeps.hpp"
+#include "api/views/pairing.hpp"
+#include "recipes/tuning/findings.hpp"
 #include "store/model/sweep.hpp"
 
 namespace sweepd::views {
-
-/// A fall of more than this share is a regression.
-inline constexpr double kDefaultThreshold = 0.05;
 
 enum class Verdict { Regressed, Improved, Unchanged, New, Missing };
 
@@ -24,36 +23,39 @@ struct ComparedMeasure {
   std::optional<double> value;
   std::optional<double> baseline;
   std::optional<double> change;  ///< as a share of the baseline
+  tuning::Estimate estimate;
 };
 
-/// It has at least one of its two results.
-struct ComparedPoint {
-  std::optional<PointResult> current;
-  std::optional<PointResult> baseline;
-  Verdict verdict = Verdict::Unchanged;
+struct ComparedPoint : ResultPair {
+  /// Those that decide the verdict. TTFT is too noisy to be one.
   std::vector<ComparedMeasure> measures;
+  ComparedMeasure ttft;
+  size_t historyRuns = 0;
+  tuning::Finding finding = tuning::Finding::Undecided;
+  Verdict verdict = Verdict::Unchanged;
 
-  [[nodiscard]] const PointResult& either() const;
+  /// The one that the finding rests on.
+  [[nodiscard]] const ComparedMeasure& decidingMeasure() const;
+  /// More runs could decide it.
+  [[nodiscard]] bool isOpen() const;
 };
 
 struct Comparison {
   SweepId sweep;
   std::vector<SweepId> baselines;
-  double threshold = kDefaultThreshold;
+  double threshold = tuning::kDefaultThreshold;
   bool isSimulated = false;
   std::vector<ComparedPoint> points;
 
   [[nodiscard]] int64_t count(Verdict verdict) const;
+  /// Sentences on how far its verdicts can be trusted.
+  [[nodiscard]] Strings notes() const;
+  /// What each side of the open points needs for its next look.
+  [[nodiscard]] ExtraRuns runsToConfirm() const;
 };
-
-/// Pairs the results of the same points. Pure.
-std::vector<ComparedPoint> compareResults(std::vector<PointResult> current,
-                                          std::vector<PointResult> baseline, double threshold);
 
 /// Against the sweep `with`, or else against each recipe's last published results.
 Comparison compareSweep(Database& db, const Sweep& sweep, std::optional<SweepId> with,
                         double threshold);
-
-Json comparison(const Comparison& comparison);
 
 }  // namespace sweepd::views

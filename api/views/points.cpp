@@ -1,8 +1,10 @@
 #include "api/views/points.hpp"
 
 #include "api/views/attempts.hpp"
+#include "api/views/runs.hpp"
 #include "api/views/waiting.hpp"
 #include "store/queries/attempts.hpp"
+#include "store/queries/runs.hpp"
 
 namespace sweepd::views {
 
@@ -20,7 +22,9 @@ Json point(Database& db, const Point& point, const WaitExplainer& explainWait, T
             {"blame", orNull(status.blame)},
             {"advice", status.cause ? Json(traitsOf(*status.cause).advice) : Json()}};
   view.update(plannedPoint(point));
-  view.update({{"source", resultSource(status.source)},
+  view.update({{"runs", store::runsOf(db, point.measuredBy()).size()},
+               {"confirms", orNull(point.spec.confirms)},
+               {"source", resultSource(status.source)},
                {"queued_at", timestamp(status.queuedAt)},
                {"ended_at", timestamp(status.endedAt)},
                {"attempts", std::move(attemptViews)}});
@@ -39,6 +43,9 @@ Json plannedPoint(const Point& point) {
           {"gpus", spec.gpus},
           {"nodes", point.routing.nodes},
           {"priority", point.status.priority},
+          {"repeats", spec.plan.repeats},
+          {"settings", settingsOf(point).json()},
+          {"variant", settingsOf(point).describe()},
           {"row", spec.row.json()}};
 }
 

@@ -1,59 +1,65 @@
 #include "api/views/results.hpp"
 
+#include <algorithm>
+
 #include "api/views/points.hpp"
-#include "store/queries/attempts.hpp"
-#include "store/queries/sweeps.hpp"
 
 namespace sweepd::views {
 namespace {
 
-Json annotationOf(const PointResult& result) {
-  const Point& point = result.point;
-  Json view{{"point_id", point.id},
-            {"key", point.spec.key},
-            {"arm", point.spec.arm.digest()},
-            {"topology", point.spec.row.describeTopology()},
-            {"sku", point.routing.sku}};
-  for (const auto& measure : measuresOf(result.measurement)) {
-    view[measure.name] = orNull(measure.value);
-  }
+Json annotationOf(const Point& point, const Measurement& measurement) {
+  Json view{{"point_id", point.id}};
+  view.update(curveOf(point));
+  for (const auto& measure : measuresOf(measurement)) view[measure.name] = orNull(measure.value);
   return view;
+}
+
+Json spreadOf(const PointResult& result) {
+  const std::string measure = measuresOf(result.measurement()).front().name;
+  const tuning::Samples samples = samplesOf(result.runs, measure);
+  Json view{{"count", result.runs.size()}, {"measure", measure}};
+  if (samples.empty()) return view;
+  view.update({{"spread", tuning::deviationOf(samples) / tuning::meanOf(samples)},
+               {"min", std::ranges::min(samples)},
+               {"max", std::ranges::max(samples)}});
+  return view;
+}
+
+Json rowOf(const Point& point, const Measurement& measurement, const RowOptions& options) {
+  Json row = measurement.json();
+  if (point.is(PointState::Reused)) row["reused_from"] = resultSource(point.status.source);
+  if (const auto settings = settingsOf(point); !settings.empty()) row["settings"] = settings.json();
+  if (options.annotate) row["sweepd"] = annotationOf(point, measurement);
+  return row;
 }
 
 }  // namespace
 
-std::vector<PointResult> readResults(Database& db, SweepId sweep, std::optional<PointKind> kind) {
-  return readResults(db, store::pointsWithResults(db, sweep, kind));
-}
-
-std::vector<PointResult> readResults(Database& db, std::span<const PointId> points) {
-  std::vector<PointResult> results;
-  for (const PointId id : points) {
-    const Point point = db.get(id);
-    for (auto& measurement : store::resultOf(db, point)) {
-      results.push_back({point, std::move(measurement)});
-    }
-  }
-  return results;
-}
-
-std::vector<Measure> measuresOf(const Measurement& measurement) {
-  if (measurement.score()) return {{"score", measurement.score()}};
-  return {{"throughput_per_gpu", measurement.throughputPerGpu()},
-          {"interactivity", measurement.interactivity()}};
-}
-
-Json results(const std::vector<PointResult>& results, bool annotate) {
+Json results(Database& db, const std::vector<PointResult>& results, const RowOptions& options) {
   Json rows = Json::array();
   for (const auto& result : results) {
-    Json row = result.measurement.json();
-    if (result.point.is(PointState::Reused)) {
-      row["reused_from"] = resultSource(result.point.status.source);
+    if (!options.showsAllRuns) {
+      rows.push_back(rowOf(result.point, result.measurement(), options));
+      if (result.runs.size() > 1) rows.back()["repeats"] = spreadOf(result);
+      continue;
     }
-    if (annotate) row["sweepd"] = annotationOf(result);
-    rows.push_back(std::move(row));
+    int64_t number = 0;
+    for (const auto& [slot, measurement] : result.runs) {
+      rows.push_back(rowOf(result.point, measurement, options));
+      rows.back()["repeat"] = {{"number", ++number},
+                               {"attempt_id", slot.attempt},
+                               {"nodes", db.get(slot.attempt).status.nodes}};
+    }
   }
   return rows;
+}
+
+Json curveOf(const Point& point) {
+  return {{"key", point.spec.key},
+          {"arm", point.spec.arm.digest()},
+          {"topology", point.spec.row.describeTopology()},
+          {"variant", settingsOf(point).describe()},
+          {"sku", point.routing.sku}};
 }
 
 }  // namespace sweepd::views

@@ -33,6 +33,7 @@ Json sweepWith(const Sweep& sweep, const PointCounts& counts) {
   view["actor"] = spec.actor;
   view["request"] = spec.request.json();
   view["scope"] = spec.scope;
+  view["experiment"] = spec.request.isExperiment();
   view["canary"] = spec.canary;
   view["fail_fast"] = spec.failFast;
   view["superseded_by"] = orNull(status.supersededBy);

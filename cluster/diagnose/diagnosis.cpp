@@ -100,9 +100,10 @@ bool Diagnosis::isOutweighed(const Finding& finding) const {
   if (signature.fatal || signature.tier == tier::kScheduler || signature.tier == tier::kResult) {
     return false;
   }
-  const bool isOfSingleRequests =
+  const bool isVagueHint =
       signature.tier >= tier::kHint &&
       (signature.cause == Cause::RequestsFailed || signature.cause == Cause::Unknown);
+  const bool isOfSingleRequests = isVagueHint || signature.cause == Cause::KvTransfer;
   if (isOfSingleRequests && refused_ > 0) return !refusesMany();
   return answered_ - finding.answeredWhenLastSeen >= kAnswersOfRecovery;
 }
@@ -220,9 +221,9 @@ std::optional<Diagnosis::Finding> Diagnosis::dropSurvived(
   std::erase_if(findings_, [&](const auto& entry) {
     const Finding& finding = entry.second;
     if (finding.signature->fatal || !isSurvivedTier(finding.signature->tier)) return false;
-    if (announcedReady_ && finding.failure.cause == Cause::RequestsFailed && refusesMany()) {
-      return false;
-    }
+    const Cause cause = finding.failure.cause;
+    const bool failsRequests = cause == Cause::RequestsFailed || cause == Cause::KvTransfer;
+    if (announcedReady_ && failsRequests && refusesMany()) return false;
     if (!gravest || finding.outranks(*gravest)) gravest = finding;
     return true;
   });

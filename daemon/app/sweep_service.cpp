@@ -11,6 +11,8 @@ namespace {
 
 /// As the rest of a sentence about the sweep.
 std::optional<std::string> whyNotPublishable(const Sweep& sweep) {
+  if (sweep.spec.request.isExperiment())
+    return "is an experiment, whose results are never published";
   if (!sweep.is(SweepState::Succeeded)) {
     return fmt::format(
         "is {}, and only a sweep that succeeded is published; reuse it with `partial` to publish a "

@@ -15,6 +15,9 @@ class SweepService final : public SweepCommands {
   Sweep reuse(const Json& body, const Caller& caller) override {
     return intake_.reuse(body, caller);
   }
+  std::set<SweepId> confirm(const ExtraRuns& wanted, const Caller& caller) override {
+    return intake_.confirm(wanted, caller);
+  }
   void cancel(SweepId id, const Caller& caller) override;
   void cancel(PointId id, const Caller& caller) override;
   void retry(SweepId id, const Caller& caller) override;

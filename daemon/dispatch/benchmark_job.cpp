@@ -65,6 +65,7 @@ ProcessSpec processFor(const Launch& launch, const Point& point, const Layout& l
                       .worker = placement.worker,
                       .rank = placement.rank,
                       .ready = readinessOfProcess(launch, point, layout, placement)};
+  for (const auto& [name, value] : point.spec.plan.settings.environment()) process.env.erase(name);
   for (const auto& port : service.ports) process.ports.push_back(variableName(port));
   for (const auto& [port, span] : service.portSpans) process.portSpans[variableName(port)] = span;
   process.stepArguments = service.srunArguments;

@@ -53,7 +53,8 @@ Environment chosenVariables(const Assignment& assignment, const Point& point) {
   const Pool& pool = assignment.pool;
   Environment env = point.spec.plan.flags;
   for (const Environment& layer :
-       {pool.caches, pool.env, assignment.launch.env, point.spec.row.additionalSettings()}) {
+       {pool.caches, pool.env, assignment.launch.env, point.spec.row.additionalSettings(),
+        point.spec.plan.settings.environment()}) {
     overlay(env, layer);
   }
   return env;

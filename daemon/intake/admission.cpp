@@ -17,6 +17,8 @@
 #include "recipes/results/eval.hpp"
 #include "recipes/review/review.hpp"
 #include "recipes/srt/node_count.hpp"
+#include "recipes/srt/reference.hpp"
+#include "recipes/tuning/experiment.hpp"
 
 namespace sweepd {
 namespace {
@@ -77,10 +79,13 @@ class Admission {
         launches_(launchesFor(config, catalog, problems_)),
         priorities_(catalog, problems_) {}
 
-  void add(const MatrixRow& entry) {
+  /// `variation` is null for a row as it was planned.
+  void add(const MatrixRow& entry, const tuning::Variation* variation = nullptr) {
     const Row& row = entry.row;
+    const tuning::Settings settings =
+        variation == nullptr ? tuning::Settings() : variation->settings;
     const std::string measurementKey = row.measurementKey();
-    const bool isNew = measurements_.insert(sha256(measurementKey)).second;
+    const bool isNew = measurements_.insert(sha256(measurementKey + settings.key())).second;
     if (!isNew) return;
 
     const std::string& key = entry.recipe->key;
@@ -90,7 +95,7 @@ class Admission {
     }
     Point point{.spec = {.key = key,
                          .kind = row.kind(),
-                         .arm = Arm::of(key, row),
+                         .arm = Arm::of(key, row, settings.key()),
                          .bucket = planBucket(row),
                          .conc = row.isEval() ? std::ranges::max(row.evalConcurrencies())
                                               : row.highestConcurrency(),
@@ -98,16 +103,20 @@ class Admission {
                          .gpus = row.gpus()},
                 .status = {.priority = request_.priority.value_or(
                                priorities_.score(row, request_.labels))}};
-    reviewRecipeFiles(catalog_, entry, request_.options.rules, problems_);
+    reviewRecipeFiles(catalog_, variation == nullptr ? entry : *variation->planned,
+                      request_.options.rules, problems_);
 
     // Without a launch the point is checked all the same, so that one refusal names every cause.
-    const srt::LaunchChoice choice = chooseLaunchFor(entry);
+    const srt::LaunchChoice choice =
+        variation == nullptr ? chooseLaunchFor(entry) : chooseLaunchFor(entry, *variation);
     const Launch none;
     const Launch& listed = choice.launch == nullptr ? none : *choice.launch;
     const auto bound =
         choice.recipe ? std::optional(withRecipe(listed, *choice.recipe)) : std::nullopt;
     const Launch& launch = bound ? *bound : listed;
     point.spec.plan = planFor(entry, listed);
+    point.spec.plan.settings = settings;
+    if (variation != nullptr) point.spec.plan.search = variation->search;
     reportUnder(key, [&] { point.routing = routePoint(config_, launch, point.spec); });
     if (choice.launch != nullptr) {
       reportUnder(key, [&] {
@@ -130,11 +139,14 @@ class Admission {
       problems_.error(fmt::format("a sweep takes at most {} points", kMaxRows));
     }
     problems_.throwIfErrors();
+    const bool isExperiment = request_.body.isExperiment();
+    if (isExperiment && request_.pr)
+      problems_.warn({}, "pr", "an experiment belongs to no pull request, so this is ignored");
     draft_.warnings = problems_.all();
 
     const bool hasSweepCanary = request_.canary == CanaryMode::Passed;
     if (hasSweepCanary) rankCanaries(draft_.points, request_.options.rules);
-    draft_.sweep.spec = {.pr = request_.pr,
+    draft_.sweep.spec = {.pr = isExperiment ? std::nullopt : request_.pr,
                          .root = catalog_.root(),
                          .request = request_.body,
                          .canary = request_.canary,
@@ -193,6 +205,29 @@ class Admission {
     return choice;
   }
 
+  /// A recipe's variant fits the row as it was planned, and is changed afterwards.
+  srt::LaunchChoice chooseLaunchFor(const MatrixRow& entry, const tuning::Variation& variation) {
+    const std::string& key = entry.recipe->key;
+    srt::LaunchChoice choice = chooseLaunchFor(*variation.planned);
+    if (choice.launch == nullptr) return choice;
+    if (choice.launch->compilesRecipe() && choice.recipe) {
+      reportUnder(key, [&] { tuning::applyToRecipe(variation, choice.recipe->content); });
+      return choice;
+    }
+    if (choice.launch->submitsJobs && recipeToRun(entry.row)) {
+      problems_.error({}, key,
+                      "its launch hands its recipe to srtctl as it is, so nothing can be changed; "
+                      "use `preset: srt-recipe`");
+      return choice;
+    }
+    if (!variation.settings.arguments().empty()) {
+      problems_.error(
+          {}, key,
+          "`args` are engine flags of an srt-recipe, and its launch compiles none; use `env`");
+    }
+    return chooseLaunchFor(entry);
+  }
+
   void warnOfDoubts(const Point& point, const BoundRecipe& recipe) {
     for (const auto& name : point.routing.pools.names()) {
       for (const auto& doubt : doubtsOn(*config_.pool(name), recipe, point.spec.row)) {
@@ -211,7 +246,8 @@ class Admission {
     PointPlan plan{.statedNodes = row.nodeCount() ? row.nodeCount() : entry.deployment->numNodes,
                    .sharesServer = launch.shareServer,
                    .extraFields = config_.extraFields,
-                   .launchIsFromRevision = isFromRevision(launch)};
+                   .launchIsFromRevision = isFromRevision(launch),
+                   .repeats = request_.repeats};
     if (request_.rows) append(plan.extraFields, unknownFields(row, config_.extraFields));
     if (!plan.statedNodes && row.isMultinode() && launch.submitsJobs) {
       reportUnder(entry.recipe->key,
@@ -245,10 +281,13 @@ class Admission {
 
     const std::tuple source{&listed, entry.deployment, point.kind};
     // Given rows may share a deployment and differ in anything.
-    const bool isAsBefore = last_ && last_->source == source && !launch.recipe && !request_.rows;
+    const bool isAsBefore = last_ && last_->source == source && !launch.recipe && !request_.rows &&
+                            point.plan.settings.empty();
     if (!last_ || !isAsBefore) {
       Identity identity = identityOf(catalog_, entry, launch);
       identity.flags = point.plan.flags;
+      for (const auto& [name, value] : point.plan.settings.json().items())
+        identity.flags[name] = textOf(value);
       identity.acceptance = point.plan.acceptanceLength.value_or(0);
       identity.inputs = digests.inputs;
       last_ = {source, addBlob(identity), IdentityHasher(identity)};
@@ -298,9 +337,20 @@ Draft admit(const Config& config, const Catalog& catalog, const Plan& plan,
 Draft admit(const Config& config, const Catalog& catalog, const RowSource& rows,
             const SweepRequest& request, const Overflow& overflow) {
   Admission admission(config, catalog, request, overflow);
-  rows([&](const Matrix& piece) {
-    for (const auto& entry : piece) admission.add(entry);
-  });
+  if (request.experiment.empty()) {
+    rows([&](const Matrix& piece) {
+      for (const auto& entry : piece) admission.add(entry);
+    });
+    return std::move(admission).finish();
+  }
+
+  Matrix planned;
+  rows([&](const Matrix& piece) { append(planned, piece); });
+  for (const auto& variation : tuning::variationsOf(planned, request.experiment, kMaxRows)) {
+    MatrixRow entry = *variation.planned;
+    entry.row = variation.row;
+    admission.add(entry, &variation);
+  }
   return std::move(admission).finish();
 }
 

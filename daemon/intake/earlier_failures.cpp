@@ -12,9 +12,9 @@ constexpr int64_t kMostRecalledByName = 10;
 void recallFailures(Database& db, Draft& draft) {
   int64_t count = 0;
   for (auto& point : draft.points) {
-    // Points that share a server start together.
-    const auto failed =
-        point.spec.plan.sharesServer ? std::nullopt : store::lastFailed(db, point.spec.digest);
+    // Points that share a server start together, and a search chooses its own order.
+    const bool hasOwnOrder = point.spec.plan.sharesServer || point.spec.plan.search;
+    const auto failed = hasOwnOrder ? std::nullopt : store::lastFailed(db, point.spec.digest);
     if (!failed) continue;
     const EarlierFailure earlier{failed->sweep, failed->status.cause.value_or(Cause::Unknown),
                                  failed->status.wasReady};

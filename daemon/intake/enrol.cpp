@@ -4,6 +4,8 @@
 #include "recipes/base/format.hpp"
 #include "recipes/results/eval.hpp"
 #include "store/queries/attempts.hpp"
+#include "store/queries/probes.hpp"
+#include "store/queries/runs.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -89,6 +91,7 @@ Strings objectionsToResult(Database& db, const Config& config, const Point& plan
     if (thresholds && !reachThresholds(measurements, *thresholds)) {
       objections.emplace_back("eval threshold");
     }
+    if (planned.spec.plan.repeats > source.spec.plan.repeats) objections.emplace_back("repeats");
     return objections;
   } catch (const MissingRecord&) {
     return {"stored result"};
@@ -160,14 +163,17 @@ int64_t reopen(Transaction& transaction, Sweep sweep, const std::vector<PointId>
   std::vector<Point> points;
   points.reserve(ids.size());
   for (const PointId id : ids) points.push_back(transaction.db().get(id));
-  std::erase_if(points,
-                [](const Point& point) { return point.isUnfinished() || point.hasResult(); });
+  std::erase_if(points, [&](const Point& point) {
+    return point.isUnfinished() || point.hasResult() ||
+           store::isMissByFailure(transaction.db(), point);
+  });
   if (points.empty()) return 0;
 
   transaction.reopenSweep(sweep);
   for (auto& point : points) {
-    if (const auto late = store::findResult(transaction.db(), point.id)) {
-      transaction.succeedPoint(point, *late);
+    const auto runs = store::runsOf(transaction.db(), point.id);
+    if (std::ssize(runs) >= point.spec.plan.repeats) {
+      transaction.succeedPoint(point, runs.back());
       continue;
     }
     PointStatus& status = point.status;

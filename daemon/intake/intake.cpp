@@ -1,7 +1,9 @@
 #include "daemon/intake/intake.hpp"
 
 #include "api/commands/refusal.hpp"
+#include "daemon/intake/confirmation.hpp"
 #include "daemon/intake/earlier_failures.hpp"
+#include "daemon/intake/first_probes.hpp"
 #include "daemon/intake/freezing.hpp"
 #include "daemon/intake/reuse.hpp"
 #include "daemon/state/batches.hpp"
@@ -80,7 +82,8 @@ Submitted Intake::submit(const Json& body, const Caller& caller) {
 }
 
 bool Intake::mayBeStaged(const SweepRequest& request) {
-  if (request.isDryRun || request.canary == CanaryMode::Passed) return false;
+  if (request.isDryRun || request.canary == CanaryMode::Passed || request.experiment.search)
+    return false;
   if (!request.pr || request.fresh) return true;
   return !state_.read([&](Database& db) { return store::newestSweep(db, request.pr); });
 }
@@ -92,6 +95,7 @@ Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
   Draft& draft = planned.draft;
   staged.complete(draft);
   state_.read([&](Database& db) {
+    if (request.experiment.search) chooseFirstProbes(db, draft);
     recallFailures(db, draft);
     return true;
   });
@@ -159,6 +163,29 @@ void Intake::retry(SweepId id, std::optional<PointId> point, const Caller& calle
     });
   }
   state_.wakeups().wake();
+}
+
+std::set<SweepId> Intake::confirm(const ExtraRuns& wanted, const Caller& caller) {
+  const std::scoped_lock turn(mutex_);
+  Confirmations planned = state_.read([&](Database& db) { return planConfirmations(db, wanted); });
+  for (const auto& [original, draft] : planned.drafts)
+    freezeAgain(*state_.config(), draft.sweep, fmt::format("sweep {}", original));
+
+  std::set<SweepId> sweeps = planned.underWay;
+  state_.write([&](Transaction& transaction) {
+    for (auto& [original, draft] : planned.drafts) {
+      draft.sweep.spec.actor = caller.name;
+      const SweepId id = enrol(transaction, draft, {}).id;
+      // The pools may have changed since the first runs.
+      for (auto& point : store::listPoints(transaction.db(), {.sweep = id}))
+        transaction.rerouteOrFail(point);
+      transaction.access().audit(caller.nameInAudit(), "confirm",
+                                 fmt::format("sweep {}", original));
+      sweeps.insert(id);
+    }
+  });
+  state_.wakeups().wake();
+  return sweeps;
 }
 
 void Intake::runExclusively(const std::function<void()>& action) {

@@ -22,6 +22,8 @@ class Intake {
   /// All that has no result, unless a point is named.
   void retry(SweepId id, std::optional<PointId> point, const Caller& caller);
 
+  std::set<SweepId> confirm(const ExtraRuns& wanted, const Caller& caller);
+
   /// For retention, which must not delete what a sweep that is being taken in relies on.
   void runExclusively(const std::function<void()>& action);
 

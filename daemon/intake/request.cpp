@@ -1,6 +1,7 @@
 #include "daemon/intake/request.hpp"
 
 #include "api/commands/body.hpp"
+#include "daemon/intake/experiment_request.hpp"
 
 namespace sweepd {
 namespace {
@@ -31,13 +32,15 @@ CanaryMode canaryByLabels(const LabelScope& labels) {
   return labels.canary ? CanaryMode::Passed : CanaryMode::None;
 }
 
+constexpr int64_t kMostRepeats = 100;
+
 }  // namespace
 
 SweepScope SweepRequest::scope() const {
   if (options.evalsOnly) return SweepScope::EvalsOnly;
   if (isFast) return SweepScope::AgentxFast;
   if (options.trim) return SweepScope::Trimmed;
-  return options.conc.empty() ? SweepScope::Full : SweepScope::Filtered;
+  return options.conc.empty() && !body.isExperiment() ? SweepScope::Full : SweepScope::Filtered;
 }
 
 SweepRequest parseSweepRequest(const Json& body) {
@@ -71,6 +74,14 @@ SweepRequest parseSweepRequest(const Json& body) {
     request.fresh = fields.flag("fresh");
     if (fields.has("priority")) request.priority = readPriority(fields);
     request.isDryRun = fields.flag("dry_run");
+
+    request.repeats = fields.positive("repeats", kMostRepeats).value_or(1);
+    request.experiment = readExperiment(fields);
+    if (request.experiment.search) {
+      // A search's first probe is its canary, and a miss is no failure.
+      request.canary = CanaryMode::None;
+      request.failFast = false;
+    }
   });
   return request;
 }

@@ -4,6 +4,7 @@
 
 #include "recipes/changelog/labels.hpp"
 #include "recipes/changelog/plan.hpp"
+#include "recipes/tuning/experiment.hpp"
 #include "store/model/sweep.hpp"
 
 namespace sweepd {
@@ -23,6 +24,8 @@ struct SweepRequest {
   bool fresh = false;
   std::optional<double> priority;
   bool isDryRun = false;
+  int64_t repeats = 1;
+  tuning::Experiment experiment;
   StoredRequest body;
 
   [[nodiscard]] SweepScope scope() const;

@@ -74,6 +74,8 @@ Refusal refusalForGaps(const ReuseSummary& summary, size_t plannedPoints) {
 std::optional<std::string> whyNotReusable(const Sweep& sweep, const PointCounts& counts) {
   using enum SweepScope;
   if (sweep.isActive()) return "is not finished";
+  if (sweep.spec.request.isExperiment())
+    return "is an experiment, and so no measurement of a commit";
   if (contains(std::array{Trimmed, EvalsOnly, AgentxFast}, sweep.spec.scope)) {
     return fmt::format("is {}, and so no full measurement", sweep.spec.scope);
   }

@@ -48,6 +48,8 @@ bool failedOnWeights(const Point& failed) {
 }
 
 bool wouldRepeat(const Point& point, const Point& failed, const ArmRecord& record) {
+  // A search finds out for itself what lighter loads do.
+  if (point.spec.plan.search && point.spec.conc < failed.spec.conc) return false;
   if (failedOnWeights(failed)) return true;
   // Failures under load say nothing of lighter loads.
   const bool isAsHeavy = point.spec.conc >= failed.spec.conc;

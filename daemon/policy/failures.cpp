@@ -112,7 +112,8 @@ Failure explainInvalidResult(const Failure& judged, const Attempt& attempt,
           .lines = std::move(lines),
           .line = judged.message,
           .phase = phases::kResult,
-          .node = firstOf(attempt.status.nodes)};
+          .node = firstOf(attempt.status.nodes),
+          .scores = judged.scores};
 }
 
 Failure explainFailedPrerequisite(Prerequisite::Kind kind, Failure failure) {

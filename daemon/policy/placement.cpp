@@ -27,7 +27,10 @@ Strings nodesToExclude(const Point& point, const PoolNodes& nodes) {
   Strings excluded;
   for (const auto& quarantine : nodes.quarantines) excluded.push_back(quarantine.node);
   Strings avoided = nodesToAvoidFor(point);
-  if (!point.status.mayRunAnywhere) append(avoided, nodes.suspects);
+  if (!point.status.mayRunAnywhere) {
+    append(avoided, nodes.suspects);
+    append(avoided, point.status.measuredOn);
+  }
   for (const auto& node : avoided) {
     if (std::ssize(excluded) >= nodes.spare) break;
     if (!contains(excluded, node)) excluded.push_back(node);

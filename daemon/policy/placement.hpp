@@ -14,8 +14,8 @@ struct PoolNodes {
   Strings suspects;
 };
 
-/// The quarantined nodes and, while there are spare ones, those that the point has failed on and
-/// the suspects.
+/// The quarantined nodes and, while there are spare ones, those that the point has failed on, the
+/// suspects, and those of its earlier repeats.
 Strings nodesToExclude(const Point& point, const PoolNodes& nodes);
 
 }  // namespace sweepd

@@ -2,6 +2,7 @@
 
 #include "store/queries/attempts.hpp"
 #include "store/queries/fleet.hpp"
+#include "store/queries/runs.hpp"
 
 namespace sweepd {
 namespace {
@@ -71,7 +72,7 @@ void recoverRecord(Transaction& transaction, RecoveryRecord record) {
     Point point = db.get(result.point);
     transaction.restoreResult(slot, result.rows);
     transaction.linkPoint(point, slot);
-    transaction.succeedPoint(point, slot);
+    transaction.recordRun(point, slot);
   }
   for (const auto& served : store::pointsOf(db, attempt.id)) {
     Point point = db.get(served.point);
@@ -92,9 +93,10 @@ void writeRecoveryRecord(DaemonState& state, const Attempt& attempt, const fs::p
     std::vector<RecordedResult> results;
     for (const auto& [slot, id] : store::pointsOf(db, attempt.id)) {
       const Point point = db.get(id);
-      if (!point.is(PointState::Succeeded) || point.status.attempt != attempt.id) continue;
+      if (point.is(PointState::Reused) || !store::hasResult(db, {attempt.id, slot})) continue;
       Json rows = Json::array();
-      for (const auto& measurement : store::resultOf(db, point)) rows.push_back(measurement.json());
+      for (const auto& measurement : store::resultIn(db, {attempt.id, slot}))
+        rows.push_back(measurement.json());
       results.push_back({slot, id, point.spec.digest, std::move(rows)});
     }
     return results;

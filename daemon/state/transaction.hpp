@@ -59,7 +59,9 @@ class Transaction {
   void dispatchPoint(Point& point, Slot slot);
   /// Its job has started or reached another phase.
   void advancePoint(Point& point, PointState state, bool serverIsReady);
-  /// Gives it the stored result of the slot.
+  /// Gives it the stored result of the slot. It succeeds, or is queued for its next repeat.
+  void recordRun(Point& point, Slot slot);
+  /// With the last of its runs, all of which are stored.
   void succeedPoint(Point& point, Slot slot);
   void failPoint(Point& point, Cause cause, Blame blame, const std::string& reason);
   /// For a fault of its stored records, which says nothing of its recipe or its siblings.
@@ -137,6 +139,8 @@ class Transaction {
   void skipWaiting(SweepId sweep, const std::optional<std::string>& bucket,
                    const std::string& reason);
   void updateSweepState(Sweep& sweep);
+  /// Adds the probes that are due.
+  void continueSearch(SweepId sweep, const Arm& arm);
   std::vector<Point> pointsIn(SweepId sweep, std::initializer_list<PointState> states);
 
   Writer& writer_;

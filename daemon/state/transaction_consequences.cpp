@@ -1,10 +1,31 @@
+#include "daemon/policy/probes.hpp"
 #include "daemon/policy/sweep_state.hpp"
 #include "daemon/state/transaction.hpp"
 #include "recipes/base/format.hpp"
+#include "store/queries/probes.hpp"
 #include "store/queries/sweeps.hpp"
 #include "store/sqlite/writer.hpp"
 
 namespace sweepd {
+namespace {
+
+/// For a sweep with no unfinished point. A probe that missed has done its work.
+SweepVerdict judgeSearches(const std::vector<store::ArmSearch>& searches) {
+  const auto stoppedAs = [&](tuning::SearchStop stop) {
+    return std::ranges::count_if(
+        searches, [&](const store::ArmSearch& any) { return any.state.stop == stop; });
+  };
+  if (const auto failed = stoppedAs(tuning::SearchStop::Failed); failed > 0) {
+    return {SweepState::Failed, fmt::format("{} of {} searches failed", failed, searches.size())};
+  }
+  if (const auto cancelled = stoppedAs(tuning::SearchStop::Cancelled); cancelled > 0) {
+    return {SweepState::Cancelled,
+            fmt::format("{} of {} searches were cancelled", cancelled, searches.size())};
+  }
+  return {SweepState::Succeeded};
+}
+
+}  // namespace
 
 void Transaction::applyConsequences() {
   std::set<SweepId> faulty;
@@ -45,6 +66,9 @@ void Transaction::applyConsequencesTo(SweepId id, std::set<Arm> arms) {
   if (siblingsMayChange) {
     for (const auto& arm : arms) applyGates(sweep, arm, canary.point);
   }
+  if (sweep.spec.request.isSearch()) {
+    for (const auto& arm : arms) continueSearch(id, arm);
+  }
   updateSweepState(sweep);
 }
 
@@ -73,6 +97,18 @@ void Transaction::applyGates(const Sweep& sweep, const Arm& arm,
   }
 }
 
+void Transaction::continueSearch(SweepId sweep, const Arm& arm) {
+  const auto search = store::searchOf(writer_, sweep, arm);
+  if (!search || search->state.next.empty()) return;
+  const Point& latest = search->points.back();
+  const auto identity = store::blob(writer_, latest.spec.identity).get<Identity>();
+  for (const int64_t conc : search->state.next) {
+    Point probe = probeAt(latest, identity, conc);
+    addPoint(probe);
+    rerouteOrFail(probe);
+  }
+}
+
 void Transaction::skipWaiting(SweepId sweep, const std::optional<std::string>& bucket,
                               const std::string& reason) {
   for (auto& point : pointsIn(sweep, {PointState::Queued, PointState::Submitted})) {
@@ -82,8 +118,10 @@ void Transaction::skipWaiting(SweepId sweep, const std::optional<std::string>& b
 }
 
 void Transaction::updateSweepState(Sweep& sweep) {
-  const SweepVerdict verdict =
-      judgeSweep(sweep.status.state, store::countPoints(writer_, sweep.id));
+  SweepVerdict verdict = judgeSweep(sweep.status.state, store::countPoints(writer_, sweep.id));
+  const bool hasEnded = verdict.state != SweepState::Queued && verdict.state != SweepState::Running;
+  if (hasEnded && sweep.spec.request.isSearch())
+    verdict = judgeSearches(store::searchesOf(writer_, sweep.id));
   if (sweep.is(verdict.state)) return;
   sweep.status.reason = verdict.reason;
   setState(sweep, verdict.state);

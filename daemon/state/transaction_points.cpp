@@ -4,10 +4,21 @@
 #include "daemon/state/transaction.hpp"
 #include "recipes/base/format.hpp"
 #include "store/queries/attempts.hpp"
+#include "store/queries/runs.hpp"
 #include "store/queries/sweeps.hpp"
 #include "store/sqlite/writer.hpp"
 
 namespace sweepd {
+namespace {
+
+std::optional<TuningPurpose> tuningPurposeOf(const PointSpec& point) {
+  if (point.confirms) return TuningPurpose::Confirmation;
+  if (point.plan.search) return TuningPurpose::Probe;
+  if (!point.plan.settings.empty()) return TuningPurpose::Variant;
+  return point.plan.repeats > 1 ? std::optional(TuningPurpose::Repeat) : std::nullopt;
+}
+
+}  // namespace
 
 void Transaction::setState(Point& point, PointState state) {
   SWEEPD_CHECK(mayBecome(point.status.state, state));
@@ -25,7 +36,7 @@ void Transaction::finishPoint(Point& point, PointState state, const std::string&
   point.status.reason = reason;
   point.status.heldForCanary = false;
   point.status.awaits.reset();
-  if (state == PointState::Succeeded) {
+  if (state == PointState::Succeeded && !point.spec.plan.search) {
     markArmIfFirstUp(point);
   } else {
     markArmChanged(point);
@@ -85,6 +96,23 @@ void Transaction::advancePoint(Point& point, PointState state, bool serverIsRead
   }
   point.status.reason.clear();
   setState(point, state);
+}
+
+void Transaction::recordRun(Point& point, Slot slot) {
+  if (const auto purpose = tuningPurposeOf(point.spec)) fleet().countTuningRun(*purpose);
+  const int64_t repeats = point.spec.plan.repeats;
+  const int64_t runs = repeats == 1 ? 1 : std::ssize(store::runsOf(writer_, point.id));
+  if (runs >= repeats) return succeedPoint(point, slot);
+
+  PointStatus& status = point.status;
+  const Strings nodes = writer_.get(slot.attempt).status.nodes;
+  std::erase_if(status.measuredOn, [&](const std::string& node) { return contains(nodes, node); });
+  status.measuredOn.insert(status.measuredOn.begin(), nodes.begin(), nodes.end());
+  // Each repeat has retries of its own.
+  status.history.clear();
+  status.wasReady = true;
+  status.queuedAt = now_;
+  requeuePoint(point, fmt::format("{} of {} repeats are measured", runs, repeats));
 }
 
 void Transaction::succeedPoint(Point& point, Slot slot) {

@@ -76,8 +76,10 @@ std::optional<Failure> concludeBenchmark(Transaction& transaction, const Attempt
 
     // Avoiding the nodes that it failed on may be what made the job impossible.
     const PointStatus& status = point->status;
-    const bool avoidedTooManyNodes = attempt.status.stopReason == StopReason::Impossible &&
-                                     !status.history.empty() && !status.mayRunAnywhere;
+    const bool avoidsNodes =
+        !status.mayRunAnywhere && (!status.history.empty() || !status.measuredOn.empty());
+    const bool avoidedTooManyNodes =
+        attempt.status.stopReason == StopReason::Impossible && avoidsNodes;
     if (avoidedTooManyNodes) transaction.letRunAnywhere(*point);
 
     const bool wasItsTurn = slot == attempt.status.slotsCollected;

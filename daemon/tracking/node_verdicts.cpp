@@ -117,6 +117,15 @@ Strike strikeOf(const Attempt& attempt, const Failure& failure, Time now) {
           .isAmongSeveral = attempt.status.nodes.size() > 1};
 }
 
+/// The check ended for a reason that is not the node's, so it proves nothing.
+void postponeCheck(Transaction& transaction, Quarantine quarantine, const Failure& failure) {
+  const bool wasOnlyInterrupted =
+      failure.cause == Cause::SlurmAbort && failure.blame == Blame::Transient;
+  const Policy& policy = transaction.config().policy;
+  quarantine.until = transaction.now() + (wasOnlyInterrupted ? policy.backoff : policy.quarantine);
+  transaction.fleet().setQuarantine(quarantine);
+}
+
 }  // namespace
 
 Circumstances judgeNodes(Transaction& transaction, const Attempt& attempt,
@@ -156,6 +165,8 @@ void concludeNodeCheck(Transaction& transaction, const Attempt& attempt,
   const std::string node = attempt.spec.probationNode.value_or("");
   const auto quarantine = findQuarantine(transaction, attempt.spec.pool, node);
   if (!quarantine || !quarantine->isOnProbation(transaction.now())) return;
+  if (failure && failure->blame != Blame::Node)
+    return postponeCheck(transaction, *quarantine, *failure);
   if (failure) {
     Strike strike = strikeOf(attempt, *failure, transaction.now());
     strike.node = node;
@@ -194,10 +205,11 @@ bool forgetUnknownNodes(Transaction& transaction, const Attempt& attempt, const 
   };
   for (const auto& slotted : store::pointsOf(transaction.db(), attempt.id)) {
     Point point = transaction.db().get(slotted.point);
-    if (point.status.mayRunAnywhere ||
-        std::ranges::none_of(point.status.history, namesUnknownNode)) {
-      continue;
-    }
+    const bool avoidsUnknownNode =
+        std::ranges::any_of(point.status.history, namesUnknownNode) ||
+        std::ranges::any_of(point.status.measuredOn,
+                            [&](const std::string& node) { return !contains(known, node); });
+    if (point.status.mayRunAnywhere || !avoidsUnknownNode) continue;
     transaction.letRunAnywhere(point);
     hadUnknown = true;
   }

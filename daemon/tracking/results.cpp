@@ -83,7 +83,7 @@ void collectSlot(Transaction& transaction, Attempt& attempt, const PolledAttempt
     Point point = db.get(id);
     // One that was retried is queued, and waits for this job to end.
     if (point.isUnfinished() && point.status.attempt == attempt.id) {
-      transaction.succeedPoint(point, slot);
+      transaction.recordRun(point, slot);
     }
   }
 }

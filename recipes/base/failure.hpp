@@ -1,6 +1,7 @@
 #pragma once
 
 #include "recipes/base/causes.hpp"
+#include "recipes/base/json.hpp"
 #include "recipes/base/text.hpp"
 
 namespace sweepd {
@@ -18,6 +19,8 @@ struct Failure {
   NodeProof proof = NodeProof::None;
   /// It came while the weights were loaded, which no concurrency changes.
   bool isOfWeights = false;
+  /// The rows of an eval that fell below its threshold. Null for any other failure.
+  Json scores;
 
   bool operator==(const Failure&) const = default;
 
@@ -32,6 +35,7 @@ struct Failure {
     field("advancing", self.advancing);
     field("proof", self.proof);
     field("ofWeights", self.isOfWeights);
+    field("scores", self.scores);
   }
 };
 

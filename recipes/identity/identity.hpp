@@ -18,7 +18,7 @@ struct Identity {
   int version = kIdentityVersion;
   PointKind kind = PointKind::Throughput;
   Json launch;        ///< its commands and environment
-  Environment flags;  ///< what labels add to the environment
+  Environment flags;  ///< what labels add to the environment, and an experiment's settings
   double acceptance = 0;
   bool shareServer = false;
   std::string inputs;  ///< the digest of the launch's manifest

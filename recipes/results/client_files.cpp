@@ -1,5 +1,6 @@
 #include "recipes/results/client_files.hpp"
 
+#include <ctime>
 #include "recipes/base/format.hpp"
 
 namespace sweepd {
@@ -54,11 +55,22 @@ const Json& concurrencyOfAiperf(const Json& config) {
   return dig(config, {"loadgen", "concurrency"});
 }
 
+/// AIPerf names no time zone. A container's is UTC, and any other would miss the power readings.
+Json unixTimeOf(const std::string& date) {
+  std::tm parts{};
+  const char* fraction = strptime(date.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  if (fraction == nullptr) return nullptr;
+  return static_cast<double>(timegm(&parts)) +
+         (*fraction == '.' ? std::strtod(fraction, nullptr) : 0);
+}
+
 Json fromAiperf(const Json& result) {
   if (isTrue(result, "was_cancelled")) {
     throw InvalidResult("AIPerf's run was cancelled", Blame::Transient);
   }
   Json raw{{"client", "aiperf"}};
+  copyNumber(unixTimeOf(textOf(result, "start_time")), raw, "benchmark_start_time_unix");
+  copyNumber(unixTimeOf(textOf(result, "end_time")), raw, "benchmark_end_time_unix");
   copyNumber(concurrencyOfAiperf(field(result, "input_config")), raw, "max_concurrency");
   for (const auto& [name, key] : {std::pair{"request_count", "completed"},
                                   {"error_request_count", "failed"},
@@ -122,6 +134,8 @@ Json fromGuideLlm(const Json& benchmark) {
   Json raw{{"client", "guidellm"}};
   copyNumber(dig(benchmark, {"config", "strategy", "streams"}), raw, "max_concurrency");
   copyNumber(field(benchmark, "duration"), raw, "duration");
+  copyNumber(field(benchmark, "start_time"), raw, "benchmark_start_time_unix");
+  copyNumber(field(benchmark, "end_time"), raw, "benchmark_end_time_unix");
   // Its `incomplete` requests were only cut off by the end of the run.
   copyNumber(dig(metrics, {"request_totals", "successful"}), raw, "completed");
   copyNumber(dig(metrics, {"request_totals", "errored"}), raw, "failed");

@@ -50,7 +50,9 @@ std::string CsvColumns::lines(const Json& rows) const {
     Cells cells;
     flatten(row, "", cells);
     Strings line(names_.size());
-    for (const auto& [name, value] : cells) line[positions_.at(name)] = csvCell(*value);
+    for (const auto& [name, value] : cells) {
+      if (positions_.contains(name)) line[positions_.at(name)] = csvCell(*value);
+    }
     csv += join(line, ",") + "\r\n";
   }
   return csv;

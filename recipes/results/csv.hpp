@@ -7,7 +7,7 @@ namespace sweepd {
 /// Nested keys become dotted columns. No cell can start a spreadsheet formula.
 class CsvColumns {
  public:
-  /// Every row must be shown here before any is written.
+  /// Only the keys of the rows that were shown here are written.
   void learn(const Json& rows);
   [[nodiscard]] std::string header() const;
   [[nodiscard]] std::string lines(const Json& rows) const;

@@ -19,6 +19,10 @@ bool isScore(const std::string& metric) {
   return metric.starts_with("exact_match,") && !mentions(metric, "stderr");
 }
 
+std::string describeShortfall(const std::string& name, const Json& score, double threshold) {
+  return name + " is " + dump(score) + ", below the threshold of " + textOf(threshold);
+}
+
 Measurements scoresIn(const Json& file, const Json& point, const EvalThresholds& thresholds) {
   Measurements scores;
   const Json& tasks = field(file, "results");
@@ -32,10 +36,8 @@ Measurements scoresIn(const Json& file, const Json& point, const EvalThresholds&
         throw InvalidResult(fmt::format("{} {} is {}, and a score is at most 1", task, metric,
                                         score.get<double>()));
       }
-      if (!score.is_number() || score < threshold) {
-        throw InvalidResult(task + " " + metric + " is " + dump(score) +
-                            ", below the threshold of " + textOf(threshold));
-      }
+      if (!score.is_number())
+        throw InvalidResult(describeShortfall(task + " " + metric, score, threshold));
       Json published = point;
       published.update(
           {{"task", task}, {"metric", metric}, {"score", score}, {"threshold", threshold}});
@@ -56,6 +58,15 @@ Measurements scoresAt(int64_t conc, const Row& row, const std::vector<ResultFile
   if (!scores.empty()) return scores;
   throw InvalidResult(
       fmt::format("no results*.json holds an exact_match metric for concurrency {}", conc));
+}
+
+Failure failureOfLowScore(const Measurement& low, const Measurements& all) {
+  Failure failure =
+      InvalidResult(describeShortfall(low.task() + " " + low.metric(), field(low.json(), "score"),
+                                      low.threshold().value_or(0)))
+          .as(Cause::EvalFailed);
+  for (const auto& score : all) failure.scores.push_back(score.json());
+  return failure;
 }
 
 }  // namespace
@@ -81,6 +92,8 @@ Judgement judgeEval(const Row& row, const std::vector<ResultFile>& files,
     for (const int64_t conc : row.evalConcurrencies()) {
       append(scores, scoresAt(conc, row, files, thresholds));
     }
+    const auto low = std::ranges::find_if(scores, &Measurement::isBelowThreshold);
+    if (low != scores.end()) return failureOfLowScore(*low, scores);
     return scores;
   } catch (const InvalidResult& invalid) {
     return invalid.as(Cause::EvalFailed);

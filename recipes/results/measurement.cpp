@@ -14,9 +14,14 @@ std::optional<double> Measurement::throughputPerGpu() const {
   return numberOf(dig(published_, {"request_metrics", "throughput", "per_gpu"}), "total_tput_tps");
 }
 
-std::optional<double> Measurement::interactivity() const {
-  if (published_.contains("median_intvty")) return numberOf(published_, "median_intvty");
-  return numberOf(dig(published_, {"request_metrics", "latency", "intvty"}), "p50");
+std::optional<double> Measurement::interactivity() const { return latency("median_intvty"); }
+
+std::optional<double> Measurement::latency(const std::string& name) const {
+  if (published_.contains(name)) return numberOf(published_, name);
+  const size_t divide = name.rfind('_');
+  const std::string statistic = name.substr(0, divide);
+  return numberOf(dig(published_, {"request_metrics", "latency", name.substr(divide + 1)}),
+                  statistic == "median" ? "p50" : statistic);
 }
 
 bool Measurement::hasValidPower() const {

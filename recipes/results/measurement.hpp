@@ -18,7 +18,13 @@ class Measurement {
   [[nodiscard]] std::optional<double> throughputPerGpu() const;
   /// Tokens per second per user.
   [[nodiscard]] std::optional<double> interactivity() const;
+  /// By its name in a fixed-length row, such as `p99_ttft`.
+  [[nodiscard]] std::optional<double> latency(const std::string& name) const;
   [[nodiscard]] bool hasValidPower() const;
+  [[nodiscard]] bool hasPowerFigures() const {
+    return numberOf(published_, "avg_power_w").has_value();
+  }
+  void addFields(const Json& fields) { published_.update(fields); }
 
   [[nodiscard]] std::string task() const { return textOf(published_, "task"); }
   [[nodiscard]] std::string metric() const { return textOf(published_, "metric"); }
@@ -27,6 +33,8 @@ class Measurement {
   [[nodiscard]] std::optional<double> threshold() const {
     return numberOf(published_, "threshold");
   }
+
+  [[nodiscard]] bool isBelowThreshold() const { return score() < threshold(); }
 
   [[nodiscard]] bool isSimulated() const { return isTrue(published_, "simulated"); }
   void markSimulated() { published_["simulated"] = true; }

@@ -4,6 +4,7 @@
 
 #include "recipes/base/format.hpp"
 #include "recipes/results/client_files.hpp"
+#include "recipes/results/energy.hpp"
 #include "recipes/results/plausibility.hpp"
 
 namespace sweepd {
@@ -116,11 +117,22 @@ const ResultFile* processedFile(const ResultFile& raw, const std::vector<ResultF
   return found == files.end() ? nullptr : &*found;
 }
 
+/// The figures of the revision's own processor stand.
+void addPower(Measurement& measurement, const Row& row, const Json& raw, const ResultFile& source,
+              const std::vector<ResultFile>& files) {
+  const auto file = std::ranges::find_if(files, [&](const ResultFile& any) {
+    return any.name == kEnergyLogName && any.conc == source.conc;
+  });
+  if (file == files.end() || measurement.hasPowerFigures() || measurement.hasValidPower()) return;
+  if (const auto log = wire::parse<EnergyLog>(file->text))
+    measurement.addFields(powerFields(*log, raw, row));
+}
+
 std::map<int64_t, Measurement> measurementsByConcurrency(const Row& row,
                                                          const std::vector<ResultFile>& files) {
   std::map<int64_t, Measurement> measurements;
   for (const auto& file : files) {
-    if (file.name.starts_with(kProcessedPrefix)) continue;
+    if (file.name.starts_with(kProcessedPrefix) || file.name == kEnergyLogName) continue;
     const Json result = readClientFile(file);
     const int64_t conc = measuredConcurrency(row, file, result);
     if (measurements.contains(conc)) {
@@ -138,6 +150,7 @@ std::map<int64_t, Measurement> measurementsByConcurrency(const Row& row,
       requirePossibleRow(measurement.json(), conc, processed->name);
     }
     measurement.omitBulk();
+    addPower(measurement, row, result, file, files);
     if (isTrue(result, "simulated")) {
       measurement.markSimulated();
     } else {

@@ -11,8 +11,9 @@ class Arm {
   Arm() = default;
   explicit Arm(std::string digest) : digest_(std::move(digest)) {}
 
-  static Arm of(const std::string& recipeKey, const Row& row) {
-    return Arm(sha256(recipeKey + nameOf(row.kind()) + row.topologyKey()).substr(0, 16));
+  /// `settings` names what a request changed.
+  static Arm of(const std::string& recipeKey, const Row& row, const std::string& settings = "") {
+    return Arm(sha256(recipeKey + nameOf(row.kind()) + row.topologyKey() + settings).substr(0, 16));
   }
 
   [[nodiscard]] const std::string& digest() const { return digest_; }

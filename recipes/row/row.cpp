@@ -94,6 +94,12 @@ std::string Row::topologyKey() const {
                              "eval-conc", "eval-all-concs", "eval-framework", "eval-suite"});
 }
 
+std::string Row::curveKey() const {
+  Row anyImage = *this;
+  anyImage.erase("image");
+  return anyImage.topologyKey();
+}
+
 std::string Row::workloadName() const {
   if (isVideo()) return "video";
   return isAgentic() ? "agentic" : lengthsName(inputLength(), outputLength());

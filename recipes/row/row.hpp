@@ -90,6 +90,8 @@ class Row {
   [[nodiscard]] std::string measurementKey() const;
   /// Equal for rows that differ only in concurrency, `exp-name`, the fingerprint and the eval keys.
   [[nodiscard]] std::string topologyKey() const;
+  /// The same, and also for rows that differ in their image.
+  [[nodiscard]] std::string curveKey() const;
   /// `agentic`, `video`, `8k1k`, `1k1k`, or `ISL_OSL`.
   [[nodiscard]] std::string workloadName() const;
   /// `tp8 ep8 dpa 8k1k` or `2x tp8 + 1x tp16 agentic`, for people.

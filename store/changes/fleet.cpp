@@ -84,6 +84,10 @@ void FleetChanges::countReuseRequest(ReuseOutcome outcome) {
   writer_.run(kAddToTotal, "reuse_requests", "", outcome, "", 1.0);
 }
 
+void FleetChanges::countTuningRun(TuningPurpose purpose) {
+  writer_.run(kAddToTotal, "tuning_runs", "", purpose, "", 1.0);
+}
+
 void FleetChanges::rememberPools(const std::string& description) {
   writer_.run("REPLACE INTO settings VALUES ('pools', ?)", description);
 }

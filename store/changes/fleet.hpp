@@ -35,6 +35,7 @@ class FleetChanges {
   void countGpuTime(const std::string& pool, GpuUse use, GpuTime time);
   void countEnded(const Attempt& attempt);
   void countReuseRequest(ReuseOutcome outcome);
+  void countTuningRun(TuningPurpose purpose);
 
   void rememberPools(const std::string& description);
   /// Everything that is stored under the pool's name goes with it.

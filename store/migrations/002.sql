@@ -23,3 +23,8 @@ CREATE TRIGGER attempt_probed AFTER UPDATE ON attempts
 WHEN old.state = 'running' AND new.state = 'running' AND old.phases = new.phases AND old.waiting != new.waiting BEGIN
   INSERT INTO events (type, sweep_id, subject, state) VALUES ('attempt', new.sweep_id, new.id, new.state);
 END;
+
+-- The point to which this one adds runs.
+ALTER TABLE points ADD COLUMN confirms INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX points_confirms ON points (confirms) WHERE confirms > 0;
+CREATE INDEX points_measured ON points (arm, conc) WHERE state = 'succeeded';

@@ -130,6 +130,8 @@ struct Attempt {
 struct Slot {
   AttemptId attempt;
   int64_t index = 0;
+
+  bool operator==(const Slot&) const = default;
 };
 
 struct TimedPhase {

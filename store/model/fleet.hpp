@@ -88,4 +88,13 @@ constexpr auto namesOf(ReuseOutcome /*tag*/) {
       {{ReuseOutcome::Reused, "reused"}, {ReuseOutcome::Refused, "refused"}});
 }
 
+/// Why a run was made, beyond one plain measurement.
+enum class TuningPurpose { Repeat, Variant, Probe, Confirmation };
+
+constexpr auto namesOf(TuningPurpose /*tag*/) {
+  using enum TuningPurpose;
+  return std::to_array<Named<TuningPurpose>>(
+      {{Repeat, "repeat"}, {Variant, "variant"}, {Probe, "probe"}, {Confirmation, "confirmation"}});
+}
+
 }  // namespace sweepd

@@ -2,6 +2,8 @@
 
 #include "recipes/base/causes.hpp"
 #include "recipes/results/thresholds.hpp"
+#include "recipes/tuning/search.hpp"
+#include "recipes/tuning/settings.hpp"
 #include "store/model/prerequisite.hpp"
 #include "store/model/reuse.hpp"
 #include "store/model/states.hpp"
@@ -51,6 +53,9 @@ struct PointPlan {
   std::optional<EvalThresholds> thresholds;
   std::optional<double> acceptanceLength;
   std::optional<EarlierFailure> earlierFailure;
+  int64_t repeats = 1;
+  tuning::Settings settings;
+  std::optional<tuning::SearchPlan> search;  ///< of which it is a probe
 };
 
 /// Fixed when the sweep is accepted.
@@ -68,6 +73,8 @@ struct PointSpec {
   int64_t gpus = 0;
   /// Its place among the candidates for the sweep's one canary, from 1.
   std::optional<int64_t> canaryRank;
+  /// The point of an earlier sweep to which it adds runs.
+  std::optional<PointId> confirms;
 };
 
 /// Where a point may run. It follows the configuration, and narrows when the arm starts.
@@ -115,6 +122,7 @@ struct PointStatus {
   bool isRetriedAlone = false;
   /// Avoiding the nodes that it failed on made its job impossible.
   bool mayRunAnywhere = false;
+  Strings measuredOn;                ///< the nodes of its repeats so far, the latest first
   std::optional<AttemptId> attempt;  ///< the current one, or the one that measured it
   int64_t slot = 0;
   std::optional<SweepId> sourceSweep;  ///< of a reused result, as is `source`
@@ -153,6 +161,9 @@ struct Point {
     if (damaged.empty()) return std::nullopt;
     return "its stored record is damaged in: " + join(damaged, ", ");
   }
+
+  /// The point that ran, which is another after reuse.
+  [[nodiscard]] PointId measuredBy() const { return status.source ? status.source->point : id; }
 
   /// Those of the point that measured its result, which differ from its own after reuse.
   [[nodiscard]] const std::string& measuredIdentity() const {

@@ -8,6 +8,11 @@ Strings StoredRequest::labels() const {
   return names;
 }
 
+bool StoredRequest::isExperiment() const {
+  constexpr std::array kKeys{"override", "vary", "search", "confirms"};
+  return std::ranges::any_of(kKeys, [&](const char* key) { return !field(body_, key).empty(); });
+}
+
 void to_json(Json& json, const FollowUp& followUp) {
   json = nullptr;
   if (followUp.slack) json["slack"] = *followUp.slack;

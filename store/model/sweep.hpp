@@ -49,6 +49,10 @@ class StoredRequest {
   [[nodiscard]] bool isOfChangelog() const { return base().has_value(); }
   /// The rows themselves are kept in the sweep's points.
   [[nodiscard]] bool isOfRows() const { return body_.contains("row_count"); }
+  /// It changes what the commit says, or only adds runs to another sweep.
+  [[nodiscard]] bool isExperiment() const;
+  [[nodiscard]] bool isSearch() const { return !field(body_, "search").empty(); }
+
   void setRowCount(size_t count) { body_["row_count"] = count; }
 
  private:

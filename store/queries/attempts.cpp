@@ -89,14 +89,4 @@ Measurements resultOf(Database& db, const Point& point) {
   return resultIn(db, {point.status.attempt.value_or(AttemptId()), point.status.slot});
 }
 
-std::optional<Slot> findResult(Database& db, PointId point) {
-  const auto found = db.rows<AttemptId, int64_t>(R"(
-      SELECT attempt_id, slot FROM attempt_points JOIN results USING (attempt_id, slot)
-      WHERE point_id = ? LIMIT 1)",
-                                                 point);
-  if (found.empty()) return std::nullopt;
-  const auto& [attempt, index] = found.front();
-  return Slot{attempt, index};
-}
-
 }  // namespace sweepd::store

@@ -40,7 +40,5 @@ Json submissionOf(Database& db, AttemptId attempt);
 Measurements resultIn(Database& db, Slot slot);
 /// Of a point that has a result.
 Measurements resultOf(Database& db, const Point& point);
-/// A valid result that came for this point, if only after it was given up.
-std::optional<Slot> findResult(Database& db, PointId point);
 
 }  // namespace sweepd::store

@@ -48,6 +48,11 @@ double reuseRequests(Database& db, ReuseOutcome outcome) {
                            outcome);
 }
 
+double tuningRuns(Database& db, TuningPurpose purpose) {
+  return db.scalar<double>("SELECT value FROM totals WHERE name = 'tuning_runs' AND outcome = ?",
+                           purpose);
+}
+
 std::vector<AttemptTotal> attemptTotalsOf(Database& db, const std::string& pool) {
   const auto* sql = "SELECT outcome, cause, value FROM totals WHERE name = 'attempts' AND pool = ?";
   std::vector<AttemptTotal> totals;

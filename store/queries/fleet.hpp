@@ -22,6 +22,7 @@ std::vector<Strike> strikesOf(Database& db, const std::string& pool, Time since)
 
 double gpuSecondsOf(Database& db, const std::string& pool, GpuUse use);
 double reuseRequests(Database& db, ReuseOutcome outcome);
+double tuningRuns(Database& db, TuningPurpose purpose);
 
 /// By the labels of their metric, which may be those of another release.
 struct AttemptTotal {

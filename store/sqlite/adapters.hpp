@@ -39,7 +39,7 @@ struct AsWrappedJson {
   }
 };
 
-/// Format 1 keeps two flags of a point's status beside its plan.
+/// One column keeps the rarer parts of a point's status beside its plan.
 template <class PointRecord>
 struct PlanAndFlags {
   PointRecord& point;
@@ -55,6 +55,10 @@ struct PlanAndFlags {
     if (plan.thresholds) json["thresholds"] = plan.thresholds->json();
     if (plan.acceptanceLength) json["acceptance"] = *plan.acceptanceLength;
     if (plan.earlierFailure) json["earlier-failure"] = *plan.earlierFailure;
+    if (plan.repeats > 1) json["repeats"] = plan.repeats;
+    if (!plan.settings.empty()) json["settings"] = plan.settings.json();
+    if (plan.search) json["search"] = *plan.search;
+    if (!point.status.measuredOn.empty()) json["measured-on"] = point.status.measuredOn;
     if (point.status.isRetriedAlone) json["insisted"] = true;
     if (point.status.mayRunAnywhere) json["anywhere"] = true;
     statement.bind(dump(json));
@@ -71,6 +75,10 @@ struct PlanAndFlags {
     if (json.contains("thresholds")) plan.thresholds = EvalThresholds(json.at("thresholds"));
     plan.acceptanceLength = numberOf(json, "acceptance");
     wire::decodeMember(json, "earlier-failure", plan.earlierFailure);
+    wire::decodeMember(json, "repeats", plan.repeats);
+    if (json.contains("settings")) plan.settings = tuning::Settings(json.at("settings"));
+    wire::decodeMember(json, "search", plan.search);
+    wire::decodeMember(json, "measured-on", point.status.measuredOn);
     wire::decodeMember(json, "insisted", point.status.isRetriedAlone);
     wire::decodeMember(json, "anywhere", point.status.mayRunAnywhere);
   }

@@ -71,6 +71,7 @@ struct Columns<Point> {
     column("digest", spec.digest);
     column("gpus", spec.gpus);
     column("canary_rank", spec.canaryRank);
+    column("confirms", spec.confirms);
 
     column("lane", point.routing.pools);
     column("sku", point.routing.sku);

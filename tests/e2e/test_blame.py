@@ -1,7 +1,7 @@
 """Who is blamed for a failure, on what evidence, and what is spared because of it."""
 
 import pytest
-from harness import RESULT, recipe, served, until
+from harness import RESULT, gated, recipe, served, until
 
 FULL_DISK = "echo 'OSError: [Errno 28] No space left on device'; exit 1"
 IDLE_GPUS = "for i in 0 1 2 3 4 5 6 7; do echo $i, GPU-$i, H200, 143771, 0; done"
@@ -69,6 +69,27 @@ def test_a_hardware_error_acts_at_once_and_only_a_check_job_brings_the_node_back
     mended.touch()
     until(lambda: not quarantines(site))
     assert len(site.points(1)[0]["attempts"]) == 2
+
+
+def test_a_cancelled_check_runs_again_and_proves_nothing(site, lab):
+    gate = site.folder / "gate"
+    site.command("nvidia-smi", f'case "$*" in *ecc*) {gated(gate)}echo 0, 0;; *) {IDLE_GPUS};; esac')
+    site.pool["gpu-check"] = True
+    site.config["policy"]["quarantine"] = "1s"
+    gate.touch()
+    ecc = f"rm {gate}; echo 'CUDA error: uncorrectable ECC error encountered'; exit 1"
+    site.start({"a": recipe()}, {"run": on_first_node(site, ecc) + RESULT})
+    site.submit()
+
+    def running_checks():
+        return [job["id"] for job in lab.jobs("running") if "check" in job["name"]]
+
+    (first,) = until(running_checks)
+    lab.run("scancel", first)
+    until(lambda: set(running_checks()) - {first})
+    assert [e["proof"] for e in quarantines(site)[0]["evidence"]] == ["hardware-error"]
+    gate.touch()
+    until(lambda: not quarantines(site))
 
 
 def test_why_says_what_the_probe_got(site):

@@ -247,7 +247,8 @@ def test_a_job_waits_for_its_partition_to_grow_again(site, lab):
         return next(line for line in site.get("/metrics").splitlines() if "_count" in line and '"poll"' in line)
 
     for _ in range(4):
-        until(lambda before=polls(): polls() != before)
+        before = polls()
+        until(lambda before=before: polls() != before)
     lab.run("scontrol", "update", "partition=gb300", "nodes=gb300-[1-4]")
     assert len(site.finish(1)[0]["attempts"]) == 1
 

@@ -260,3 +260,22 @@ def test_inferencex_own_newest_recipes(site, inferencex):
     workers = [record["arguments"] for record in records(site, "dynamo.vllm")]
     speculation = [json.loads(words[words.index("--speculative-config") + 1]) for words in workers]
     assert [config["synthetic_acceptance_length"] for config in speculation] == [3.5] * 4
+
+
+def test_an_override_changes_a_recipes_flags_variables_and_concurrency(site):
+    entry, recipe = single_node((4, 16))
+    recipe["base"]["roles"]["agg"]["env"] = {"MODE": "committed"}
+    recipe["override_c16"]["roles"] = {"agg": {"args": {"max_running_requests": 16}}}
+    commit_recipes(site, single=(entry, recipe))
+    start_from_init(site)
+    override = {"conc": [9], "image": "test/engine:2", "env": {"MODE": "tried"}, "args": {"enable-metrics": "true"}}
+    points = site.finish(site.submit(evals="none", override=override, vary={"args.max-running-requests": [32, 64]}))
+    assert [(r["conc"], r["settings"]["args.max-running-requests"]) for r in site.results(1)] == [(9, 32), (9, 64)]
+    command = site.get(f"/v1/attempts/{points[1]['attempts'][0]['id']}")["command"]
+    (worker,) = command["services"]
+    assert " ".join(worker["argv"]).count("--max-running-requests") == 1
+    assert "--max-running-requests 64" in " ".join(worker["argv"])
+    assert ("--enable-metrics" in worker["argv"], worker["env"]["MODE"]) == (True, "tried")
+    assert command["env"]["IMAGE"] == "test/engine:2"
+    refused = site.post("/v1/sweeps", 400, keys=["*"], override={"args": {"tensor-parallel-size": 4}})
+    assert "change it in the master config" in refused["detail"]

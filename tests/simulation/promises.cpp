@@ -1,6 +1,7 @@
 #include "tests/simulation/promises.hpp"
 
 #include "store/queries/attempts.hpp"
+#include "store/queries/runs.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd::simulation {
@@ -73,7 +74,8 @@ void Promises::checkSweep(Database& db, const Sweep& sweep) {
 
 void Promises::checkPoint(Database& db, const Point& point) {
   require(!point.isUnfinished(), fmt::format("point {} never ends", point.id));
-  require(!point.is(PointState::Failed) || !store::findResult(db, point.id),
+  require(!point.is(PointState::Failed) ||
+              std::ssize(store::runsOf(db, point.id)) < point.spec.plan.repeats,
           fmt::format("point {} failed with a valid result", point.id));
   require(!point.is(PointState::Failed) || !mentions(point.status.reason, "sbatch: warning") ||
               mentions(point.status.reason, "Invalid"),

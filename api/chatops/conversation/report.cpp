@@ -68,8 +68,12 @@ std::string oneDecimal(std::optional<double> number) {
 }
 
 std::string resultRow(const views::PointResult& result) {
-  const auto& [point, measurement] = result;
+  const Point& point = result.point;
+  const Measurement& measurement = result.measurement();
   Strings marks;
+  if (const auto settings = views::settingsOf(point); !settings.empty())
+    marks.push_back(code(settings.describe()));
+  if (result.runs.size() > 1) marks.push_back(fmt::format("median of {}", result.runs.size()));
   if (measurement.isSimulated()) marks.emplace_back("simulated");
   if (!measurement.doubts().empty()) marks.emplace_back("doubtful");
   if (const auto& source = point.status.source) {
@@ -88,10 +92,11 @@ std::string resultRow(const views::PointResult& result) {
 std::string doubts(Database& db, const Sweep& sweep) {
   const auto points = store::pointsWithDoubts(db, sweep.id);
   Strings items;
-  for (const auto& [point, measurement] :
+  for (const auto& result :
        views::readResults(db, std::span(points).first(std::min(points.size(), kMaxResultRows)))) {
+    const Measurement& measurement = result.measurement();
     if (measurement.doubts().empty()) continue;
-    items.push_back(fmt::format("{} at concurrency {}: {}", code(point.spec.key),
+    items.push_back(fmt::format("{} at concurrency {}: {}", code(result.point.spec.key),
                                 textOf(orNull(measurement.concurrency())),
                                 code(join(measurement.doubts(), "; "), kMaxCauseBytes)));
   }
@@ -183,12 +188,12 @@ std::string results(Database& db, const Sweep& sweep) {
 std::string comparison(Database& db, const Sweep& sweep) {
   using enum views::Verdict;
   const views::Comparison compared =
-      views::compareSweep(db, sweep, std::nullopt, views::kDefaultThreshold);
+      views::compareSweep(db, sweep, std::nullopt, tuning::kDefaultThreshold);
   if (compared.baselines.empty()) return "";
   return fmt::format(
-      "\n\nAgainst the last published results: {} regressed, {} improved and {} within {:.0f}%.",
+      "\n\nAgainst the last published results: {} regressed, {} improved and {} unchanged. {}",
       compared.count(Regressed), compared.count(Improved), compared.count(Unchanged),
-      compared.threshold * 100);
+      join(compared.notes(), " "));
 }
 
 std::string plan(const std::vector<Point>& points) {

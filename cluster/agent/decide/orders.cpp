@@ -94,6 +94,14 @@ PlacedOrder Orders::forNodeCheck(size_t node) const {
   return {order, node};
 }
 
+PlacedOrder Orders::forMeter(size_t node, const std::vector<int64_t>& gpus) const {
+  WorkOrder order = commonPart(node, Place::Host);
+  order.kind = WorkerKind::Meter;
+  order.name = "meter";
+  order.gpus = gpus;
+  return {order, node};
+}
+
 PlacedOrder Orders::forKeeper(size_t node) const {
   SWEEPD_CHECK(spec_.recipe.has_value());
   const RecipeSpec& recipe = *spec_.recipe;

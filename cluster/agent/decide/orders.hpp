@@ -42,6 +42,7 @@ class Orders {
 
   [[nodiscard]] PlacedOrder forNodeCheck(size_t node) const;
   [[nodiscard]] PlacedOrder forSurvey(size_t node, Place place) const;
+  [[nodiscard]] PlacedOrder forMeter(size_t node, const std::vector<int64_t>& gpus) const;
   [[nodiscard]] PlacedOrder forKeeper(size_t node) const;
   [[nodiscard]] PlacedOrder forService(const ServiceStart& start) const;
   [[nodiscard]] PlacedOrder forCommand(const StepSpec& step, const Measurement::Plan& plan) const;

@@ -9,6 +9,7 @@
 #include "cluster/agent/decide/service_startup.hpp"
 #include "cluster/agent/node/checks.hpp"
 #include "cluster/agent/run/journal.hpp"
+#include "cluster/agent/run/meters.hpp"
 #include "cluster/agent/run/recipe_files.hpp"
 #include "cluster/agent/run/recipe_nodes.hpp"
 #include "cluster/agent/run/survey.hpp"
@@ -52,7 +53,8 @@ class AttemptRun {
     try {
       prepare();
       startServices();
-      for (size_t i = 0; i < spec_.steps.size(); ++i) runStep(i);
+      Meters meters(spec_, workers_, [this] { wait(200ms); });
+      for (size_t i = 0; i < spec_.steps.size(); ++i) runStep(i, meters);
     } catch (const Abort& abort) {
       progress.failure = abort.failure;
       progress.interrupted = !abort.failure;
@@ -172,14 +174,17 @@ class AttemptRun {
     drive([&] { return startup.step({steadyClock(), workers_.serviceStates()}); });
   }
 
-  void runStep(size_t index) {
+  void runStep(size_t index, Meters& meters) {
     const StepSpec& step = spec_.steps[index];
     if (index > 0 && !spec_.reset.empty()) runPart(step, StepPart::Reset);
     workspace_->clearResults(step);
+    meters.begin();
     runPart(step, StepPart::Client);
+    const EnergyLog energy = meters.finish();
     keepPower();
     if (!step.process.empty()) runPart(step, StepPart::Process);
     if (const auto failure = workspace_->keepResults(step)) throw Abort{failure};
+    if (!energy.empty()) workspace_->keepEnergyLog(step, energy);
 
     const bool endsItsSlot =
         index + 1 == spec_.steps.size() || spec_.steps[index + 1].slot != step.slot;

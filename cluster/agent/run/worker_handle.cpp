@@ -44,6 +44,7 @@ void WorkerHandle::takeLine(const std::string& line) {
     if (tasks_->hasAny()) state_.isUnpacking = false;
   } else if (auto report = wire::parse<WorkReport>(line)) {
     keepSamples(report->keeper.newSamples);
+    keepReadings(report->meterReadings);
     state_.report = std::move(*report);
     state_.isUnpacking = false;
   }
@@ -55,6 +56,16 @@ void WorkerHandle::keepSamples(std::vector<PowerSample> samples) {
   if (!powerSamples_.empty() && now <= powerSamples_.back().at) return;
   for (auto& sample : samples) sample.at = now;
   append(powerSamples_, samples);
+}
+
+void WorkerHandle::keepReadings(const std::vector<MeterReading>& readings) {
+  if (readings.empty()) return;
+  energyLog_.resize(readings.size(), {.node = node()});
+  for (size_t gpu = 0; gpu < readings.size(); ++gpu) {
+    energyLog_[gpu].uuid = readings[gpu].uuid;
+    energyLog_[gpu].readings.push_back(readings[gpu].reading);
+  }
+  lastMeteredAt_ = readings.front().reading.at;
 }
 
 const std::string& WorkerHandle::node() const {

@@ -22,15 +22,22 @@ class WorkerHandle {
   /// All that a keeper has reported.
   [[nodiscard]] const std::vector<PowerSample>& powerSamples() const { return powerSamples_; }
 
+  /// What a meter has reported since the last call, for each of its GPUs.
+  EnergyLog takeEnergyLog() { return std::exchange(energyLog_, {}); }
+  [[nodiscard]] std::optional<Time> lastMeteredAt() const { return lastMeteredAt_; }
+
  private:
   void takeLine(const std::string& line);
   void keepSamples(std::vector<PowerSample> samples);
+  void keepReadings(const std::vector<MeterReading>& readings);
 
   WorkerState state_;
   Strings nodes_;
   SteadyTime startedAt_;
   std::optional<TaskReports> tasks_;
   std::vector<PowerSample> powerSamples_;
+  EnergyLog energyLog_;
+  std::optional<Time> lastMeteredAt_;
   Fd orders_;
   Fd reports_;
   std::string unread_;

@@ -140,8 +140,17 @@ std::optional<Fd> Workspace::openResult(const std::string& name) const {
   return file;
 }
 
+fs::path Workspace::resultsFolder(const StepSpec& step) const {
+  return folder_.results(step.slot) / std::to_string(step.conc.value_or(0));
+}
+
+void Workspace::keepEnergyLog(const StepSpec& step, const EnergyLog& log) const {
+  fs::create_directories(resultsFolder(step));
+  writeAtomically(resultsFolder(step) / kEnergyLogName, wire::toLine(log), 0644);
+}
+
 std::optional<Failure> Workspace::keepResults(const StepSpec& step) {
-  const fs::path destination = folder_.results(step.slot) / std::to_string(step.conc.value_or(0));
+  const fs::path destination = resultsFolder(step);
   for (const auto& name : resultFiles(step)) {
     const auto source = openResult(name);
     if (!source) continue;

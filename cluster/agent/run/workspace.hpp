@@ -2,6 +2,7 @@
 
 #include "cluster/protocol/folder.hpp"
 #include "cluster/protocol/spec.hpp"
+#include "recipes/base/energy_log.hpp"
 #include "recipes/base/failure.hpp"
 
 namespace sweepd::agent {
@@ -25,6 +26,7 @@ class Workspace {
   [[nodiscard]] bool lacksResults(const StepSpec& step) const;
   /// Keeps each result file whole, or gives the reason why it cannot.
   [[nodiscard]] std::optional<Failure> keepResults(const StepSpec& step);
+  void keepEnergyLog(const StepSpec& step, const EnergyLog& log) const;
 
   /// Keeps the logs and other files that the commands left, without secrets and within size limits.
   void keepArtifacts() const;
@@ -32,6 +34,7 @@ class Workspace {
  private:
   using FileTimes = std::map<fs::path, fs::file_time_type>;
 
+  [[nodiscard]] fs::path resultsFolder(const StepSpec& step) const;
   [[nodiscard]] Strings resultFiles(const StepSpec& step) const;
   [[nodiscard]] FileTimes clientFiles(const StepSpec& step) const;
   [[nodiscard]] bool isArtifact(const fs::directory_entry& entry, const fs::path& name) const;

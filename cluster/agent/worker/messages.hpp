@@ -6,6 +6,7 @@
 #include "cluster/agent/node/probe.hpp"
 #include "cluster/diagnose/watchdog.hpp"
 #include "cluster/protocol/spec.hpp"
+#include "recipes/base/energy_log.hpp"
 #include "recipes/base/failure.hpp"
 
 /// The agent starts every command through a worker, a second copy of itself. A worker runs where
@@ -28,6 +29,8 @@ enum class WorkerKind {
   Keeper,
   /// Runs no command. It reports what one would find.
   Surveyor,
+  /// Runs no command. It reads the power and energy of the job's GPUs on one node.
+  Meter,
 };
 
 /// By the name of the variable that carries each.
@@ -197,6 +200,17 @@ struct KeeperReport {
   }
 };
 
+/// One of the readings that a meter takes of all its GPUs together.
+struct MeterReading {
+  std::string uuid;
+  EnergyReading reading;
+
+  static void fields(auto& self, auto&& field) {
+    field("uuid", self.uuid);
+    field("reading", self.reading);
+  }
+};
+
 struct WorkReport {
   Ports ports;
   std::optional<std::string> modelPath;
@@ -208,6 +222,7 @@ struct WorkReport {
   int exitCode = 0;
   KeeperReport keeper;
   std::optional<PlaceFacts> facts;
+  std::vector<MeterReading> meterReadings;  ///< in the order of its GPUs
 
   [[nodiscard]] std::optional<int> mainPort() const {
     const auto port = ports.find(kMainPort);
@@ -224,6 +239,7 @@ struct WorkReport {
     field("ended", self.ended);
     field("exitCode", self.exitCode);
     field("facts", self.facts);
+    field("meterReadings", self.meterReadings);
     field("keeper", self.keeper);
   }
 };

@@ -5,6 +5,7 @@
 #include "cluster/agent/node/checks.hpp"
 #include "cluster/agent/node/gpus.hpp"
 #include "cluster/agent/worker/keeper.hpp"
+#include "cluster/agent/worker/meter.hpp"
 #include "cluster/agent/worker/supervisor.hpp"
 #include "cluster/agent/worker/surveyor.hpp"
 #include "cluster/process/environment.hpp"
@@ -141,6 +142,8 @@ int runWorker() {
     surveyPlace(*order, channel);
   } else if (order->kind == WorkerKind::Keeper) {
     keepNode(*order, channel);
+  } else if (order->kind == WorkerKind::Meter) {
+    runMeter(*order, channel);
   } else {
     supervise(*order, channel);
   }

@@ -49,7 +49,7 @@ Strings pointRow(const Json& point) {
   return {cellOf(point, "id"),
           cellOf(point, "key"),
           cellOf(point, "kind"),
-          cellOf(point, "topology"),
+          topologyCell(point),
           cellOf(point, "conc"),
           cellOf(point, "state"),
           attempts.empty() ? "-" : cellOf(attempts.back(), "id"),
@@ -92,6 +92,16 @@ std::string notesOn(const Json& result) {
     notes.push_back(
         fmt::format("from sweep {}, {}", textOf(source, "sweep_id"), textOf(source, "match")));
   }
+  if (const Json& repeats = field(result, "repeats"); !repeats.is_null()) {
+    notes.push_back(fmt::format("median of {}, spread {:.1f}%", textOf(repeats, "count"),
+                                numberOf(repeats, "spread").value_or(0) * 100));
+  }
+  if (const Json& repeat = field(result, "repeat"); !repeat.is_null()) {
+    notes.push_back(fmt::format("attempt {} on {}", textOf(repeat, "attempt_id"),
+                                join(repeat.value("nodes", Strings()), " ")));
+  }
+  if (const auto joules = numberOf(result, "joules_per_output_token"))
+    notes.push_back(fmt::format("{:.3g} J per output token", *joules));
   for (const auto& doubt : field(result, "doubts")) notes.push_back("doubtful: " + textOf(doubt));
   return join(notes, ", ");
 }
@@ -143,14 +153,14 @@ void printSweep(const Client& client, const Json& sweep, ShownPoints shown) {
   printFailureGroups(points);
 }
 
-void printResults(const Client& client, int64_t sweep, PointKind kind) {
+void printResults(const Client& client, int64_t sweep, PointKind kind, const std::string& repeats) {
   const bool isEval = kind == PointKind::Eval;
   Table rows{{"KEY", "SKU", "TOPOLOGY", "CONC", isEval ? "TASK" : "TOK/S/GPU",
               isEval ? "SCORE" : "TOK/S/USER", "NOTE"}};
-  for (const auto& result :
-       client.get(sweepPath(sweep) + "/results?annotate=true&kind=" + nameOf(kind))) {
+  for (const auto& result : client.get(sweepPath(sweep) + "/results?annotate=true&kind=" +
+                                       nameOf(kind) + "&repeats=" + repeats)) {
     const Json& ours = field(result, "sweepd");
-    Strings row{textOf(ours, "key"), textOf(ours, "sku"), textOf(ours, "topology"),
+    Strings row{textOf(ours, "key"), textOf(ours, "sku"), topologyCell(ours),
                 textOf(result, "conc")};
     if (isEval) {
       append(row, {textOf(result, "task"), decimal(field(result, "score"), 4)});
@@ -165,10 +175,26 @@ void printResults(const Client& client, int64_t sweep, PointKind kind) {
 }
 
 void printPlanned(const Json& points) {
-  printItems(points, {"key", "kind", "sku", "topology", "conc", "gpus", "nodes"});
+  Json shown = points;
+  for (auto& point : shown) point["topology"] = topologyCell(point);
+  printItems(shown, {"key", "kind", "sku", "topology", "conc", "gpus", "nodes"});
   int64_t gpus = 0;
   for (const auto& point : points) gpus += integerOf(point, "gpus");
   printLine(fmt::format("{} points, {} GPUs in total", points.size(), gpus));
+}
+
+std::string topologyCell(const Json& item) {
+  return std::string(trim(textOf(item, "topology") + " " + textOf(item, "variant")));
+}
+
+std::string signedPercent(double share) {
+  return fmt::format("{}{:.1f}%", share > 0 ? "+" : "", share * 100);
+}
+
+std::string intervalCell(const Json& interval) {
+  if (interval.is_null()) return "-";
+  return signedPercent(numberOf(interval, "low").value_or(0)) + " to " +
+         signedPercent(numberOf(interval, "high").value_or(0));
 }
 
 }  // namespace sweepd::cli

@@ -20,7 +20,16 @@ Json awaitSweep(const Client& client, int64_t sweep, Duration patience = 5min);
 enum class ShownPoints { Failed, All };
 
 void printSweep(const Client& client, const Json& sweep, ShownPoints shown);
-void printResults(const Client& client, int64_t sweep, PointKind kind);
+/// `repeats` is `median` or `all`.
+void printResults(const Client& client, int64_t sweep, PointKind kind,
+                  const std::string& repeats = "median");
 void printPlanned(const Json& points);
+
+/// With the variant, where the item has one.
+std::string topologyCell(const Json& item);
+/// `+3.1%` for 0.031.
+std::string signedPercent(double share);
+/// `-1.2% to +0.8%`.
+std::string intervalCell(const Json& interval);
 
 }  // namespace sweepd::cli

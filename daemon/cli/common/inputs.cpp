@@ -1,5 +1,6 @@
 #include "daemon/cli/common/inputs.hpp"
 
+#include "daemon/cli/common/experiment.hpp"
 #include "daemon/cli/common/output.hpp"
 #include "daemon/config/reading.hpp"
 #include "daemon/config/user_files.hpp"
@@ -100,6 +101,8 @@ Json requestBodyOf(const SweepArguments& arguments) {
   if (arguments.fresh) body.emplace("fresh", true);
   if (arguments.dryRun) body.emplace("dry_run", true);
   if (arguments.priority) body.emplace("priority", *arguments.priority);
+  if (arguments.repeats) body.emplace("repeats", *arguments.repeats);
+  addExperiment(arguments.experiment, body);
   return body;
 }
 

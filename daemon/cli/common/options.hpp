@@ -26,6 +26,16 @@ struct CommonOptions {
 
 struct NoArguments {};
 
+/// Each text is as it was typed, such as `BATCH=64`.
+struct ExperimentArguments {
+  OptionalText image;
+  Strings env;
+  Strings args;
+  Strings vary;
+  Strings targets;
+  std::vector<int64_t> range;
+};
+
 /// Which points a sweep has, for `submit` and `render`.
 struct SweepArguments {
   Strings keys;
@@ -38,6 +48,8 @@ struct SweepArguments {
   OptionalText evals;
   OptionalText canary;
   std::optional<double> priority;
+  std::optional<int64_t> repeats;
+  ExperimentArguments experiment;
   bool failFast = false;
   bool fresh = false;
   bool dryRun = false;

@@ -1,7 +1,9 @@
 #include "daemon/cli/grammar/grammar.hpp"
+#include "daemon/cli/remote/compare.hpp"
 #include "daemon/cli/remote/points.hpp"
 #include "daemon/cli/remote/results.hpp"
 #include "daemon/cli/remote/sweeps.hpp"
+#include "daemon/cli/remote/tuning.hpp"
 
 namespace sweepd::cli {
 namespace {
@@ -21,6 +23,15 @@ void addSubmit(Grammar& grammar, CLI::App& parent) {
   app.add_option("--pr", arguments.pr);
   app.add_option("--canary", arguments.canary)->check(CLI::IsMember({"ready", "passed", "none"}));
   app.add_option("--priority", arguments.priority, "Higher runs first");
+  app.add_option("--repeats", arguments.repeats, "Measure each point this many times");
+  auto* target = app.add_option("--target", arguments.experiment.targets,
+                                "Find the highest concurrency within this, such as 'p99_ttft<=1'")
+                     ->allow_extra_args(false);
+  app.add_option("--range", arguments.experiment.range,
+                 "The concurrencies to search, such as 4,256")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->needs(target);
   app.add_flag("--fail-fast", arguments.failFast);
   app.add_flag("--fresh", arguments.fresh,
                "Take nothing over from the pull request's earlier sweeps");
@@ -55,6 +66,25 @@ void addResults(Grammar& grammar, CLI::App& parent) {
   addId(app, "SWEEP", arguments.sweep);
   app.add_option("--format", arguments.format)->check(CLI::IsMember({"table", "json", "csv"}));
   app.add_option("--kind", arguments.kind)->check(CLI::IsMember({"throughput", "eval"}));
+  app.add_option("--repeats", arguments.repeats, "Each point's median run, or all its runs")
+      ->check(CLI::IsMember({"median", "all"}));
+}
+
+void addSearch(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] =
+      grammar.addRemote(parent, "search", "Show a search's probes and answers", search);
+  addId(app, "SWEEP", arguments.sweep);
+}
+
+void addHistory(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] =
+      grammar.addRemote(parent, "history", "Show a recipe's results across commits", history);
+  app.add_option("KEY", arguments.key)->required();
+  app.add_option("--conc", arguments.conc, "Only this concurrency");
+  app.add_option("--sku", arguments.sku);
+  app.add_option("--kind", arguments.kind)->check(CLI::IsMember({"throughput", "eval"}));
+  app.add_option("--limit", arguments.limit, "How many of its latest sweeps; default 100");
+  app.add_option("--format", arguments.format)->check(CLI::IsMember({"table", "json", "csv"}));
 }
 
 void addCompare(Grammar& grammar, CLI::App& parent) {
@@ -64,6 +94,8 @@ void addCompare(Grammar& grammar, CLI::App& parent) {
   app.add_option("BASELINE,--with", arguments.baseline,
                  "Default: each recipe's last published results");
   app.add_option("--threshold", arguments.threshold, "A share; default 0.05");
+  app.add_flag("--confirm", arguments.confirms,
+               "First run more repeats of the undecided points, on both sides");
 }
 
 void addTargetOptions(const Subcommand<TargetArguments>& command) {
@@ -106,6 +138,14 @@ void addScopeOptions(const Subcommand<SweepArguments>& command) {
   app.add_option("--evals", arguments.evals)
       ->check(CLI::IsMember({"default", "none", "only", "all"}));
   app.add_option("--label,--labels", arguments.labels, "The pull request's labels")->delimiter(',');
+  ExperimentArguments& experiment = arguments.experiment;
+  app.add_option("--image", experiment.image, "In place of the recipe's");
+  app.add_option("--env", experiment.env, "Set a variable: NAME=VALUE")->allow_extra_args(false);
+  app.add_option("--arg", experiment.args, "Set an engine flag of an srt-recipe: FLAG=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("--vary", experiment.vary,
+                 "Run each value of image, conc, env.NAME or args.FLAG: NAME=VALUE,VALUE")
+      ->allow_extra_args(false);
 }
 
 void addSweepCommands(Grammar& grammar, CLI::App& parent) {
@@ -115,6 +155,8 @@ void addSweepCommands(Grammar& grammar, CLI::App& parent) {
   addLogs(grammar, parent);
   addResults(grammar, parent);
   addCompare(grammar, parent);
+  addSearch(grammar, parent);
+  addHistory(grammar, parent);
   addTargetOptions(grammar.addRemote(parent, "cancel", "Cancel a sweep", cancel));
   addTargetOptions(grammar.addRemote(parent, "retry", "Run again what has no valid result", retry));
   addReuse(grammar, parent);

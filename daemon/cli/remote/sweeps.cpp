@@ -3,6 +3,7 @@
 #include "daemon/cli/client/display.hpp"
 #include "daemon/cli/common/inputs.hpp"
 #include "daemon/cli/common/output.hpp"
+#include "daemon/cli/remote/tuning.hpp"
 
 namespace sweepd::cli {
 namespace {
@@ -17,6 +18,7 @@ int showSweep(const Client& client, const CommonOptions& options, Json sweep, bo
     printJson(sweep);
   } else {
     printSweep(client, sweep, shown);
+    if (!field(sweep, "ended_at").is_null()) printTuning(client, sweep);
   }
   return wait && !hasSucceeded(sweep) ? kFailed : kSucceeded;
 }

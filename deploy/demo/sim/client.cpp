@@ -80,6 +80,7 @@ Run measureRun(const Options& options) {
       samples[i] = measureRequest(target, outputTokens, inputTokens);
     }
   };
+  run.startedAt = std::chrono::system_clock::now().time_since_epoch();
   const auto startedAt = Clock::now();
   std::vector<std::thread> users;
   for (int user = 0; user < run.concurrency; ++user) users.emplace_back(sendRequests);

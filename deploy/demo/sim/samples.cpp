@@ -87,6 +87,8 @@ Json rawResultOf(const Run& run) {
               {"completed", run.samples.size()},
               {"failed", run.requested - run.samples.size()},
               {"duration", run.length.count()},
+              {"benchmark_start_time_unix", run.startedAt.count()},
+              {"benchmark_end_time_unix", (run.startedAt + run.length).count()},
               {"total_input_tokens", run.total(&Sample::inputTokens)},
               {"total_output_tokens", run.total(&Sample::outputTokens)},
               {"output_throughput", outputRate(run)},

@@ -24,6 +24,7 @@ struct Run {
   int concurrency = 1;
   size_t requested = 0;
   Seconds length{};
+  Seconds startedAt{};  ///< since the epoch
   std::vector<Sample> samples;
 
   [[nodiscard]] double total(double Sample::*tokens) const;

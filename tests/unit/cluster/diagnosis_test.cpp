@@ -87,9 +87,39 @@ TEST(Diagnosis, QuotesTheExceptionAndNotItsWrapper) {
   EXPECT_EQ(crash.line, exception);
 }
 
+TEST(Diagnosis, ReadsTheLastErrorThatPyTorchQuotesOfNccl) {
+  const std::string wrapper =
+      "DistBackendError: NCCL error in: NCCLUtils.cpp:77, unhandled cuda error\nLast error:\n";
+  for (const std::string last :
+       {"Cuda failure 2 'out of memory'", "Cuda failure 500 'named symbol not found'",
+        "Message truncated : received 8 bytes instead of 4",
+        "Bootstrap : no socket interface found"}) {
+    const Failure failure = verdictOnLog(wrapper + last + "\n").value_or(Failure{});
+    EXPECT_EQ(failure.blame, Blame::Recipe) << last;
+    EXPECT_EQ(failure.line, last);
+  }
+}
+
+TEST(Diagnosis, TakesAHungKernelForNoProofAgainstItsNode) {
+  const auto failure = verdictOnLog("amdgpu: ring comp_1.0.0 timeout, signaled seq=1\n");
+  EXPECT_EQ(failure.value_or(Failure{}).cause, Cause::GpuFault);
+  EXPECT_EQ(failure.value_or(Failure{}).proof, NodeProof::None);
+}
+
+TEST(Diagnosis, WeighsLostTransfersByTheirShareOfTheRequests) {
+  const std::string up = "Application startup complete.\n";
+  const std::string lost = "Decode transfer failed for request 7\n";
+  EXPECT_FALSE(verdictOnLog(up + requestLines(500, "200") + lost + requestLines(1, "500") +
+                            requestLines(20, "200")));
+  const auto many = verdictOnLog(up + lost + requestLines(200, "500") + requestLines(260, "200"));
+  EXPECT_EQ(many.value_or(Failure{}).cause, Cause::KvTransfer);
+}
+
 TEST(Diagnosis, KnowsWhetherTheWeightsDidNotFit) {
   const std::string oom = "torch.OutOfMemoryError: CUDA out of memory\n";
   EXPECT_TRUE(verdictOnLog("Starting to load model\n" + oom).value_or(Failure{}).isOfWeights);
+  EXPECT_FALSE(
+      verdictOnLog("Loading weights: 100%|##| 9/9\n" + oom).value_or(Failure{}).isOfWeights);
   EXPECT_FALSE(verdictOnLog("Starting to load model\nModel loading took 9 GiB\n" + oom)
                    .value_or(Failure{})
                    .isOfWeights);

@@ -1,0 +1,67 @@
+#include "store/queries/runs.hpp"
+
+#include <algorithm>
+
+namespace sweepd::store {
+namespace {
+
+constexpr auto kRunsOfPoints = R"(
+    SELECT link.attempt_id, link.slot FROM points
+    CROSS JOIN attempt_points AS link ON link.point_id = points.id
+    CROSS JOIN results ON results.attempt_id = link.attempt_id AND results.slot = link.slot )";
+
+template <class... Values>
+std::vector<Slot> runsWhere(Database& db, const std::string& condition, const Values&... values) {
+  std::vector<Slot> runs;
+  for (const auto& [attempt, index] :
+       db.rows<AttemptId, int64_t>(kRunsOfPoints + condition, values...))
+    runs.push_back({attempt, index});
+  std::ranges::stable_sort(runs, {}, &Slot::attempt);
+  // A job that a later sweep took over serves two points.
+  runs.erase(std::unique(runs.begin(), runs.end()), runs.end());
+  return runs;
+}
+
+}  // namespace
+
+std::vector<Slot> runsOf(Database& db, PointId point) {
+  return runsWhere(db, "WHERE points.id = ?", point);
+}
+
+bool hasResult(Database& db, Slot slot) {
+  return db.scalar<bool>("SELECT 1 FROM results WHERE attempt_id = ? AND slot = ?", slot.attempt,
+                         slot.index);
+}
+
+std::vector<Slot> confirmingRunsOf(Database& db, PointId point) {
+  return runsWhere(db, "WHERE confirms = ? AND confirms > 0", point);
+}
+
+std::optional<SweepId> sweepConfirming(Database& db, PointId point) {
+  return db.scalar<std::optional<SweepId>>(
+      "SELECT sweep_id FROM points WHERE confirms = ? AND confirms > 0 AND ended_at = 0", point);
+}
+
+std::vector<Slot> runsOfLikePoints(Database& db, const Point& point, int64_t most) {
+  return runsWhere(db, R"(
+      WHERE arm = ? AND conc = ? AND sku = ? AND state = 'succeeded'
+      ORDER BY points.id DESC LIMIT ?)",
+                   point.spec.arm, point.spec.conc, point.routing.sku, most);
+}
+
+std::vector<Slot> runsOfArm(Database& db, const Arm& arm, int64_t most) {
+  return runsWhere(db, "WHERE arm = ? AND state = 'succeeded' ORDER BY points.id DESC LIMIT ?", arm,
+                   most);
+}
+
+std::vector<PointId> measuredPointsOf(Database& db, const std::string& recipe, int64_t sweeps) {
+  return db.column<PointId>(R"(
+      SELECT id FROM points INDEXED BY points_key
+      WHERE key = ?1 AND state = 'succeeded' AND sweep_id IN (
+        SELECT DISTINCT sweep_id FROM points INDEXED BY points_key
+        WHERE key = ?1 AND state = 'succeeded' ORDER BY sweep_id DESC LIMIT ?2)
+      ORDER BY sweep_id, id)",
+                            recipe, sweeps);
+}
+
+}  // namespace sweepd::store
