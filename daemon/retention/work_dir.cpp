@@ -33,6 +33,9 @@ void WorkDirKeeper::tidy() {
 }
 
 void WorkDirKeeper::expire() {
+  // A reload may remove the cluster at any time.
+  if (state_.config()->cluster(cluster_) == nullptr) return;
+  const auto site = state_.site(cluster_);
   const Retention retention = state_.config()->retention;
   const Time now = state_.now();
   auto kept = state_.read([&](Database& db) { return store::attemptsWithFolders(db, cluster_); });
@@ -52,7 +55,7 @@ void WorkDirKeeper::expire() {
                         .olderThan = std::max(retention.workspaces, kLeastTimeUnused),
                         .revisionsOlderThan = kLeastRevisionAge};
   });
-  state_.site(cluster_)->prune(request);
+  site->prune(request);
 }
 
 void WorkDirKeeper::tryUnlessBackingOff(AttemptId attempt, const std::function<void()>& step) {

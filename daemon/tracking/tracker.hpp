@@ -60,6 +60,7 @@ class Tracker {
   void submitOne(AttemptId id);
   /// Holds back the pool's other jobs after a refusal that they would meet too.
   void notePoolsAnswer(const std::string& pool, const Receipt& receipt);
+  SteadyTime& pauseOf(const std::string& pool);
   void forgetIdleRefusals(const std::vector<store::Unsubmitted>& waiting);
   /// The same refusal again and again, with no job in between, is final.
   static void countRefusal(Memory& memory, Receipt& receipt);

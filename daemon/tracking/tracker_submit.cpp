@@ -90,7 +90,7 @@ bool Tracker::submit() {
   for (const auto& attempt : inOrderOfSubmission(std::move(waiting))) {
     const Memory& memory = memories_[attempt.id];
     const SteadyTime now = state_.steadyNow();
-    if (!memory.mayBeSubmitted || now < memory.submitAfter || now < poolPauses_[attempt.pool]) {
+    if (!memory.mayBeSubmitted || now < memory.submitAfter || now < pauseOf(attempt.pool)) {
       continue;
     }
     if (state_.wakeups().isStopping()) return false;
@@ -123,12 +123,18 @@ void Tracker::forgetIdleRefusals(const std::vector<store::Unsubmitted>& waiting)
   if (forgotten > 0) state_.setHealth(cluster_, std::move(health));
 }
 
+SteadyTime& Tracker::pauseOf(const std::string& pool) {
+  // A reload may add the cluster's name to the pool's, or take it away.
+  const std::string prefix = cluster_ + ".";
+  return poolPauses_[pool.starts_with(prefix) ? pool.substr(prefix.size()) : pool];
+}
+
 void Tracker::notePoolsAnswer(const std::string& pool, const Receipt& receipt) {
   ClusterHealth health = state_.health(cluster_);
   health.refusals.erase(pool);
   if (concernsWholePool(receipt.result)) {
     health.refusals[pool] = receipt.error;
-    poolPauses_[pool] = state_.steadyNow() + state_.config()->pollInterval;
+    pauseOf(pool) = state_.steadyNow() + state_.config()->pollInterval;
   }
   state_.setHealth(cluster_, std::move(health));
 }
