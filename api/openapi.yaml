@@ -588,7 +588,7 @@ paths:
       parameters: [*id, *with, *threshold, *once]
       responses:
         "200":
-          description: The sweeps that run them. Ask again when they have ended; the list is empty once no more runs can help.
+          description: The sweeps that run them. Ask again when all have succeeded; the list is empty once no more runs can help.
           content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Sweep"}}}}}}
         default: *problem
   /v1/sweeps/{id}/variants:

@@ -40,7 +40,7 @@ class HistoryReader {
       const Point point = db_.get(id);
       const bool isWanted = point.spec.kind == filter.kind &&
                             filter.sku.value_or(point.routing.sku) == point.routing.sku;
-      if (!isWanted || sweepOf(point).spec.request.isExperiment()) continue;
+      if (!isWanted) continue;
       for (auto& result : readResults(db_, std::array{id}, LaterRuns::Included)) {
         const int64_t conc = result.measurement().concurrency().value_or(point.spec.conc);
         if (filter.conc.value_or(conc) != conc) continue;

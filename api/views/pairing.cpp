@@ -24,12 +24,21 @@ std::string topologyKeyOf(const PointResult& result) {
 std::optional<size_t> findPartner(const Point& point, const std::vector<PointResult>& baseline,
                                   const std::vector<size_t>& candidates, bool isAlone) {
   const std::string curve = point.spec.row.curveKey();
-  for (const std::string& settings : {point.spec.plan.settings.key(), std::string()}) {
-    for (const size_t candidate : candidates) {
+  const auto findBy = [&](const auto& isSameSettings) -> std::optional<size_t> {
+    const auto found = std::ranges::find_if(candidates, [&](size_t candidate) {
       const PointSpec& other = baseline[candidate].point.spec;
-      if (other.plan.settings.key() == settings && other.row.curveKey() == curve) return candidate;
-    }
-  }
+      return isSameSettings(other.plan.settings) && other.row.curveKey() == curve;
+    });
+    return found == candidates.end() ? std::nullopt : std::optional(*found);
+  };
+  using tuning::Settings;
+  const Settings& own = point.spec.plan.settings;
+  if (auto same = findBy([&](const Settings& any) { return any.key() == own.key(); })) return same;
+  if (auto anyImage = findBy([&](const Settings& any) {
+        return any.withoutImage().key() == own.withoutImage().key();
+      }))
+    return anyImage;
+  if (auto committed = findBy([](const Settings& any) { return any.empty(); })) return committed;
   return isAlone && candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
 }
 

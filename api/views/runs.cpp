@@ -16,8 +16,12 @@ std::vector<Slot> slotsOf(Database& db, const Point& point, LaterRuns later) {
     slots.push_back({point.status.attempt.value_or(AttemptId()), point.status.slot});
   const auto confirming = store::confirmingRunsOf(db, point.measuredBy());
   if (confirming.empty()) return slots;
-  if (later == LaterRuns::Included || !db.get(point.sweep).status.publishedAt)
-    append(slots, confirming);
+  const auto publishedAt =
+      later == LaterRuns::Included ? std::nullopt : db.get(point.sweep).status.publishedAt;
+  for (const Slot slot : confirming) {
+    const auto endedAt = db.get(slot.attempt).status.endedAt;
+    if (!publishedAt || (endedAt && endedAt <= publishedAt)) slots.push_back(slot);
+  }
   return slots;
 }
 

@@ -23,13 +23,13 @@ struct PointResult {
   [[nodiscard]] const Measurement& measurement() const;
 };
 
-/// Whether runs count that `compare --confirm` added later.
-enum class LaterRuns { Included, LeftOutOncePublished };
+/// Whether runs count that `compare --confirm` added after the sweep was published.
+enum class LaterRuns { Included, LeftOut };
 
 /// Of every kind.
 std::vector<PointResult> readResults(Database& db, SweepId sweep, LaterRuns later);
 std::vector<PointResult> readResults(Database& db, std::span<const PointId> points,
-                                     LaterRuns later = LaterRuns::LeftOutOncePublished);
+                                     LaterRuns later = LaterRuns::LeftOut);
 
 /// The scores of the sweep's evals that fell below their threshold.
 std::vector<PointResult> readFailedEvals(Database& db, SweepId sweep);

@@ -220,6 +220,14 @@ class Admission {
                       "use `preset: srt-recipe`");
       return choice;
     }
+    for (const auto& name : config_.extraFields) {
+      if (entry.row.json().contains(name) &&
+          variation.settings.environment().contains(variableName(name))) {
+        problems_.error({}, key,
+                        fmt::format("its row states `{}`, so `env.{}` would mislabel the result",
+                                    name, variableName(name)));
+      }
+    }
     if (!variation.settings.arguments().empty()) {
       problems_.error(
           {}, key,

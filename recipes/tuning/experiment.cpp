@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include <span>
 #include "recipes/base/format.hpp"
 #include "recipes/base/problems.hpp"
+#include "recipes/hash/sha256.hpp"
 #include "recipes/row/arm.hpp"
 
 namespace sweepd::tuning {
@@ -106,14 +108,18 @@ std::string keyAsWritten(const Json& args, const std::string& key) {
   return key;
 }
 
-void setArgument(Json& args, const Strings& path, const Json& value) {
-  Json* place = &args;
-  for (const auto& key : path) {
-    if (!place->is_object()) *place = Json::object();
-    const std::string written = keyAsWritten(*place, key);
-    place = &(*place)[written];
+void setArgument(Json& place, std::span<const std::string> path, const Json& value) {
+  if (path.empty()) {
+    place = typedArgument(value);
+    return;
   }
-  *place = typedArgument(value);
+  // Recipes often give a nested setting as JSON in a string.
+  const bool isText = place.is_string();
+  Json members = isText ? Json::parse(textOf(place), nullptr, /*allow_exceptions=*/false) : place;
+  if (!members.is_object()) members = Json::object();
+  const std::string key = keyAsWritten(members, path.front());
+  setArgument(members[key], path.subspan(1), value);
+  place = isText ? Json(dump(members)) : members;
 }
 
 /// A flag may start with the one role that it is for.
@@ -155,6 +161,11 @@ std::vector<Variation> variationsOf(const Matrix& planned, const Experiment& exp
     for (Variation variation : loads) {
       variation.settings = settings;
       if (const auto image = settings.image()) variation.row.set("image", *image);
+      // The committed recipe's fingerprint would claim that this is the same recipe.
+      if (const std::string committed = variation.row.text("recipe-fingerprint");
+          !committed.empty() && !settings.empty()) {
+        variation.row.set("recipe-fingerprint", sha256(committed + settings.key()));
+      }
       variations.push_back(std::move(variation));
     }
   }

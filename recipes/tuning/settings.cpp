@@ -7,12 +7,15 @@ namespace {
 bool isFixedVariable(const std::string& name) {
   static const Strings fixed = words(
       "CONC CONC_LIST IMAGE MODEL ISL OSL TP PP_SIZE EP_SIZE DP_ATTENTION GPU_COUNT PORT "
+      "MODEL_PREFIX PRECISION FRAMEWORK SPEC_DECODING DISAGG DCP_SIZE PCP_SIZE RUNNER_TYPE "
       "RESULT_FILENAME CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES");
   return contains(fixed, name);
 }
 
 bool isFixedFlag(const std::string& path) {
   static const Strings fixed = words(
+      "enable-dp-attention enable-attention-dp enable-expert-parallel dcp-size "
+      "decode-context-parallel-size "
       "tp tp-size tensor-parallel-size pp-size pipeline-parallel-size dp-size data-parallel-size "
       "ep-size expert-parallel-size moe-expert-parallel-size attn-tp-size model model-path port "
       "host");
@@ -63,6 +66,12 @@ std::string Settings::key() const {
   Environment texts;
   for (const auto& [name, value] : byName_.items()) texts[name] = textOf(value);
   return dump(texts);
+}
+
+Settings Settings::withoutImage() const {
+  Settings rest = *this;
+  rest.byName_.erase(kImage);
+  return rest;
 }
 
 std::string Settings::describe() const {

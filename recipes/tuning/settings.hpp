@@ -29,6 +29,7 @@ class Settings {
   [[nodiscard]] Json arguments() const;
   /// Equal for equal settings, and empty for none.
   [[nodiscard]] std::string key() const;
+  [[nodiscard]] Settings withoutImage() const;
   /// `env.BATCH=64 image=a`, for people.
   [[nodiscard]] std::string describe() const;
 

@@ -1,6 +1,7 @@
 #include "store/queries/runs.hpp"
 
 #include <algorithm>
+#include "store/model/sweep.hpp"
 
 namespace sweepd::store {
 namespace {
@@ -55,13 +56,24 @@ std::vector<Slot> runsOfArm(Database& db, const Arm& arm, int64_t most) {
 }
 
 std::vector<PointId> measuredPointsOf(Database& db, const std::string& recipe, int64_t sweeps) {
-  return db.column<PointId>(R"(
-      SELECT id FROM points INDEXED BY points_key
-      WHERE key = ?1 AND state = 'succeeded' AND sweep_id IN (
-        SELECT DISTINCT sweep_id FROM points INDEXED BY points_key
-        WHERE key = ?1 AND state = 'succeeded' ORDER BY sweep_id DESC LIMIT ?2)
-      ORDER BY sweep_id, id)",
-                            recipe, sweeps);
+  std::vector<PointId> points;
+  auto before = SweepId(INT64_MAX);
+  while (sweeps > 0) {
+    before = db.scalar<SweepId>(
+        "SELECT max(sweep_id) FROM points INDEXED BY points_key WHERE key = ? AND sweep_id < ?",
+        recipe, before);
+    if (before == SweepId()) break;
+    // A staged point has no sweep yet.
+    const auto sweep = db.find(before);
+    if (!sweep || sweep->spec.request.isExperiment()) continue;
+    const auto measured = db.column<PointId>(R"(
+        SELECT id FROM points INDEXED BY points_key
+        WHERE key = ? AND sweep_id = ? AND state = 'succeeded' ORDER BY id)",
+                                             recipe, sweep->id);
+    points.insert(points.begin(), measured.begin(), measured.end());
+    if (!measured.empty()) --sweeps;
+  }
+  return points;
 }
 
 }  // namespace sweepd::store

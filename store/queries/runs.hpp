@@ -21,7 +21,8 @@ std::vector<Slot> runsOfLikePoints(Database& db, const Point& point, int64_t mos
 /// The same at any concurrency.
 std::vector<Slot> runsOfArm(Database& db, const Arm& arm, int64_t most);
 
-/// The recipe's points that were measured in its latest `sweeps`, oldest first.
+/// The recipe's points that were measured in its latest `sweeps` that are no experiments, oldest
+/// first.
 std::vector<PointId> measuredPointsOf(Database& db, const std::string& recipe, int64_t sweeps);
 
 }  // namespace sweepd::store

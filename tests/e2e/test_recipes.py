@@ -265,10 +265,15 @@ def test_inferencex_own_newest_recipes(site, inferencex):
 def test_an_override_changes_a_recipes_flags_variables_and_concurrency(site):
     entry, recipe = single_node((4, 16))
     recipe["base"]["roles"]["agg"]["env"] = {"MODE": "committed"}
-    recipe["override_c16"]["roles"] = {"agg": {"args": {"max_running_requests": 16}}}
+    recipe["override_c16"]["roles"] = {"agg": {"args": {"max_running_requests": 16, "extra": '{"a": 1, "b": 2}'}}}
     commit_recipes(site, single=(entry, recipe))
     start_from_init(site)
-    override = {"conc": [9], "image": "test/engine:2", "env": {"MODE": "tried"}, "args": {"enable-metrics": "true"}}
+    override = {
+        "conc": [9],
+        "image": "test/engine:2",
+        "env": {"MODE": "tried"},
+        "args": {"enable-metrics": "true", "extra.b": "3"},
+    }
     points = site.finish(site.submit(evals="none", override=override, vary={"args.max-running-requests": [32, 64]}))
     assert [(r["conc"], r["settings"]["args.max-running-requests"]) for r in site.results(1)] == [(9, 32), (9, 64)]
     command = site.get(f"/v1/attempts/{points[1]['attempts'][0]['id']}")["command"]
@@ -277,5 +282,6 @@ def test_an_override_changes_a_recipes_flags_variables_and_concurrency(site):
     assert "--max-running-requests 64" in " ".join(worker["argv"])
     assert ("--enable-metrics" in worker["argv"], worker["env"]["MODE"]) == (True, "tried")
     assert command["env"]["IMAGE"] == "test/engine:2"
+    assert json.loads(worker["argv"][worker["argv"].index("--extra") + 1]) == {"a": 1, "b": 3}
     refused = site.post("/v1/sweeps", 400, keys=["*"], override={"args": {"tensor-parallel-size": 4}})
     assert "change it in the master config" in refused["detail"]

@@ -92,6 +92,9 @@ def test_confirm_repeats_only_the_undecided_points_on_both_sides(site):
     assert site.results(2)[0]["repeats"]["count"] == 3
     assert all("repeats" not in row for row in site.results(1))
     site.post("/v1/sweeps/3/publish", 409)
+    site.post("/v1/sweeps/2/publish")
+    assert site.results(2)[0]["repeats"]["count"] == 3
+    assert {entry["sweep_id"] for entry in site.get("/v1/history?key=a&limit=2")["items"]} == {1, 2}
 
 
 def test_history_marks_steps_and_images_and_tells_the_noise(site):
@@ -155,6 +158,11 @@ def test_a_grid_runs_every_combination_and_is_ranked(site):
     printed = site.cli("submit", "--vary", "env.BATCH=500,600", "--image", "a", "a", "--repeats", 3, "--wait").stdout
     assert "The best is ahead of the next by +16.7%" in printed
     assert [i["finding"] for i in compare(site, 3, 1)["items"]] == ["undecided", "undecided"]
+    site.cli("submit", "a", "--vary", "env.BATCH=500,600", "--image", "b", "--wait")
+    assert [i["baseline_variant"] for i in compare(site, 4, 3)["items"]] == [
+        f"image=a env.BATCH={n}" for n in (500, 600)
+    ]
+    assert len({site.results(sweep)[0]["recipe_fingerprint"] for sweep in (1, 3, 4)}) == 3
 
 
 def test_variants_within_noise_are_said_to_be(site):
