@@ -118,7 +118,8 @@ components:
           type: object
           description: The `SweepRequest` that planned it. A null member counts as absent, and `row_count` stands for `rows`.
           additionalProperties: true
-          properties: {keys: {type: [array, "null"], items: *text}, base: *maybe-text, row_count: *integer, confirms: {type: integer, description: The sweep to which it adds runs.}}
+          properties: {keys: {type: [array, "null"], items: *text}, base: *maybe-text, row_count: *integer, search: {}, vary: {},
+            confirms: {type: integer, description: The sweep to which it adds runs.}}
         scope: {enum: [full, filtered, partial, trimmed, evals-only, agentx-fast]}
         experiment: {type: boolean, description: "It overrides, varies, searches or confirms, and is never published or reused."}
         canary: *text
@@ -173,8 +174,9 @@ components:
     Source:
       type: [object, "null"]
       description: Where a reused result was measured, and who asked for it.
-      required: [sweep_id, point_id, attempt_id, commit, actor, match, changed_inputs]
-      properties: {sweep_id: *integer, point_id: *integer, attempt_id: *integer, commit: *text, actor: *text, match: {enum: [identical, inputs_changed]}, changed_inputs: *texts}
+      required: [sweep_id, point_id, attempt_id, commit, actor, match, changed_inputs, from_base]
+      properties: {sweep_id: *integer, point_id: *integer, attempt_id: *integer, commit: *text, actor: *text, match: {enum: [identical, inputs_changed]}, changed_inputs: *texts,
+        from_base: {type: boolean, description: "The changed inputs came from the base branch. Otherwise `actor` accepted them."}}
     Point:
       type: object
       required: [id, sweep_id, key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, repeats, settings, variant, row,
@@ -506,6 +508,10 @@ components:
       description: The data of a server-sent event. `id` is that of the sweep, point or attempt.
       required: [type, id, sweep_id, state, at]
       properties: {type: {enum: [sweep, point, attempt, published]}, id: *integer, sweep_id: *integer, state: *text, at: *time}
+    DroppedMessage:
+      type: object
+      required: [id, target, about, error, queued_at, dropped_at]
+      properties: {id: *integer, target: *text, about: *text, error: *text, queued_at: *known-time, dropped_at: *time}
     Caller:
       type: object
       required: [name, role, version]
@@ -607,6 +613,18 @@ paths:
       responses:
         "200": {description: Arm by arm., content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Search"}}}}}}}
         default: *problem
+  /v1/sweeps/{id}/export:
+    get:
+      summary: The sweep in the layout that InferenceX-app ingests. Simulated results and experiments give 409.
+      x-role: viewer
+      parameters: [*id, {name: format, in: query, schema: {enum: [tar, json]}}]
+      responses:
+        "200":
+          description: An archive, or its files as a list. Each has its `text`, or names a file of an attempt.
+          content:
+            application/x-tar: {}
+            application/json: {schema: {<<: *list, properties: {items: {type: array, items: {type: object, required: [path], properties: {path: *text, text: *text, attempt_id: *integer, name: *text}}}}}}
+        default: *problem
   /v1/history:
     get:
       summary: A recipe's results across commits, from its latest `limit` sweeps. Experiments are left out.
@@ -677,7 +695,15 @@ paths:
       x-role: viewer
       parameters: [*id]
       responses:
-        "200": {description: By name., content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Artifact"}}}}}}}
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema:
+                <<: *list
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Artifact"}}
+                  left_out: {type: array, description: Files that were not kept., items: {type: object, required: [name, size, reason], properties: {name: *text, size: *integer, reason: *text}}}
         default: *problem
   /v1/attempts/{id}/artifacts/{path}:
     get:
@@ -810,6 +836,20 @@ paths:
       x-role: operator
       parameters: [*once]
       responses: {"200": {description: The copy., content: {application/json: {schema: {type: object, required: [path], properties: {path: *text}}}}}, default: *problem}
+  /v1/admin/outbox:
+    get:
+      summary: The messages to GitHub, Slack or a webhook that were given up in the last 30 days.
+      x-role: operator
+      parameters: [*limit, *cursor]
+      responses:
+        "200": {description: Oldest first., content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/DroppedMessage"}}}}}}}
+        default: *problem
+  /v1/admin/outbox/{id}/resend:
+    post:
+      summary: Queues such a message again.
+      x-role: operator
+      parameters: [*id, *once]
+      responses: {"200": {description: The message., content: {application/json: {schema: {$ref: "#/components/schemas/DroppedMessage"}}}}, default: *problem}
   /v1/admin/audit:
     get:
       summary: Who changed what.

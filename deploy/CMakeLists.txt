@@ -21,7 +21,7 @@ set(CPACK_INSTALL_CMAKE_PROJECTS "${CMAKE_BINARY_DIR};sweepd;Unspecified;/" "${C
 set(CPACK_PACKAGE_CONTACT "sweepd maintainers")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "git, passwd")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "git (>= 1:2.38), passwd")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "slurm-client, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 foreach(file conffiles postinst prerm)

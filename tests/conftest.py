@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import ENVIRONMENT, INFERENCEX, Lab, Site, run, until
+from outside import SECRET, serving
 
 
 @pytest.fixture
@@ -39,6 +40,27 @@ def lab(make_lab, site):
     made = make_lab()
     site.use_slurm(made)
     return made
+
+
+@pytest.fixture
+def outside(site):
+    (site.folder / "secret").write_bytes(SECRET + b"\n")
+    (site.folder / "token").write_text("outside-token")
+    with serving() as server:
+        site.config |= {
+            "github": {
+                "repository": "org/repo",
+                "api-url": server.url,
+                "token-file": "token",
+                "webhook-secret-file": "secret",
+                "login": "sweepd-bot",
+                "comment-interval": "0s",
+                "write-interval": "0s",
+            },
+            "slack": {"signing-secret-file": "secret", "token-file": "token", "api-url": server.url, "users": ["U1"]},
+            "webhooks": [{"url": f"{server.url}/hook", "secret-file": "secret"}],
+        }
+        yield server
 
 
 @pytest.fixture

@@ -17,6 +17,8 @@ struct Caller {
   std::optional<std::string> baseCommit;
   /// The commit is known to be the pull request's head, even where a push went backwards.
   bool isAtHead = false;
+  /// The commit is the merge of this head, whose changelog entries are to be planned.
+  std::optional<std::string> mergedHead;
   /// The token of a bot that speaks for `name`.
   std::optional<std::string> via;
 

@@ -13,13 +13,14 @@ struct PullToFetch {
   PullNumber number;
   std::string head;
   std::string baseBranch;
-  /// Counts in place of the branch's tip, if the repository has it.
-  std::optional<std::string> baseCommit;
+  std::optional<std::string> mergeCommit;
 };
 
 struct FetchedPull {
   std::string headMessage;
+  /// The base branch's tip, or after a merge its commit just before that.
   std::string baseCommit;
+  bool changesChangelog = false;
 };
 
 class ChatCommands : public CommandInterface {
@@ -28,6 +29,8 @@ class ChatCommands : public CommandInterface {
   virtual void change(const std::function<void(ChatChanges&)>& change) = 0;
   /// Fetches a pull request and its base branch.
   virtual FetchedPull fetchPull(const PullToFetch& pull) = 0;
+  /// Whether InferenceX's own workflows sweep drafts at that commit.
+  virtual bool sweepsDraftsAt(const std::string& commit) = 0;
 };
 
 }  // namespace sweepd

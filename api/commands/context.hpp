@@ -12,6 +12,10 @@
 
 namespace sweepd {
 
+namespace github {
+class Client;
+}
+
 /// What routes and chat-ops work with.
 struct Context {
   SweepCommands& sweeps;
@@ -21,6 +25,7 @@ struct Context {
   FileCommands& files;
   Readers& readers;
   Logger& log;
+  github::Client& github;
   std::function<Time()> now;
   std::function<bool()> isStopping;
   /// Where people reach the dashboard, unless `public-url` says otherwise.

@@ -10,19 +10,34 @@
 
 namespace sweepd {
 
+struct GitHubApp {
+  std::string id;
+  std::string privateKey;  ///< PEM
+};
+
 struct GitHubSettings {
   std::string repository;  ///< OWNER/NAME
   std::string apiUrl;
-  std::string token;
-  std::string webhookSecret;
+  std::string token;  ///< unless it has an `app`
+  std::optional<GitHubApp> app;
+  std::optional<std::string> webhookSecret;
+  std::optional<Duration> pollInterval;
   std::string remote;
-  Strings associations;
+  /// Where given, a commenter needs one of these beside the permission to write.
+  std::optional<Strings> associations;
   std::string login;  ///< sweepd's own account
   Duration commentInterval = 30s;
+  Duration writeInterval = 1s;
+  std::string labelPrefix;
+  std::string commandPrefix;
+  bool takesCommands = true;
+  std::optional<bool> sweepsDrafts;  ///< by default as InferenceX does at that commit
+  bool runsForks = true;
 };
 
 struct SlackSettings {
-  std::string signingSecret;
+  std::optional<std::string> signingSecret;
+  std::optional<std::string> appToken;  ///< for Socket Mode
   std::optional<std::string> botToken;
   std::string apiUrl;
   Strings users;

@@ -33,6 +33,8 @@ class SweepCommands : public CommandInterface {
  public:
   /// The sweep keeps `body` as it was sent.
   virtual Submitted submit(const Json& body, const Caller& caller) = 0;
+  /// A request that is refused here is counted as one.
+  virtual ReuseRequest readReuse(const Json& body) = 0;
   /// Gives the sweep that holds the reused results.
   virtual Sweep reuse(const Json& body, const Caller& caller) = 0;
 
@@ -45,6 +47,8 @@ class SweepCommands : public CommandInterface {
   virtual void publish(SweepId sweep, const Caller& caller) = 0;
   virtual void setPriority(SweepId sweep, double priority, const Caller& caller) = 0;
 
+  /// InferenceX's `changelog_metadata` of the sweep.
+  virtual Json changelogOf(const Sweep& sweep) = 0;
   virtual std::vector<RecipeSummary> recipes(const std::optional<std::string>& ref) = 0;
 };
 

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <memory>
+#include "api/http/curl.hpp"
+#include "recipes/base/format.hpp"
 
 namespace sweepd::http {
 namespace {
 
 constexpr size_t kMaxReplyBytes = size_t{512} << 20U;
-constexpr long kConnectSeconds = 15;
+constexpr long kMostRedirects = 5;
 
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
@@ -39,6 +41,8 @@ size_t takeBody(char* bytes, size_t /*one*/, size_t count, Transfer* transfer) {
 
 size_t takeHeader(char* bytes, size_t /*one*/, size_t count, Transfer* transfer) {
   const std::string_view line(bytes, count);
+  // Those of a redirect or of a proxy come first.
+  if (line.starts_with("HTTP/")) transfer->reply.headers.clear();
   const size_t colon = line.find(':');
   if (colon != std::string::npos) {
     transfer->reply.headers[lowercase(line.substr(0, colon))] = trim(line.substr(colon + 1));
@@ -52,12 +56,6 @@ int checkAbandoned(Transfer* transfer, curl_off_t /*toGet*/, curl_off_t /*got*/,
   return isAbandoned && isAbandoned() ? 1 : 0;
 }
 
-bool isLoopbackUrl(const std::string& url) {
-  constexpr std::array kPatterns{"http*://127.*", "http*://localhost[:/]*", "http*://[[]::1]*"};
-  return std::ranges::any_of(kPatterns,
-                             [&](const char* pattern) { return globMatch(pattern, url); });
-}
-
 HeaderList headerListOf(const Call& call) {
   // An empty `Expect` keeps libcurl from waiting for leave to send a body.
   HeaderList list(curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
@@ -68,19 +66,12 @@ HeaderList headerListOf(const Call& call) {
 }
 
 void describeRequest(CURL* curl, const Call& call) {
-  curl_easy_setopt(curl, CURLOPT_URL, call.url.c_str());
-  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call.method.c_str());
-  curl_easy_setopt(curl, CURLOPT_USERAGENT, "sweepd/" SWEEPD_VERSION);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_MAXREDIRS, kMostRedirects);
+  curl_easy_setopt(curl, CURLOPT_POSTREDIR, static_cast<long>(CURL_REDIR_POST_ALL));
   if (call.timeout) {
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(call.timeout->count()));
-  }
-  // Login nodes often have a proxy set, which cannot reach this host's loopback.
-  if (isLoopbackUrl(call.url)) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
-  if (const char* authorities = std::getenv("SSL_CERT_FILE")) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
   }
   if (call.method == "GET") return;
   curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.body.size()));
@@ -101,9 +92,7 @@ void setCallbacks(Transfer& transfer) {
 }  // namespace
 
 Reply send(const Call& call) {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(
-      initialised == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup);
+  const CurlHandle handle = curlFor(call.url);
   if (!handle) return {.error = "libcurl cannot start"};
 
   const HeaderList headers = headerListOf(call);
@@ -125,6 +114,14 @@ std::string escape(std::string_view text) {
       curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
   if (!escaped) throw std::bad_alloc();
   return escaped.get();
+}
+
+std::string Reply::describe() const {
+  constexpr size_t kLongestMessage = 300;
+  if (!status) return error;
+  const std::string message = error.empty() ? textOf(json(), "message") : error;
+  return fmt::format("HTTP {}{}{}", *status, message.empty() ? "" : ": ",
+                     truncateUtf8(message, kLongestMessage));
 }
 
 }  // namespace sweepd::http

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "api/http/message.hpp"
+#include "recipes/base/wire.hpp"
 
 namespace sweepd::http {
 
@@ -27,9 +28,13 @@ struct Reply {
   [[nodiscard]] bool is(Status wanted) const { return status == codeOf(wanted); }
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   [[nodiscard]] bool isServerError() const { return status >= 500; }
+  /// `HTTP 403: its message`, or why no reply came.
+  [[nodiscard]] std::string describe() const;
+  /// Null for any other body.
+  [[nodiscard]] Json json() const { return wire::parse<Json>(body).value_or(Json()); }
 };
 
-/// Through libcurl. It follows no redirect, so a token reaches only the host that it is meant for.
+/// Through libcurl. It follows a few redirects, and sends `Authorization` to no other origin.
 Reply send(const Call& call);
 
 /// For one segment of a path, or one value of a query.

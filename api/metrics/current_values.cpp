@@ -108,6 +108,9 @@ void addPoolTotals(Series& series, Database& db, const PoolStatus& pool) {
   auto totals = store::attemptTotalsOf(db, pool.name);
   // A series that starts at zero lets `increase` see its first step.
   totals.push_back({.outcome = nameOf(AttemptState::Succeeded), .cause = "none"});
+  totals.push_back({.outcome = nameOf(AttemptState::Cancelled), .cause = "none"});
+  for (const auto& cause : allNames<Cause>())
+    totals.push_back({.outcome = nameOf(AttemptState::Failed), .cause = cause});
   for (const auto& total : totals) {
     series.counter("sweepd_attempts_total", "Ended attempts.",
                    labelsOfPool(pool, {{"outcome", total.outcome}, {"cause", total.cause}}),
@@ -132,6 +135,13 @@ void addService(Series& series, Database& db, const ScrapeInputs& inputs) {
                store::outboxBacklog(db));
   series.gauge("sweepd_outbox_oldest_age_seconds", "How long the oldest of them has waited.", {},
                ageOf(store::oldestOutgoingAt(db), inputs.now));
+  for (const std::string target : {"github", "slack", "webhook"}) {
+    series.counter("sweepd_outbox_dropped_total", "Messages that were given up.",
+                   {{"target", target}}, store::countDropped(db, target));
+  }
+  series.counter("sweepd_unpublished_merges_total",
+                 "Merged pull requests whose changelog entries got no published results.", {},
+                 store::countUnpublishedMerges(db));
   series.gauge("sweepd_store_writable", "0 while the database cannot be written.", {},
                inputs.storeIsWritable);
 }

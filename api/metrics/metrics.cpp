@@ -76,6 +76,12 @@ void Metrics::request(const std::string& route, Status status, Seconds latency) 
 }
 
 std::string Metrics::scrape(Database& db, const ScrapeInputs& inputs) {
+  // `increase` misses the first step of a series that does not start at zero.
+  for (const auto& pool : inputs.pools) {
+    for (const auto* command : {"poll", "submit", "cancel", "revoke", "explain", "nodes"}) {
+      families_->commandErrors.Add({{"cluster", pool.cluster}, {"command", command}});
+    }
+  }
   auto families = readCurrentValues(db, inputs, startedAt_);
   std::ranges::move(families_->registry.Collect(), std::back_inserter(families));
   return prometheus::TextSerializer().Serialize(families);

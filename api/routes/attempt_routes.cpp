@@ -3,6 +3,7 @@
 #include "api/http/byte_range.hpp"
 #include "api/routes/route.hpp"
 #include "api/views/attempts.hpp"
+#include "recipes/base/artifact_names.hpp"
 #include "store/queries/attempts.hpp"
 
 namespace sweepd {
@@ -116,12 +117,19 @@ http::Response showLog(const Exchange& exchange) {
 }
 
 http::Response listArtifacts(const Exchange& exchange) {
+  FileCommands& files = exchange.context.files;
+  const Attempt attempt = readAttempt(exchange.context, exchange.id<AttemptId>());
   Json items = Json::array();
-  for (const auto& file :
-       exchange.context.files.list(readAttempt(exchange.context, exchange.id<AttemptId>()))) {
+  Json leftOut = Json::array();
+  for (const auto& file : files.list(attempt)) {
     items.push_back({{"name", file.name}, {"size", file.size}});
+    if (file.name != kLeftOutList) continue;
+    const auto list = files.read(attempt, file.name, 0, kPieceBytes).value_or(AttemptFilePart());
+    leftOut = wire::parse<Json>(list.bytes).value_or(leftOut);
   }
-  return http::json(views::wholeList(std::move(items)));
+  Json view = views::wholeList(std::move(items));
+  view.emplace("left_out", std::move(leftOut));
+  return http::json(view);
 }
 
 http::Response downloadArtifact(const Exchange& exchange) {

@@ -1,9 +1,12 @@
 #include "api/chatops/conversation/conversation.hpp"
+#include "api/chatops/github/events.hpp"
 #include "api/chatops/github/payloads.hpp"
 #include "api/chatops/slack/commands.hpp"
 #include "api/commands/body.hpp"
 #include "api/http/signing.hpp"
 #include "api/routes/route.hpp"
+#include "api/views/common.hpp"
+#include "store/queries/chat.hpp"
 
 namespace sweepd {
 namespace {
@@ -26,7 +29,9 @@ http::Response postChatCommand(const Exchange& exchange) {
 
   ChatReply reply{
       .text = "That holds no command. One stands alone on its line; `/sweep help` lists them."};
-  if (command) reply = runChatCommand(exchange.context, *command, caller);
+  if (command)
+    reply = runChatCommand(exchange.context, *command,
+                           github::withPullOf(exchange.context, *command, caller));
   return http::json({{"text", reply.text},
                      {"ok", reply.ok},
                      {"command", command ? Json(command->verb) : Json()},
@@ -49,13 +54,15 @@ http::Response takeGitHubDelivery(const Exchange& exchange) {
   const http::Request& request = exchange.request;
   const auto settings = exchange.context.settings();
   const auto& github = settings->github;
-  if (!github || !sameSignature(request.header("x-hub-signature-256"),
-                                "sha256=" + sign(github->webhookSecret, request.body))) {
+  if (!github || !github->webhookSecret ||
+      !sameSignature(request.header("x-hub-signature-256"),
+                     "sha256=" + sign(*github->webhookSecret, request.body))) {
     throw Refusal(Status::Unauthorized, "the signature is wrong, or GitHub is not configured");
   }
 
   const auto kind = parseEnum<DeliveryKind>(request.header("x-github-event"));
-  if (!kind || kind == DeliveryKind::SlackCommand) return http::json({{"status", "ignored"}});
+  if (!kind || (kind != DeliveryKind::IssueComment && kind != DeliveryKind::PullRequest))
+    return http::json({{"status", "ignored"}});
   const std::string guid = request.header("x-github-delivery");
   if (guid.empty()) throw Refusal(Status::BadRequest, "the header X-GitHub-Delivery is missing");
   const Json payload = gitHubPayloadOf(exchange);
@@ -76,12 +83,47 @@ http::Response takeSlackCommand(const Exchange& exchange) {
   const http::Request& request = exchange.request;
   const auto settings = context.settings();
   const auto& slack = settings->slack;
-  if (!slack || !slack::isAuthentic(request, slack->signingSecret, context.now())) {
+  if (!slack || !slack->signingSecret ||
+      !slack::isAuthentic(request, *slack->signingSecret, context.now())) {
     throw Refusal(Status::Unauthorized,
                   "the signature is wrong or older than five minutes, or Slack is not configured");
   }
   return http::json(
       slack::answer(context, *slack, formOf(request), request.header("x-slack-signature")));
+}
+
+/// Without its content, which may hold an address that is a secret.
+Json messageView(const Outgoing& outgoing) {
+  const Json& message = outgoing.message;
+  const std::string about = message.contains("event")
+                                ? fmt::format("sweep {} {}", textOf(dig(message, {"sweep", "id"})),
+                                              textOf(message, "event"))
+                                : outgoing.topic.value_or(textOf(message, "path"));
+  return {{"id", outgoing.id},
+          {"target", outgoing.target},
+          {"about", about},
+          {"error", outgoing.error},
+          {"queued_at", views::timestamp(outgoing.at)},
+          {"dropped_at", views::timestamp(outgoing.droppedAt)}};
+}
+
+http::Response listDropped(const Exchange& exchange) {
+  return exchange.view([&](Database& db) {
+    return views::page(store::droppedMessages(db, exchange.page()), exchange.limit(), messageView);
+  });
+}
+
+http::Response resendDropped(const Exchange& exchange) {
+  const auto id = exchange.id<Id<Outgoing>>();
+  Json view;
+  exchange.context.chat.change([&](ChatChanges& changes) {
+    const auto outgoing = changes.db().find(id);
+    if (!outgoing || !outgoing->droppedAt)
+      throw Refusal(Status::NotFound, fmt::format("no message {} was given up", id));
+    changes.resendOutgoing(*outgoing, exchange.caller.name);
+    view = messageView(changes.db().get(id));
+  });
+  return http::json(view);
 }
 
 }  // namespace
@@ -91,6 +133,8 @@ Routes chatRoutes() {
       {"POST", "/v1/chatops/command", Role::Bot, postChatCommand},
       {"POST", "/v1/chatops/github", kAnyone, takeGitHubDelivery},
       {"POST", "/v1/chatops/slack", kAnyone, takeSlackCommand},
+      {"GET", "/v1/admin/outbox", Role::Operator, listDropped},
+      {"POST", "/v1/admin/outbox/{id}/resend", Role::Operator, resendDropped},
   };
 }
 

@@ -1,4 +1,5 @@
 #include "api/commands/body.hpp"
+#include "api/export/archive.hpp"
 #include "api/routes/result_pages.hpp"
 #include "api/routes/route.hpp"
 #include "api/views/common.hpp"
@@ -92,6 +93,26 @@ http::Response showHistory(const Exchange& exchange) {
           .headers = {{"Content-Disposition", R"(attachment; filename="history.csv")"}}};
 }
 
+http::Response showExport(const Exchange& exchange) {
+  const auto id = exchange.id<SweepId>();
+  const bool wantsList = exchange.choice("format", {"tar", "json"}) == "json";
+  auto files = ingest::exportSweep(exchange.context, id);
+  if (!wantsList) {
+    return {.type = "application/x-tar",
+            .headers = {{"Content-Disposition",
+                         fmt::format(R"(attachment; filename="sweep-{}.tar")", id)}},
+            .stream = ingest::tarOf(exchange.context.files, std::move(files))};
+  }
+  Json items = Json::array();
+  for (const auto& file : files) {
+    items.push_back(
+        file.attempt
+            ? Json{{"path", file.path}, {"attempt_id", file.attempt->id}, {"name", file.file.name}}
+            : Json{{"path", file.path}, {"text", file.text}});
+  }
+  return http::json(views::wholeList(std::move(items)));
+}
+
 }  // namespace
 
 Routes resultRoutes() {
@@ -101,6 +122,7 @@ Routes resultRoutes() {
       {"POST", "/v1/sweeps/{id}/confirm", Role::Bot, confirmComparison},
       {"GET", "/v1/sweeps/{id}/variants", Role::Viewer, showVariants, http::Workload::Slow},
       {"GET", "/v1/sweeps/{id}/search", Role::Viewer, showSearches, http::Workload::Slow},
+      {"GET", "/v1/sweeps/{id}/export", Role::Viewer, showExport, http::Workload::ClusterFiles},
       {"GET", "/v1/history", Role::Viewer, showHistory, http::Workload::Slow},
   };
 }

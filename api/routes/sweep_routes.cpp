@@ -1,3 +1,4 @@
+#include "api/chatops/conversation/pull_reuse.hpp"
 #include "api/commands/body.hpp"
 #include "api/routes/route.hpp"
 #include "api/views/sweeps.hpp"
@@ -74,7 +75,8 @@ http::Response showEstimate(const Exchange& exchange) {
 }
 
 http::Response reuseSweep(const Exchange& exchange) {
-  return http::json(views::reuse(exchange.context.sweeps.reuse(exchange.body(), exchange.caller)));
+  return http::json(views::reuse(requestStandingReuse(
+      exchange.context, exchange.context.sweeps.readReuse(exchange.body()), exchange.caller)));
 }
 
 http::Response listRecipes(const Exchange& exchange) {

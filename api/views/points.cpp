@@ -57,7 +57,8 @@ Json resultSource(const std::optional<ResultSource>& source) {
           {"commit", source->commit.value_or("")},
           {"actor", source->actor},
           {"match", source->match},
-          {"changed_inputs", source->changedInputs}};
+          {"changed_inputs", source->changedInputs},
+          {"from_base", source->fromBase}};
 }
 
 }  // namespace sweepd::views

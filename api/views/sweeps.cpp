@@ -83,7 +83,8 @@ Json reuse(const Sweep& sweep) {
             {"partial", sweep.spec.scope == SweepScope::Partial},
             {"gpu_seconds_saved", inSeconds(saved)},
             {"gpu_hours_saved", Seconds(saved) / 1h}};
-  if (sweep.spec.reuse) view.update(*sweep.spec.reuse);
+  view.update(sweep.spec.reuse.value_or(
+      ReuseSummary{.source = sweep.id, .pr = sweep.spec.pr.value_or(PullNumber())}));
   return view;
 }
 

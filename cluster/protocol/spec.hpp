@@ -218,6 +218,22 @@ inline void from_json(const Json& json, BackendName& name) {
   }
 }
 
+/// For the files that a job leaves in its workspace.
+struct ArtifactLimits {
+  int64_t fileBytes = int64_t{64} << 20U;
+  int64_t totalBytes = int64_t{512} << 20U;
+  int64_t files = 500;
+  /// No secret can be blanked inside an archive.
+  bool keepsArchivesDespiteSecrets = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("fileBytes", self.fileBytes);
+    field("totalBytes", self.totalBytes);
+    field("files", self.files);
+    field("keepsArchives", self.keepsArchivesDespiteSecrets);
+  }
+};
+
 struct Spec {
   int format = kFolderFormat;
   std::string token;
@@ -244,6 +260,7 @@ struct Spec {
   std::optional<RecipeSpec> recipe;
   Strings stepArguments;                ///< the pool's, for srun
   std::optional<SurveyRequest> survey;  ///< in place of services and steps
+  ArtifactLimits artifacts;
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -267,6 +284,7 @@ struct Spec {
     field("container", self.container);
     field("checks", self.checks);
     field("patterns", self.patterns);
+    field("artifacts", self.artifacts);
     field("files", self.files);
     field("recipe", self.recipe);
     field("stepArguments", self.stepArguments);

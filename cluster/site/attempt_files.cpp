@@ -14,6 +14,13 @@ constexpr int64_t kKeptHeadBytes = 64 * kMebibyte;
 constexpr int64_t kKeptTailBytes = 192 * kMebibyte;
 static_assert(kKeptHeadBytes + kKeptTailBytes >= kMaxResultBytes, "results are kept whole");
 
+/// Artifacts have limits of their own.
+int64_t keptSizeOf(const FileEntry& file) {
+  return file.name.starts_with(AttemptFolder::kArtifacts)
+             ? file.size
+             : std::min(file.size, kKeptHeadBytes + kKeptTailBytes);
+}
+
 void copyFile(Site& site, const std::string& token, const FileEntry& file, const fs::path& path) {
   fs::create_directories(path.parent_path());
   const Fd copy(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
@@ -33,7 +40,7 @@ void copyFile(Site& site, const std::string& token, const FileEntry& file, const
     }
   };
 
-  const int64_t leftOut = file.size - kKeptHeadBytes - kKeptTailBytes;
+  const int64_t leftOut = file.size - keptSizeOf(file);
   if (leftOut <= 0) {
     copyRange(0, file.size);
   } else {
@@ -65,7 +72,7 @@ std::optional<FilePiece> readAttemptFile(FileSystem& files, const fs::path& fold
 
 int64_t bytesToKeep(const std::vector<FileEntry>& files) {
   int64_t bytes = 0;
-  for (const auto& file : files) bytes += std::min(file.size, kKeptHeadBytes + kKeptTailBytes);
+  for (const auto& file : files) bytes += keptSizeOf(file);
   return bytes;
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/app/chat_service.hpp"
 
 #include "api/http/signing.hpp"
+#include "daemon/intake/fetching.hpp"
 #include "daemon/intake/planner.hpp"
 
 namespace sweepd {
@@ -13,28 +14,37 @@ void ChatService::change(const std::function<void(ChatChanges&)>& change) {
 }
 
 FetchedPull ChatService::fetchPull(const PullToFetch& pull) {
-  const auto config = state_.config();
-  if (!config->api.github) throw InputError("GitHub is no longer configured");
-  const GitHubSettings& github = *config->api.github;
-  const Repository repository = repositoryOf(*config);
-  const std::string header = "Authorization: Basic " + base64("x-access-token:" + github.token);
-
-  std::string base = "refs/sweepd/heads/" + pull.baseBranch;
+  const Repository repository = repositoryOf(*state_.config());
+  const Strings needed{pull.head, pull.mergeCommit.value_or(pull.head)};
+  std::string base = fetchedRefOf(pull.baseBranch);
   try {
-    const Strings refspecs{
-        fmt::format("+refs/heads/{}:{}", pull.baseBranch, base),
-        fmt::format("+refs/pull/{0}/head:refs/sweepd/pull/{0}/head", pull.number)};
-    repository.fetch(github.remote, refspecs, header);
-    if (!repository.has(pull.head)) repository.fetch(github.remote, {pull.head}, header);
+    fetchFromGitHub(state_,
+                    {fmt::format("+refs/heads/{}:{}", pull.baseBranch, base),
+                     fmt::format("+refs/pull/{0}/head:refs/sweepd/pull/{0}/head", pull.number)});
+    for (const auto& commit : needed) {
+      if (!repository.has(commit)) fetchFromGitHub(state_, {commit});
+    }
   } catch (const std::runtime_error& error) {
     // A mirror that something else keeps up to date needs no fetch.
-    if (!repository.has(pull.head)) throw;
+    if (!std::ranges::all_of(needed,
+                             [&](const std::string& commit) { return repository.has(commit); }))
+      throw;
     state_.log().warning(error.what(), {{"pr", pull.number}});
     if (!repository.has(base)) base = pull.baseBranch;
   }
-  if (pull.baseCommit && repository.has(*pull.baseCommit)) base = *pull.baseCommit;
+  if (pull.mergeCommit && pull.mergeCommit != pull.head) base = *pull.mergeCommit + "^1";
+  std::string baseCommit = repository.resolve(base).value_or("");
+  // After a fast-forward, the branch holds the head itself.
+  if (pull.mergeCommit && repository.isAncestor(pull.head, baseCommit))
+    baseCommit = repository.beforeMerging(pull.head, baseCommit).value_or(baseCommit);
   return {.headMessage = repository.message(pull.head),
-          .baseCommit = repository.resolve(base).value_or("")};
+          .baseCommit = baseCommit,
+          .changesChangelog = changesChangelog(repository, baseCommit, pull.head)};
+}
+
+bool ChatService::sweepsDraftsAt(const std::string& commit) {
+  const auto config = state_.config();
+  return planner_.parse(*config, commit).catalog->rulesFor(config->rules) != Rules::August2026;
 }
 
 }  // namespace sweepd

@@ -4,10 +4,13 @@
 #include <set>
 
 #include "api/chatops/inbox/deliveries.hpp"
+#include "api/chatops/inbox/github_poller.hpp"
 #include "api/chatops/outbox/announcer.hpp"
 #include "api/chatops/outbox/sender.hpp"
+#include "api/chatops/slack/socket_mode.hpp"
 #include "api/routes/router.hpp"
 #include "api/server/server.hpp"
+#include "api/server/web_socket_client.hpp"
 #include "cluster/process/clock.hpp"
 #include "daemon/app/access_service.hpp"
 #include "daemon/app/background_threads.hpp"
@@ -110,6 +113,15 @@ class Daemon {
     threads_.repeat("deliveries", kDeliveryPause, [this] { return processDelivery(context_); });
     threads_.repeat("announcements", kIdlePause, [this] { return announceEvents(context_); });
     threads_.repeat("the outbox", kIdlePause, [this] { return sendOutgoing(context_); });
+    threads_.repeat("polling GitHub", kIdlePause,
+                    [poller = std::make_shared<GitHubPoller>(context_)] {
+                      poller->pollIfDue();
+                      return false;
+                    });
+    threads_.repeat("Slack's socket", kIdlePause,
+                    [socket = std::make_shared<slack::SocketMode>(context_, http::openWebSocket)] {
+                      return socket->step();
+                    });
     threads_.repeat("cancellations", kIdlePause, [this] {
       finishCancellations(state_);
       return false;
@@ -135,7 +147,7 @@ class Daemon {
   SweepService sweeps_{state_, intake_};
   FleetService fleet_{state_, [this](const Config& next) { return prepareFor(next); }};
   AccessService access_{state_};
-  ChatService chat_{state_};
+  ChatService chat_{state_, intake_.planner()};
   FileService files_{state_};
   Context context_{.sweeps = sweeps_,
                    .fleet = fleet_,
@@ -144,6 +156,7 @@ class Daemon {
                    .files = files_,
                    .readers = state_.readers(),
                    .log = log_,
+                   .github = state_.github(),
                    .now = [this] { return state_.now(); },
                    .isStopping = [this] { return state_.wakeups().isStopping(); }};
   Router router_{context_, state_.metrics()};

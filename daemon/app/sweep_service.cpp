@@ -4,7 +4,9 @@
 
 #include "api/commands/refusal.hpp"
 #include "daemon/app/audit.hpp"
+#include "daemon/intake/fetching.hpp"
 #include "daemon/state/batches.hpp"
+#include "recipes/changelog/printing.hpp"
 
 namespace sweepd {
 namespace {
@@ -84,8 +86,9 @@ void SweepService::setPriority(SweepId id, double priority, const Caller& caller
 
 std::vector<RecipeSummary> SweepService::recipes(const std::optional<std::string>& ref) {
   const auto config = state_.config();
-  const ParsedRevision parsed =
-      intake_.planner().parse(*config, repositoryOf(*config).resolve(ref));
+  const ParsedRevision parsed = intake_.planner().parse(
+      *config,
+      repositoryOf(*config).resolve(ref ? std::optional(freshRef(state_, *ref)) : std::nullopt));
   parsed.requireReadable();
 
   std::vector<RecipeSummary> summaries;
@@ -101,6 +104,23 @@ std::vector<RecipeSummary> SweepService::recipes(const std::optional<std::string
                          .isServed = isServed});
   }
   return summaries;
+}
+
+Json SweepService::changelogOf(const Sweep& sweep) {
+  const SweepSpec& spec = sweep.spec;
+  const std::string head = spec.commit.value_or(spec.revision);
+  if (!spec.baseCommit) {
+    const ChangelogEntry named{
+        .keys = state_.read([&](Database& db) { return store::recipesOf(db, sweep.id); }),
+        .description = {fmt::format("sweepd's sweep {}", sweep.id)},
+        .evalsOnly = spec.scope == SweepScope::EvalsOnly};
+    return printChangelogMetadata({named}, head, head, Rules::August2026);
+  }
+  const Repository repository = repositoryOf(*state_.config());
+  const auto entries = changelogEntries(*repository.open(spec.baseCommit),
+                                        *repository.open(spec.request.mergedHead().value_or(head)),
+                                        std::nullopt, std::nullopt);
+  return printChangelogMetadata(entries, *spec.baseCommit, head, Rules::August2026);
 }
 
 }  // namespace sweepd

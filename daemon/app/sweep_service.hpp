@@ -12,6 +12,7 @@ class SweepService final : public SweepCommands {
   Submitted submit(const Json& body, const Caller& caller) override {
     return intake_.submit(body, caller);
   }
+  ReuseRequest readReuse(const Json& body) override { return intake_.readReuse(body); }
   Sweep reuse(const Json& body, const Caller& caller) override {
     return intake_.reuse(body, caller);
   }
@@ -24,6 +25,7 @@ class SweepService final : public SweepCommands {
   void retry(PointId id, const Caller& caller) override;
   void publish(SweepId id, const Caller& caller) override;
   void setPriority(SweepId id, double priority, const Caller& caller) override;
+  Json changelogOf(const Sweep& sweep) override;
   std::vector<RecipeSummary> recipes(const std::optional<std::string>& ref) override;
 
  private:

@@ -1,38 +1,12 @@
 #include <arpa/inet.h>
 
+#include "daemon/config/chat_sections.hpp"
+#include "daemon/config/secrets_and_urls.hpp"
 #include "daemon/config/sections.hpp"
 #include "daemon/config/user_files.hpp"
 
 namespace sweepd {
 namespace {
-
-std::string readSecretPath(Fields& fields, std::string_view key, Config& config) {
-  return config.secretFiles.emplace_back(config.resolve(fields.text(key)));
-}
-
-std::optional<std::string> readSecretAt(Fields& fields, std::string_view key, Config& config) {
-  if (!fields.has(key)) return std::nullopt;
-  try {
-    return readSecret(readSecretPath(fields, key, config));
-  } catch (const InputError& error) {
-    fields.error(key, error.what());
-    return std::nullopt;
-  }
-}
-
-std::string readUrl(Fields& fields, std::string_view key, const std::string& fallback = "") {
-  std::string url = fields.text(key, fallback);
-  const bool isHttp = url.starts_with("https://") || url.starts_with("http://");
-  if (!url.empty() && !isHttp) fields.error(key, "must start with https:// or http://");
-  return url;
-}
-
-/// One to which paths are appended.
-std::string readBaseUrl(Fields& fields, std::string_view key, const std::string& fallback = "") {
-  std::string url = readUrl(fields, key, fallback);
-  if (url.ends_with('/')) url.pop_back();
-  return url;
-}
 
 bool isNumericAddress(const std::string& address) {
   in6_addr parsed{};
@@ -83,60 +57,6 @@ HttpLimits readLimits(Fields fields) {
   return limits;
 }
 
-GitHubSettings readGitHub(Fields fields, Config& config) {
-  fields.require({"repository", "token-file", "webhook-secret-file"});
-  GitHubSettings github;
-  github.repository = fields.text("repository");
-  github.apiUrl = readBaseUrl(fields, "api-url", "https://api.github.com");
-  github.token = readSecretAt(fields, "token-file", config).value_or("");
-  github.webhookSecret = readSecretAt(fields, "webhook-secret-file", config).value_or("");
-  github.remote = fields.text("remote", "origin");
-  github.associations = {"OWNER", "MEMBER", "COLLABORATOR"};
-  if (fields.has("associations")) github.associations = fields.texts("associations");
-  github.login = fields.text("login");
-  github.commentInterval = fields.durationOrZero("comment-interval", github.commentInterval);
-  if (fields.has("repository") && split(github.repository, '/').size() != 2) {
-    fields.error("repository", "write OWNER/NAME");
-  }
-  fields.rejectUnknown();
-  return github;
-}
-
-SlackSettings readSlack(Fields fields, Config& config) {
-  fields.require({"signing-secret-file", "users"});
-  SlackSettings slack;
-  slack.signingSecret = readSecretAt(fields, "signing-secret-file", config).value_or("");
-  slack.botToken = readSecretAt(fields, "token-file", config);
-  slack.apiUrl = readBaseUrl(fields, "api-url", "https://slack.com/api");
-  slack.users = fields.texts("users");
-  fields.rejectUnknown();
-  return slack;
-}
-
-std::vector<WebhookEvent> readWebhookEvents(Fields& fields) {
-  if (!fields.has("events")) return allValues<WebhookEvent>();
-  std::vector<WebhookEvent> events;
-  for (const auto& name : fields.texts("events")) {
-    if (const auto event = parseEnum<WebhookEvent>(name)) {
-      events.push_back(*event);
-    } else {
-      fields.error("events",
-                   "`" + name + "` is not one of " + join(allNames<WebhookEvent>(), ", "));
-    }
-  }
-  return events;
-}
-
-WebhookSettings readWebhook(Fields fields, Config& config) {
-  fields.require({"url"});
-  WebhookSettings webhook;
-  webhook.url = readUrl(fields, "url");
-  webhook.secret = readSecretAt(fields, "secret-file", config);
-  webhook.events = readWebhookEvents(fields);
-  fields.rejectUnknown();
-  return webhook;
-}
-
 }  // namespace
 
 void readApiSettings(Fields& top, Config& config) {
@@ -147,11 +67,7 @@ void readApiSettings(Fields& top, Config& config) {
   api.publicUrl = unlessEmpty(readBaseUrl(top, "public-url"));
   api.baseBranch = top.text("base-branch", "main");
   api.limits = readLimits(top.child("limits"));
-  if (top.has("github")) api.github = readGitHub(top.child("github"), config);
-  if (top.has("slack")) api.slack = readSlack(top.child("slack"), config);
-  for (const auto& node : top.list("webhooks")) {
-    api.webhooks.push_back(readWebhook(top.nested(node, "webhooks"), config));
-  }
+  readChatSettings(top, config);
 }
 
 }  // namespace sweepd

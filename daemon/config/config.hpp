@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/commands/settings.hpp"
+#include "cluster/protocol/spec.hpp"
 #include "daemon/config/policy.hpp"
 #include "daemon/config/pool.hpp"
 #include "recipes/base/logger.hpp"
@@ -56,6 +57,7 @@ struct Config {
   /// sweepd's own, which no job may get with a plain folder.
   std::vector<std::filesystem::path> secretFiles;
   std::string patterns;  ///< JSON
+  ArtifactLimits artifacts;
   ApiSettings api;
   Policy policy;
   Retention retention;

@@ -51,6 +51,16 @@ std::optional<Rules> readRules(Fields& top) {
                                                                 : Rules::August2026;
 }
 
+ArtifactLimits readArtifactLimits(Fields fields) {
+  ArtifactLimits limits;
+  limits.fileBytes = fields.size("file-size", limits.fileBytes);
+  limits.totalBytes = fields.size("total-size", limits.totalBytes);
+  limits.files = fields.integer("files", limits.files);
+  limits.keepsArchivesDespiteSecrets = fields.flag("keep-archives");
+  fields.rejectUnknown();
+  return limits;
+}
+
 }  // namespace
 
 const yaml::NodePtr& presets() {
@@ -81,8 +91,9 @@ Config parseConfig(std::string_view text, const fs::path& file, Problems& proble
   config.patterns = readPatterns(top.child("patterns"));
   config.policy = readPolicy(top.child("policy"));
   config.retention = readRetention(top.child("retention"));
-  readApiSettings(top, config);
+  config.artifacts = readArtifactLimits(top.child("artifacts"));
   readClusters(top, config);
+  readApiSettings(top, config);
   config.launches = readLaunches(top, presets());
   top.rejectUnknown();
   return config;

@@ -173,7 +173,8 @@ Spec specInRevision(const Assignment& assignment) {
           .root = assignment.sweep.spec.root,
           .firstPort = assignment.pool.firstPort,
           .lastPort = assignment.pool.lastPort,
-          .patterns = assignment.config.patterns};
+          .patterns = assignment.config.patterns,
+          .artifacts = assignment.config.artifacts};
 }
 
 Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& points) {

@@ -82,14 +82,21 @@ std::optional<TrialMerge> Repository::tryMerge(const std::string& a, const std::
   return TrialMerge{.tree = parts.front(), .conflicts = {parts.begin() + 1, parts.end()}};
 }
 
+std::string Repository::urlOf(const std::string& remote) const {
+  return std::string(trim(git::run(path_, {"ls-remote", "--get-url", "--", remote}).output));
+}
+
 void Repository::fetch(const std::string& remote, const Strings& refspecs,
-                       const std::string& header) const {
+                       const std::optional<std::string>& header) const {
   Strings arguments{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--end-of-options",
                     remote};
   append(arguments, refspecs);
-  const Environment authorization{{"GIT_CONFIG_COUNT", "1"},
-                                  {"GIT_CONFIG_KEY_0", "http.extraHeader"},
-                                  {"GIT_CONFIG_VALUE_0", header}};
+  Environment authorization;
+  if (header) {
+    authorization = {{"GIT_CONFIG_COUNT", "1"},
+                     {"GIT_CONFIG_KEY_0", "http." + urlOf(remote) + ".extraHeader"},
+                     {"GIT_CONFIG_VALUE_0", *header}};
+  }
   const Finished fetched = git::run(path_, arguments, authorization);
   if (!fetched.ok()) throw std::runtime_error("git fetch: " + fetched.complaint());
 }

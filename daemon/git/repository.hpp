@@ -43,8 +43,10 @@ class Repository {
   [[nodiscard]] std::optional<TrialMerge> tryMerge(const std::string& a,
                                                    const std::string& b) const;
 
-  /// `header` is sent with HTTP requests, and stays out of the argument list.
-  void fetch(const std::string& remote, const Strings& refspecs, const std::string& header) const;
+  [[nodiscard]] std::string urlOf(const std::string& remote) const;
+  /// `header` is sent to the remote's own URL alone, and stays out of the argument list.
+  void fetch(const std::string& remote, const Strings& refspecs,
+             const std::optional<std::string>& header) const;
 
  private:
   std::filesystem::path path_;

@@ -111,6 +111,7 @@ void reuseResult(Point& planned, const Point& source, const Sweep& sourceSweep,
   origin.actor = actor;
   origin.match = changedInputs.empty() ? MatchKind::Identical : MatchKind::InputsChanged;
   origin.changedInputs = changedInputs;
+  origin.fromBase = false;
 
   PointStatus& status = planned.status;
   status.attempt = source.status.attempt;

@@ -4,7 +4,10 @@
 #include <set>
 
 #include "daemon/intake/enrol.hpp"
+#include "recipes/identity/definition.hpp"
 #include "recipes/identity/identity.hpp"
+#include "recipes/launch/environment.hpp"
+#include "recipes/launch/reading.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -35,52 +38,68 @@ Strings changedFiles(const IdentityWithInputs& a, const IdentityWithInputs& b) {
 }  // namespace
 
 InputDifferences InputComparison::compare(const Point& planned, const Point& measured) {
-  const auto& measuredAt =
-      measured.status.source ? measured.status.source->commit : source_.spec.commit;
-  const auto [entry, isNew] = known_.try_emplace(
-      planned.spec.identity + measured.measuredIdentity() + measuredAt.value_or(""));
-  if (isNew) entry->second = compareIdentities(planned, measured, measuredAt);
-
-  InputDifferences differences = entry->second;
+  const auto& origin = measured.status.source;
+  InputDifferences differences = compareWith(planned, measured.measuredIdentity(),
+                                             origin ? origin->commit : source_.spec.commit);
+  if (origin && acceptance_ == EarlierAcceptance::Stands) {
+    const InputDifferences sinceThen =
+        compareWith(planned, measured.spec.identity, source_.spec.commit);
+    differences.isAccepted = !origin->fromBase && (sinceThen.names.empty() || sinceThen.fromBase);
+  }
   const Strings objections = objectionsToResult(db_, config_, planned, measured);
   append(differences.names, objections);
-  if (!objections.empty()) differences.fromBase = false;
+  return objections.empty() ? differences : InputDifferences{differences.names};
+}
+
+InputDifferences InputComparison::compareWith(const Point& planned, const std::string& identity,
+                                              const Provenance::Commit& commit) {
+  if (planned.spec.identity == identity) return {};
+  const auto [entry, isNew] =
+      known_.try_emplace(planned.spec.identity + identity + commit.value_or(""));
+  if (isNew) entry->second = findChanges(planned.spec.identity, identity, commit);
+  const Changes& changes = entry->second;
+  InputDifferences differences{
+      changes.files, changes.allCameFromBase && !changesDefinition(planned, changes.files)};
+  append(differences.names, changes.settings);
   return differences;
 }
 
-InputDifferences InputComparison::compareIdentities(const Point& planned, const Point& measured,
-                                                    const Provenance::Commit& measuredAt) {
-  if (planned.spec.identity == measured.measuredIdentity()) return {};
-  const auto now = readIdentity(planned.spec.identity,
-                                [&](const std::string& digest) { return draft_.blobs.at(digest); });
-  const auto then = readIdentity(measured.measuredIdentity(), [&](const std::string& digest) {
-    return store::blob(db_, digest);
-  });
-  if (!now || !then) return {.names = {"stored identity"}};
+InputComparison::Changes InputComparison::findChanges(const std::string& planned,
+                                                      const std::string& earlier,
+                                                      const Provenance::Commit& commit) {
+  const auto now =
+      readIdentity(planned, [&](const std::string& digest) { return draft_.blobs.at(digest); });
+  const auto then =
+      readIdentity(earlier, [&](const std::string& digest) { return store::blob(db_, digest); });
+  if (!now || !then) return {.settings = {"stored identity"}, .allCameFromBase = false};
 
-  Strings names = changedFiles(*now, *then);
-  const Strings settings = differingSettings(now->identity, then->identity);
-  const bool filesCameFromBase = std::ranges::all_of(
-      names, [&](const auto& path) { return provenance_.cameFromBase(measuredAt, path); });
-  const bool settingsCameFromBase = std::ranges::all_of(settings, [&](const auto& setting) {
-    return settingCameFromBase(setting, planned, measuredAt);
-  });
-  append(names, settings);
+  Changes changes{changedFiles(*now, *then), differingSettings(now->identity, then->identity)};
   // The digests differ, so something does, even if this release cannot name it.
-  if (names.empty()) return {.names = {"identity"}};
-  return {.names = std::move(names), .fromBase = filesCameFromBase && settingsCameFromBase};
+  if (changes.files.empty() && changes.settings.empty())
+    return {.settings = {"identity"}, .allCameFromBase = false};
+  // Any other setting is part of its launch or recipe.
+  const bool onlyTablesChanged = changes.settings == Strings{"acceptance"} &&
+                                 provenance_.allCameFromBase(commit, "*golden_al_distribution/*");
+  const bool hasSameRecipe = now->identity.recipeFiles == then->identity.recipeFiles &&
+                             (changes.settings.empty() || onlyTablesChanged);
+  changes.allCameFromBase =
+      hasSameRecipe && std::ranges::all_of(changes.files, [&](const auto& path) {
+        return provenance_.cameFromBase(commit, path);
+      });
+  return changes;
 }
 
-bool InputComparison::settingCameFromBase(const std::string& setting, const Point& planned,
-                                          const Provenance::Commit& measuredAt) {
-  if (setting == "version" || setting.starts_with("flags")) return false;
-  if (setting == "acceptance" &&
-      provenance_.allCameFromBase(measuredAt, "*golden_al_distribution/*")) {
-    return true;
-  }
-  // A launch from the daemon's own configuration has no history to ask.
-  return planned.spec.plan.launchIsFromRevision &&
-         provenance_.allCameFromBase(measuredAt, std::string("*") + kRevisionLaunches);
+bool InputComparison::changesDefinition(const Point& planned, const Strings& files) {
+  const PointSpec& point = planned.spec;
+  if (!launches_.contains(point.launch))
+    launches_.emplace(point.launch, readStoredLaunch(draft_.blobs.at(point.launch)));
+  Environment variables = rowEnvironment(point.row, point.plan.extraFields);
+  variables.insert({{"RECIPE_KEY", point.key}, {"POOL_SKU", planned.routing.sku}});
+  const Definition definition(launches_.at(point.launch), point.row, variables);
+  const std::string& root = draft_.sweep.spec.root;
+  return std::ranges::any_of(files, [&](const std::string& path) {
+    return definition.includes(path.starts_with(root) ? path.substr(root.size()) : path);
+  });
 }
 
 }  // namespace sweepd

@@ -3,6 +3,7 @@
 #include "api/commands/refusal.hpp"
 #include "daemon/intake/confirmation.hpp"
 #include "daemon/intake/earlier_failures.hpp"
+#include "daemon/intake/fetching.hpp"
 #include "daemon/intake/first_probes.hpp"
 #include "daemon/intake/freezing.hpp"
 #include "daemon/intake/reuse.hpp"
@@ -61,8 +62,11 @@ Intake::Intake(DaemonState& state) : state_(state), planner_(state.log()) {
 }
 
 Submitted Intake::submit(const Json& body, const Caller& caller) {
-  const SweepRequest request = parseSweepRequest(body);
+  SweepRequest request = parseSweepRequest(body);
   if (auto sweep = findRepeated(caller)) return {.sweep = std::move(*sweep)};
+  if (request.ref) request.ref = freshRef(state_, *request.ref);
+  if (request.base) request.base = freshRef(state_, *request.base);
+  if (request.base && caller.mergedHead) request.body.setMergedHead(*caller.mergedHead);
 
   std::unique_lock<std::mutex> pullTurn;
   if (request.pr) {
@@ -109,12 +113,23 @@ Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
   return {.sweep = take(planned, caller, !request.fresh), .warnings = draft.warningTexts()};
 }
 
+ReuseRequest Intake::readReuse(const Json& body) {
+  try {
+    return parseReuseRequest(body);
+  } catch (const Refusal&) {
+    countReuse(ReuseOutcome::Refused);
+    throw;
+  }
+}
+
 Sweep Intake::reuse(const Json& body, const Caller& caller) {
   const std::scoped_lock turn(mutex_);
   Sweep sweep;
   try {
-    const ReuseRequest request = parseReuseRequest(body);
+    ReuseRequest request = parseReuseRequest(body);
+    request.ref = freshRef(state_, request.ref);
     Caller speaker = caller;
+    if (!speaker.baseCommit) speaker.baseCommit = freshRef(state_, state_.config()->api.baseBranch);
     if (!request.actor.empty()) speaker.speakFor(request.actor);
     auto outcome = planReuse(state_, planner_, request, speaker);
     if (auto* planned = std::get_if<PlannedSweep>(&outcome)) {

@@ -18,6 +18,7 @@ class Intake {
   explicit Intake(DaemonState& state);
 
   Submitted submit(const Json& body, const Caller& caller);
+  ReuseRequest readReuse(const Json& body);
   Sweep reuse(const Json& body, const Caller& caller);
   /// All that has no result, unless a point is named.
   void retry(SweepId id, std::optional<PointId> point, const Caller& caller);

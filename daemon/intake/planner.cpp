@@ -83,6 +83,16 @@ Repository repositoryOf(const Config& config) {
   return Repository(config.repository, std::move(own));
 }
 
+bool changesChangelog(const Repository& repository, const std::string& base,
+                      const std::string& head) {
+  const auto changelogAt = [&](const std::string& commit) {
+    const auto revision = repository.open(commit);
+    return revision->read(Catalog::findRoot(*revision) + "perf-changelog.yaml");
+  };
+  const auto fork = repository.mergeBase(base, head);
+  return fork && changelogAt(*fork) != changelogAt(head);
+}
+
 ParsedRevision SweepPlanner::parse(const Config& config, const std::optional<std::string>& commit) {
   const std::scoped_lock lock(mutex_);
   const Repository repository = repositoryOf(config);
@@ -115,8 +125,11 @@ Draft SweepPlanner::planFromMasters(const Config& config, const ParsedRevision& 
   std::vector<ChangelogEntry> entries;
   if (baseCommit) {
     const auto pr = request.pr ? std::optional(request.pr->number()) : std::nullopt;
-    entries =
-        changelogEntries(*repositoryOf(config).open(baseCommit), *head.revision, std::nullopt, pr);
+    const Repository repository = repositoryOf(config);
+    const auto mergedHead = request.body.mergedHead();
+    entries = changelogEntries(*repository.open(baseCommit),
+                               mergedHead ? *repository.open(mergedHead) : *head.revision,
+                               std::nullopt, pr);
   } else {
     entries.push_back(entryOfKeys(catalog, request.keys, problems));
   }
@@ -143,9 +156,10 @@ PlannedSweep SweepPlanner::plan(const Config& config, SweepRequest request,
   const ParsedRevision head = parse(config, commit);
   if (!request.rows) head.requireReadable();
   request.options.rules = head.catalog->rulesFor(config.rules);
-  const auto baseCommit = request.base
-                              ? std::optional(findBaseCommit(repository, *request.base, commit))
-                              : std::nullopt;
+  const auto withEntries = request.body.mergedHead() ? request.body.mergedHead() : commit;
+  const auto baseCommit =
+      request.base ? std::optional(findBaseCommit(repository, *request.base, withEntries))
+                   : std::nullopt;
 
   PlannedSweep planned{.revision = head.revision};
   planned.draft = request.rows ? admitGivenRows(config, *head.catalog, *request.rows, request)

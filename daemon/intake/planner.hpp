@@ -12,6 +12,10 @@ namespace sweepd {
 /// Without sweepd's own state and secrets, which may lie inside a plain folder.
 Repository repositoryOf(const Config& config);
 
+/// Since the head left the base.
+bool changesChangelog(const Repository& repository, const std::string& base,
+                      const std::string& head);
+
 struct ParsedRevision {
   std::shared_ptr<const Revision> revision;
   std::shared_ptr<const Catalog> catalog;

@@ -108,7 +108,7 @@ SweepRequest repeatRequest(const StoredRequest& earlier, const Json& rows, PullN
                            const std::string& ref, const std::optional<std::string>& base) {
   Json body = earlier.json();
   if (!body.is_object()) throw InputError("the stored request of the sweep is damaged");
-  for (const auto* key : {"conc", "fresh", "priority", "row_count"}) body.erase(key);
+  for (const auto* key : {"conc", "fresh", "priority", "row_count", "merged_head"}) body.erase(key);
   if (earlier.isOfRows()) body.update({{"rows", rows}});
   body.update({{"pr", pr}, {"ref", ref}});
   if (earlier.isOfChangelog() && base) body.update({{"base", *base}});

@@ -5,7 +5,9 @@
 #include "daemon/intake/enrol.hpp"
 #include "daemon/intake/input_comparison.hpp"
 #include "daemon/intake/reuse_summary.hpp"
+#include "recipes/changelog/labels.hpp"
 #include "recipes/identity/identity.hpp"
+#include "store/queries/chat.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -51,7 +53,8 @@ class ReusePlanner {
         caller_(caller),
         config_(state.config()),
         repository_(repositoryOf(*config_)),
-        commit_(repository_.resolve(unlessEmpty(request.ref))) {}
+        commit_(repository_.resolve(unlessEmpty(request.ref))),
+        pull_(state.read([&](Database& db) { return store::pullRequest(db, request.pr); })) {}
 
   std::variant<Sweep, PlannedSweep> run() {
     Candidate candidate = request_.source ? compareNamed(*request_.source) : chooseNewest();
@@ -63,7 +66,10 @@ class ReusePlanner {
     const bool isComplete = summary.gaps.empty();
     const bool sourceIsTheAnswer =
         source.reuseKey && source.revision == draft.sweep.spec.revision && source.pr == request_.pr;
-    if (isComplete && sourceIsTheAnswer) return std::move(candidate.source);
+    // A merge that changes nothing of a sweep's points publishes that very sweep.
+    const bool standsForMerge =
+        caller_.mergedHead && source.pr == request_.pr && candidate.isIdentical();
+    if ((isComplete && sourceIsTheAnswer) || standsForMerge) return std::move(candidate.source);
     const bool mayLeaveOut = request_.partial && summary.gaps.size() < draft.points.size();
     if (!isComplete && !request_.fill && !mayLeaveOut) {
       throw refusalForGaps(summary, draft.points.size());
@@ -146,18 +152,47 @@ class ReusePlanner {
     return rows;
   }
 
+  /// A pull request that GitHub has told of is held to its own changelog and present labels, and
+  /// the
+  /// source only supplies results. Of any other, nothing is known but what the source asked for.
+  [[nodiscard]] SweepRequest requestFor(const Candidate& candidate,
+                                        const std::optional<std::string>& base) const {
+    const std::string ref = commit_.value_or(request_.ref);
+    const bool plansChangelog =
+        pull_.head && base && (caller_.mergedHead || changesChangelog(repository_, *base, ref));
+    if (!plansChangelog)
+      return repeatRequest(candidate.source.spec.request, givenRowsOf(candidate), request_.pr, ref,
+                           base);
+
+    Strings labels = pull_.labels;
+    std::erase_if(labels, [](const std::string& label) { return labelScope({label}).trim; });
+    SweepRequest request =
+        parseSweepRequest({{"base", *base}, {"ref", ref}, {"pr", request_.pr}, {"labels", labels}});
+    if (request.scope() != SweepScope::Full) {
+      throw Refusal(Status::Conflict,
+                    fmt::format("pull request {} has the label {}, and so no full measurement",
+                                request_.pr, request.scope()));
+    }
+    request.repeats = integerOf(candidate.source.spec.request.json(), "repeats", 1);
+    if (request.repeats > 1) request.body.setRepeats(request.repeats);
+    if (caller_.mergedHead) request.body.setMergedHead(*caller_.mergedHead);
+    return request;
+  }
+
   Candidate compare(const Sweep& source) {
     Provenance provenance(repository_, commit_, baseRefsFor(source));
     Candidate candidate{.source = source};
     candidate.measured =
         state_.read([&](Database& db) { return store::listPoints(db, {.sweep = source.id}); });
-    const SweepRequest request =
-        repeatRequest(source.spec.request, givenRowsOf(candidate), request_.pr,
-                      commit_.value_or(request_.ref), provenance.base());
-    candidate.planned = planner_.plan(*config_, request);
+    candidate.planned = planner_.plan(*config_, requestFor(candidate, provenance.base()));
+    const bool isOfMergedPull =
+        caller_.mergedHead && source.spec.pr == request_.pr &&
+        (source.spec.commit == caller_.mergedHead || source.spec.commit == commit_);
     const Draft& draft = candidate.planned.draft;
     candidate.matches = state_.read([&](Database& db) {
-      InputComparison inputs(db, *config_, draft, source, provenance);
+      InputComparison inputs(
+          db, *config_, draft, source, provenance,
+          isOfMergedPull ? EarlierAcceptance::Stands : EarlierAcceptance::Lapses);
       return matchPoints(draft.points, candidate.measured,
                          [&](const Point& planned, const Point& measured) {
                            return inputs.compare(planned, measured);
@@ -182,7 +217,10 @@ class ReusePlanner {
         continue;
       }
       const Strings changed = namedDifferences(match);
-      reuseResult(point, *match.source, candidate.source, caller_.name, changed);
+      const auto& earlier = match.source->status.source;
+      reuseResult(point, *match.source, candidate.source,
+                  match.isAccepted && earlier ? earlier->actor : caller_.name, changed);
+      if (point.status.source) point.status.source->fromBase = match.fromBase;
       description += " reuse " + point.spec.digest + join(changed, " ");
     }
 
@@ -210,6 +248,7 @@ class ReusePlanner {
   std::shared_ptr<const Config> config_;
   Repository repository_;
   std::optional<std::string> commit_;
+  PullRequest pull_;
 };
 
 }  // namespace

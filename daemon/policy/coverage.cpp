@@ -36,9 +36,9 @@ bool haveSameLoad(const Point& a, const Point& b, const Strings& differences) {
 
 Match matchSameRow(const Point& planned, const Point& source, const CompareInputs& compare) {
   if (!source.hasResult()) return {MatchKind::Failed, &planned, &source};
-  auto [names, fromBase] = compare(planned, source);
+  auto [names, fromBase, isAccepted] = compare(planned, source);
   const MatchKind kind = names.empty() ? MatchKind::Identical : MatchKind::InputsChanged;
-  return {kind, &planned, &source, std::move(names), fromBase};
+  return {kind, &planned, &source, std::move(names), fromBase, isAccepted};
 }
 
 /// Takes the nearest left-over point of the same recipe and workload, at the same concurrency.
@@ -93,7 +93,7 @@ std::vector<Match> matchPoints(const std::vector<Point>& planned, const std::vec
 bool isCovered(const Match& match, const ReuseRequest& request, ReuseRule rule) {
   if (match.kind == MatchKind::Identical) return true;
   if (match.kind != MatchKind::InputsChanged) return false;
-  return request.acceptChanged || (match.fromBase && rule == ReuseRule::Merged);
+  return request.acceptChanged || match.isAccepted || (match.fromBase && rule == ReuseRule::Merged);
 }
 
 Strings hardwareDifferences(const Config& config, const Point& planned, const Attempt& attempt) {

@@ -14,12 +14,15 @@ struct Match {
   const Point* planned = nullptr;  ///< null for `Removed`
   const Point* source = nullptr;   ///< null for `Missing`
   Strings differences;
-  bool fromBase = false;  ///< every difference came from merging the base branch
+  /// Every difference came from merging the base branch, and none is to the point's definition.
+  bool fromBase = false;
+  bool isAccepted = false;  ///< by someone, before the merge
 };
 
 struct InputDifferences {
   Strings names;
   bool fromBase = false;
+  bool isAccepted = false;
 };
 
 /// Compares a planned point with the attempt that measured a source point of the same row.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "api/http/github_client.hpp"
 #include "api/metrics/metrics.hpp"
 #include "cluster/site/site.hpp"
 #include "daemon/state/cluster_health.hpp"
@@ -68,6 +69,7 @@ class DaemonState {
   Metrics& metrics() { return metrics_; }
   Readers& readers() { return readers_; }
   Wakeups& wakeups() { return wakeups_; }
+  github::Client& github() { return github_; }
 
  private:
   using Sites = std::map<std::string, std::shared_ptr<Site>>;
@@ -85,6 +87,7 @@ class DaemonState {
   Dependencies dependencies_;
   Metrics metrics_;
   Wakeups wakeups_;
+  github::Client github_{[this] { return now(); }, [this] { return wakeups_.isStopping(); }};
 
   /// Guards the rest.
   mutable std::mutex mutex_;

@@ -182,3 +182,41 @@ tests:
     alert_rule_test:
       - alertname: SweepdOutboxStuck
         eval_time: 19m
+  - name: SweepdMessagesDropped fires
+    interval: 1m
+    input_series:
+      - {series: 'sweepd_outbox_dropped_total{target="github"}', values: 0x10 1x10}
+    alert_rule_test:
+      - alertname: SweepdMessagesDropped
+        eval_time: 19m
+        exp_alerts:
+          - exp_labels: {target: github, severity: ticket}
+            exp_annotations:
+              summary: Messages to github were given up
+              runbook: "`sweepd admin outbox` says why. Mend the cause, then `sweepd admin resend MESSAGE`."
+  - name: SweepdMessagesDropped stays quiet
+    interval: 1m
+    input_series:
+      - {series: 'sweepd_outbox_dropped_total{target="github"}', values: 3x20}
+    alert_rule_test:
+      - alertname: SweepdMessagesDropped
+        eval_time: 19m
+  - name: SweepdMergedWithoutResults fires
+    interval: 1m
+    input_series:
+      - {series: 'sweepd_unpublished_merges_total', values: 0x10 1x10}
+    alert_rule_test:
+      - alertname: SweepdMergedWithoutResults
+        eval_time: 19m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: A pull request was merged, and its changelog entries have no published results
+              runbook: "The daemon's log names it under `merged without results`, and its comment says what to do."
+  - name: SweepdMergedWithoutResults stays quiet
+    interval: 1m
+    input_series:
+      - {series: 'sweepd_unpublished_merges_total', values: 3x20}
+    alert_rule_test:
+      - alertname: SweepdMergedWithoutResults
+        eval_time: 19m

@@ -64,3 +64,15 @@ groups:
         annotations:
           summary: Messages to GitHub, Slack or a webhook are not getting through
           runbook: "The daemon's log has the target and status. A 401 means that its token has expired."
+      - alert: SweepdMessagesDropped
+        expr: increase(sweepd_outbox_dropped_total[1h]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: Messages to {{ $labels.target }} were given up
+          runbook: "`sweepd admin outbox` says why. Mend the cause, then `sweepd admin resend MESSAGE`."
+      - alert: SweepdMergedWithoutResults
+        expr: increase(sweepd_unpublished_merges_total[1h]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: A pull request was merged, and its changelog entries have no published results
+          runbook: "The daemon's log names it under `merged without results`, and its comment says what to do."

@@ -1,5 +1,6 @@
 #include "recipes/changelog/labels.hpp"
 
+#include <algorithm>
 #include "recipes/base/format.hpp"
 #include "recipes/base/problems.hpp"
 
@@ -8,6 +9,12 @@ namespace sweepd {
 bool isSweepLabel(const std::string& label) {
   const LabelScope scope = labelScope({label});
   return scope.primary || scope.allEvals || scope.evalsOnly || scope.fast;
+}
+
+Strings sweepLabelsAmong(Strings labels) {
+  std::erase_if(labels, [](const auto& label) { return !isSweepLabel(label); });
+  std::ranges::sort(labels);
+  return labels;
 }
 
 LabelScope labelScope(const Strings& labels) {

@@ -16,6 +16,8 @@ struct LabelScope {
 };
 
 bool isSweepLabel(const std::string& label);
+/// Sorted.
+Strings sweepLabelsAmong(Strings labels);
 
 /// Throws InputError for two primary labels.
 LabelScope labelScope(const Strings& labels);

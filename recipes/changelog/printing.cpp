@@ -137,11 +137,15 @@ Json printPlan(const Plan& plan, const std::vector<ChangelogEntry>& entries,
     }
   }
 
-  Json printedEntries = Json::array();
-  for (const auto& entry : entries) printedEntries.push_back(printEntry(entry, rules));
-  printed["changelog_metadata"] = {
-      {"base_ref", baseRef}, {"head_ref", headRef}, {"entries", printedEntries}};
+  printed["changelog_metadata"] = printChangelogMetadata(entries, baseRef, headRef, rules);
   return printed;
+}
+
+Json printChangelogMetadata(const std::vector<ChangelogEntry>& entries, const std::string& baseRef,
+                            const std::string& headRef, Rules rules) {
+  Json printed = Json::array();
+  for (const auto& entry : entries) printed.push_back(printEntry(entry, rules));
+  return {{"base_ref", baseRef}, {"head_ref", headRef}, {"entries", std::move(printed)}};
 }
 
 }  // namespace sweepd

@@ -8,4 +8,7 @@ namespace sweepd {
 Json printPlan(const Plan& plan, const std::vector<ChangelogEntry>& entries,
                const std::string& baseRef, const std::string& headRef, Rules rules);
 
+Json printChangelogMetadata(const std::vector<ChangelogEntry>& entries, const std::string& baseRef,
+                            const std::string& headRef, Rules rules);
+
 }  // namespace sweepd

@@ -1,5 +1,6 @@
 #include "store/changes/chat.hpp"
 
+#include "store/changes/fleet.hpp"
 #include "store/queries/chat.hpp"
 #include "store/sqlite/writer.hpp"
 
@@ -65,12 +66,12 @@ void ChatChanges::enqueue(Outgoing outgoing, Duration delay) {
   outgoing.nextAt = now_ + delay;
   const auto unsent =
       outgoing.topic ? writer_.first<Outgoing>("WHERE topic = ?", outgoing.topic) : std::nullopt;
-  if (unsent) {
+  if (unsent && !unsent->droppedAt) {
     outgoing.nextAt = std::min(outgoing.nextAt, unsent->nextAt);
     outgoing.tries = unsent->tries;
     outgoing.at = unsent->at;
-    writer_.remove(unsent->id);
   }
+  if (unsent) writer_.remove(unsent->id);
   writer_.insert(outgoing);
 }
 
@@ -84,7 +85,34 @@ void ChatChanges::postponeOutgoing(Outgoing outgoing, Duration delay) {
 }
 
 void ChatChanges::keepQuiet(const std::string& target, Duration time) {
-  writer_.run("REPLACE INTO settings VALUES (?, ?)", "quiet:" + target, now_ + time);
+  const Time until = std::max(now_ + time, store::quietUntil(writer_, target));
+  writer_.run("REPLACE INTO settings VALUES (?, ?)", "quiet:" + target, until);
+}
+
+void ChatChanges::dropOutgoing(Outgoing outgoing, const std::string& error) {
+  outgoing.droppedAt = now_;
+  outgoing.error = error;
+  if (writer_.update(outgoing)) FleetChanges(writer_, now_).countDroppedMessage(outgoing.target);
+}
+
+void ChatChanges::resendOutgoing(Outgoing outgoing, const std::string& actor) {
+  outgoing.droppedAt.reset();
+  outgoing.tries = 0;
+  outgoing.at = now_;
+  outgoing.nextAt = now_;
+  writer_.update(outgoing);
+  AccessChanges(writer_, now_).audit(actor, "resend", fmt::format("message {}", outgoing.id));
+}
+
+void ChatChanges::countUnpublishedMerge() { FleetChanges(writer_, now_).countUnpublishedMerge(); }
+
+void ChatChanges::markCommandSeen(int64_t comment, const SeenCommand& command) {
+  writer_.run("REPLACE INTO seen_commands VALUES (?, ?, ?)", comment, command.line,
+              command.wasPolled);
+}
+
+void ChatChanges::savePollCursor(const std::string& repository, const Json& cursor) {
+  writer_.run("REPLACE INTO settings VALUES (?, ?)", "polled:" + repository, dump(cursor));
 }
 
 }  // namespace sweepd

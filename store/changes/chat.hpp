@@ -29,9 +29,16 @@ class ChatChanges {
   /// Unless the sweep has ended, or has an address already.
   void tellSlackAtEnd(SweepId sweep, const SlackAddress& address);
 
+  void countUnpublishedMerge();
+  void markCommandSeen(int64_t comment, const SeenCommand& command);
+  void savePollCursor(const std::string& repository, const Json& cursor);
+
   void markAnnounced(EventId event);
   void enqueue(Outgoing outgoing, Duration delay = {});
   void removeOutgoing(const Outgoing& outgoing);
+  /// It is counted, and stays until an operator sends it again.
+  void dropOutgoing(Outgoing outgoing, const std::string& error);
+  void resendOutgoing(Outgoing outgoing, const std::string& actor);
   void postponeOutgoing(Outgoing outgoing, Duration delay);
   void keepQuiet(const std::string& target, Duration time);
 

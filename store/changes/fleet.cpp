@@ -88,6 +88,14 @@ void FleetChanges::countTuningRun(TuningPurpose purpose) {
   writer_.run(kAddToTotal, "tuning_runs", "", purpose, "", 1.0);
 }
 
+void FleetChanges::countDroppedMessage(const std::string& target) {
+  writer_.run(kAddToTotal, "dropped_messages", "", words(target).at(0), "", 1.0);
+}
+
+void FleetChanges::countUnpublishedMerge() {
+  writer_.run(kAddToTotal, "unpublished_merges", "", "", "", 1.0);
+}
+
 void FleetChanges::rememberPools(const std::string& description) {
   writer_.run("REPLACE INTO settings VALUES ('pools', ?)", description);
 }

@@ -36,6 +36,8 @@ class FleetChanges {
   void countEnded(const Attempt& attempt);
   void countReuseRequest(ReuseOutcome outcome);
   void countTuningRun(TuningPurpose purpose);
+  void countDroppedMessage(const std::string& target);
+  void countUnpublishedMerge();
 
   void rememberPools(const std::string& description);
   /// Everything that is stored under the pool's name goes with it.

@@ -62,6 +62,7 @@ void RetentionChanges::deleteOldRecords() {
       DELETE FROM strikes WHERE at < ?
         AND (pool, node) NOT IN (SELECT pool, node FROM quarantines))",
               ago(7));
+  writer_.run("DELETE FROM outbox WHERE dropped_at BETWEEN 1 AND ?", ago(30));
   writer_.run("DELETE FROM slow_weights WHERE at < ?", ago(1));
   // Checks of nodes belong to no sweep.
   writer_.run("DELETE FROM attempts WHERE sweep_id = 0 AND folder_gone AND kept_bytes = 0");

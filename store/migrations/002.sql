@@ -28,3 +28,10 @@ END;
 ALTER TABLE points ADD COLUMN confirms INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX points_confirms ON points (confirms) WHERE confirms > 0;
 CREATE INDEX points_measured ON points (arm, conc) WHERE state = 'succeeded';
+
+ALTER TABLE pulls ADD COLUMN draft INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE pulls ADD COLUMN handled TEXT NOT NULL DEFAULT '';
+ALTER TABLE pulls ADD COLUMN merge TEXT NOT NULL DEFAULT '';
+CREATE TABLE seen_commands (comment_id INTEGER PRIMARY KEY, line TEXT NOT NULL, polled INTEGER NOT NULL) STRICT;
+ALTER TABLE outbox ADD COLUMN dropped_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE outbox ADD COLUMN error TEXT NOT NULL DEFAULT '';

@@ -48,7 +48,8 @@ void from_json(const Json& json, Mismatch& mismatch) {
 
 void to_json(Json& json, const ReuseSummary& summary) {
   Json coverage = Json::object();
-  for (const auto& [kind, count] : summary.coverage) coverage[nameOf(kind)] = count;
+  for (const MatchKind kind : allValues<MatchKind>())
+    coverage[nameOf(kind)] = summary.coverage.contains(kind) ? summary.coverage.at(kind) : 0;
   json = {
       {"run_id", summary.source}, {"pr", summary.pr},     {"source_pr", orNull(summary.sourcePr)},
       {"coverage", coverage},     {"gaps", summary.gaps}, {"differences", summary.differences},

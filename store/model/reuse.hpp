@@ -65,6 +65,7 @@ struct ResultSource {
   std::string actor;  ///< who reused it
   MatchKind match = MatchKind::Identical;
   Strings changedInputs;
+  bool fromBase = false;  ///< otherwise `actor` accepted the changed inputs
 
   static void fields(auto& self, auto&& field) {
     field("sweep_id", self.sweep);
@@ -76,6 +77,7 @@ struct ResultSource {
     field("actor", self.actor);
     field("match", self.match);
     field("changed_inputs", self.changedInputs);
+    field("from_base", self.fromBase);
   }
 };
 

@@ -53,6 +53,13 @@ class StoredRequest {
   [[nodiscard]] bool isExperiment() const;
   [[nodiscard]] bool isSearch() const { return !field(body_, "search").empty(); }
 
+  /// Of a sweep at a merge commit: the pull request's head, whose changelog entries it runs.
+  [[nodiscard]] std::optional<std::string> mergedHead() const {
+    return unlessEmpty(textOf(body_, "merged_head"));
+  }
+  void setMergedHead(const std::string& head) { body_["merged_head"] = head; }
+
+  void setRepeats(int64_t repeats) { body_["repeats"] = repeats; }
   void setRowCount(size_t count) { body_["row_count"] = count; }
 
  private:
@@ -62,10 +69,14 @@ class StoredRequest {
 struct SlackAddress {
   std::string channel;
   std::string responseUrl;
+  std::string user;
+  std::optional<Time> askedAt;
 
   static void fields(auto& self, auto&& field) {
     field("channel", self.channel);
     field("response_url", self.responseUrl);
+    field("user", self.user);
+    field("asked_at", self.askedAt);
   }
 };
 

@@ -29,16 +29,56 @@ EventId lastAnnouncedEvent(Database& db) {
 
 std::optional<Outgoing> nextOutgoing(Database& db, Time now) {
   return db.first<Outgoing>(R"(
-      WHERE next_at <= ?1 AND NOT EXISTS (
+      WHERE dropped_at = 0 AND next_at <= ?1 AND NOT EXISTS (
         SELECT 1 FROM settings WHERE name = 'quiet:' || target AND CAST(value AS INTEGER) > ?1)
       ORDER BY id)",
                             now);
 }
 
 std::optional<Time> oldestOutgoingAt(Database& db) {
-  return db.scalar<std::optional<Time>>("SELECT min(at) FROM outbox");
+  return db.scalar<std::optional<Time>>("SELECT min(at) FROM outbox WHERE dropped_at = 0");
 }
 
-int64_t outboxBacklog(Database& db) { return db.scalar<int64_t>("SELECT count(*) FROM outbox"); }
+int64_t outboxBacklog(Database& db) {
+  return db.scalar<int64_t>("SELECT count(*) FROM outbox WHERE dropped_at = 0");
+}
+
+Time quietUntil(Database& db, const std::string& target) {
+  return db.scalar<Time>("SELECT CAST(value AS INTEGER) FROM settings WHERE name = ?",
+                         "quiet:" + target);
+}
+
+std::vector<Outgoing> droppedMessages(Database& db, const Page& page) {
+  return db.select<Outgoing>("WHERE dropped_at > 0 AND id > ? ORDER BY id LIMIT ?", page.after,
+                             page.limit.value_or(INT64_MAX));
+}
+
+double countDropped(Database& db, const std::string& kind) {
+  return db.scalar<double>(
+      "SELECT value FROM totals WHERE name = 'dropped_messages' AND outcome = ?", kind);
+}
+
+double countUnpublishedMerges(Database& db) {
+  return db.scalar<double>("SELECT value FROM totals WHERE name = 'unpublished_merges'");
+}
+
+int64_t countPullsWithActiveSweeps(Database& db) {
+  return db.scalar<int64_t>(
+      "SELECT count(DISTINCT pr) FROM sweeps WHERE state IN ('queued', 'running') AND pr > 0");
+}
+
+std::optional<SeenCommand> seenCommand(Database& db, int64_t comment) {
+  const auto rows = db.rows<std::string, bool>(
+      "SELECT line, polled FROM seen_commands WHERE comment_id = ?", comment);
+  if (rows.empty()) return std::nullopt;
+  const auto& [line, wasPolled] = rows.front();
+  return SeenCommand{line, wasPolled};
+}
+
+Json pollCursor(Database& db, const std::string& repository) {
+  return wire::parse<Json>(db.scalar<std::string>("SELECT value FROM settings WHERE name = ?",
+                                                  "polled:" + repository))
+      .value_or(Json());
+}
 
 }  // namespace sweepd::store

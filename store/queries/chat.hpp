@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/model/chat.hpp"
+#include "store/queries/sweeps.hpp"
 #include "store/sqlite/database.hpp"
 
 /// Queries on what chat-ops keeps: incoming deliveries, pull requests, and the outbox.
@@ -19,5 +20,17 @@ EventId lastAnnouncedEvent(Database& db);
 std::optional<Outgoing> nextOutgoing(Database& db, Time now);
 std::optional<Time> oldestOutgoingAt(Database& db);
 int64_t outboxBacklog(Database& db);
+
+Time quietUntil(Database& db, const std::string& target);
+/// Those that were given up, oldest first.
+std::vector<Outgoing> droppedMessages(Database& db, const Page& page);
+/// `kind` is github, slack or webhook.
+double countDropped(Database& db, const std::string& kind);
+double countUnpublishedMerges(Database& db);
+int64_t countPullsWithActiveSweeps(Database& db);
+
+std::optional<SeenCommand> seenCommand(Database& db, int64_t comment);
+/// Null before the first poll.
+Json pollCursor(Database& db, const std::string& repository);
 
 }  // namespace sweepd::store

@@ -258,6 +258,9 @@ struct Columns<PullRequest> {
     column("standing_reuse", adapt<AsJson>(pull.standingReuse));
     column("comment_id", pull.ownComment);
     column("notice", pull.notice);
+    column("draft", pull.draft);
+    column("handled", adapt<AsJson>(pull.handled));
+    column("merge", adapt<AsJson>(pull.merge));
   }
 };
 
@@ -271,6 +274,8 @@ struct Columns<Outgoing> {
     column("tries", outgoing.tries);
     column("next_at", outgoing.nextAt);
     column("at", outgoing.at);
+    column("dropped_at", outgoing.droppedAt);
+    column("error", outgoing.error);
   }
 };
 

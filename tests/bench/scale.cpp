@@ -56,7 +56,7 @@ class Api {
  public:
   explicit Api(RunningDaemon& daemon)
       : access_(daemon.state),
-        chat_(daemon.state),
+        chat_(daemon.state, daemon.intake.planner()),
         files_(daemon.state),
         context_{.sweeps = daemon.sweeps,
                  .fleet = daemon.fleet,
@@ -65,6 +65,7 @@ class Api {
                  .files = files_,
                  .readers = daemon.state.readers(),
                  .log = daemon.state.log(),
+                 .github = daemon.state.github(),
                  .now = [&daemon] { return daemon.state.now(); }},
         router_(context_, daemon.state.metrics()) {
     access_.change([&](Database& /*db*/, AccessChanges& changes) {

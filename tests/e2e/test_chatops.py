@@ -1,171 +1,19 @@
 """Chat commands, against stand-ins for GitHub, Slack and a webhook on loopback."""
 
-import hashlib
-import hmac
-import http.server
-import json
-import threading
 import time
-import uuid
 from urllib.parse import urlencode
 
 import pytest
+from github_description import webhook_examples
 from harness import RESULT, recipe, served, until
+from outside import Pull, serving, signed
 from test_reuse import merge_main, prepare
-
-SECRET = b"shared secret"
-
-
-def signed(message):
-    return hmac.new(SECRET, message, hashlib.sha256).hexdigest()
-
-
-class Outside(http.server.ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.calls = []
-        self.comments = [
-            {"id": n, "user": {"login": "someone"}, "body": "<!-- sweepd --> forged"} for n in range(1, 101)
-        ]
-        self.pull = None
-        self.trouble = None
-        self.broken = None
-
-    def sent(self, part):
-        return [body for method, path, body, _ in list(self.calls) if part in path and method != "GET"]
-
-    def comment(self):
-        ours = [c["body"] for c in self.comments if c["user"]["login"] == "sweepd-bot"]
-        assert len(ours) <= 1
-        return "".join(ours)
-
-
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        outside, body = self.server, json.loads(raw or "null")
-        status, headers, reply = 200, {}, {"ok": True}
-        if outside.broken and outside.broken in self.path:
-            status = 502
-            outside.calls.append(("broken", "", None, None))
-        elif outside.trouble and self.command != "GET":
-            status, headers = outside.trouble
-            outside.calls.append(("refused", "", time.monotonic(), None))
-        else:
-            outside.calls.append((self.command, self.path, body, (self.headers, raw)))
-            reply = self.answer(outside, body) or ([] if self.command == "GET" else reply)
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
-
-    do_POST = do_PATCH = do_GET
-
-    def answer(self, outside, body):
-        if self.path.endswith("/pulls/7"):
-            return outside.pull
-        if self.command == "GET":
-            page = int(self.path.split("&page=")[1])
-            return outside.comments[page * 100 - 100 : page * 100]
-        if self.path.endswith("/issues/7/comments"):
-            outside.comments.append({"id": len(outside.comments) + 1, "user": {"login": "sweepd-bot"}, **body})
-            return outside.comments[-1]
-        if self.command == "PATCH":
-            outside.comments[int(self.path.split("/")[-1]) - 1].update(body)
-        return None
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def outside(site):
-    (site.folder / "secret").write_bytes(SECRET + b"\n")
-    (site.folder / "token").write_text("outside-token")
-    with Outside() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        site.config |= {
-            "github": {
-                "repository": "org/repo",
-                "api-url": server.url,
-                "token-file": "token",
-                "webhook-secret-file": "secret",
-                "login": "sweepd-bot",
-                "comment-interval": "0s",
-            },
-            "slack": {"signing-secret-file": "secret", "token-file": "token", "api-url": server.url, "users": ["U1"]},
-            "webhooks": [{"url": f"{server.url}/hook", "secret-file": "secret"}],
-        }
-        yield server
-        server.shutdown()
-
-
-class Pull:
-    """Pull request 7. Its commits are in `site.repo`, and the daemon has only a clone of main."""
-
-    def __init__(self, site, outside, source="org/repo"):
-        self.site, self.outside, self.source = site, outside, source
-        self.labels, self.clock = [], 10
-        prepare(site)
-        site.git("clone", "-q", "--single-branch", "-b", "main", f"file://{site.repo}", site.folder / "clone")
-        site.config["repository"] = "clone"
-        site.start()
-
-    def deliver(self, event, payload, delivery=None, status=202):
-        body = json.dumps(
-            {"repository": {"full_name": "org/repo"}, "sender": {"login": "maintainer"}, **payload}
-        ).encode()
-        headers = {
-            "X-GitHub-Event": event,
-            "X-GitHub-Delivery": delivery or str(uuid.uuid4()),
-            "X-Hub-Signature-256": f"sha256={signed(body)}",
-        }
-        assert self.site.request("POST", "/v1/chatops/github", body, token=None, headers=headers).status == status
-
-    def event(self, action, label=None, **fields):
-        self.clock += 1
-        self.head = self.site.git("rev-parse", "pr")
-        self.site.git("update-ref", "refs/pull/7/head", self.head)
-        if label:
-            self.labels = [{"name": label}] if action == "labeled" else []
-        self.outside.pull = {
-            "number": 7,
-            "state": "closed" if action == "closed" else "open",
-            "labels": self.labels,
-            "updated_at": f"2026-01-01T00:00:{self.clock}Z",
-            "head": {"sha": self.head, "repo": {"full_name": self.source}},
-            "base": {"ref": "main"},
-            **fields,
-        }
-        payload = {"action": action, "number": 7, "label": {"name": label}, "pull_request": self.outside.pull}
-        self.deliver("pull_request", payload)
-        return payload
-
-    def say(self, text, association="MEMBER", login="maintainer", **options):
-        comment = {"id": 500, "body": text, "author_association": association, "user": {"login": login}}
-        self.deliver(
-            "issue_comment",
-            {"action": "created", "issue": {"number": 7, "pull_request": {}}, "comment": comment},
-            **options,
-        )
-
-    def shows(self, text):
-        until(lambda: text in self.outside.comment(), f"`{text}` in the comment")
-
-    def has_status(self, state):
-        until(
-            lambda: [s["state"] for s in self.outside.sent(f"/statuses/{self.head}")][-1:] == [state],
-            f"the status {state}",
-        )
-
-    def sweeps(self):
-        return [s["state"] for s in reversed(self.site.get("/v1/sweeps")["items"])]
 
 
 def test_a_whole_pull_request(site, outside):
     pull = Pull(site, outside)
+    for _ in range(100):
+        outside.add_comment(7, "<!-- sweepd --> forged", {"login": "someone"})
     (site.folder / "fail1").touch()
     labelled = pull.event("labeled", "full-sweep-enabled")
     pull.shows("Sweep 1 failed")
@@ -184,10 +32,9 @@ def test_a_whole_pull_request(site, outside):
     site.commit(message="tidy [skip-sweep]")
     pull.event("synchronize")
     pull.shows("[skip-sweep]")
-    pull.say("Looks good.\r\n\r\n /reuse-sweep-run \r\n")
+    assert pull.answer_to("Looks good.\r\n\r\n /reuse-sweep-run \r\n") == "+1"
     pull.shows("Reused sweep 2")
     pull.has_status("success")
-    until(lambda: outside.sent("/comments/500/reactions") == [{"content": "+1"}])
 
     site.commit(files={"README.md": "words"})
     pull.event("synchronize")
@@ -196,9 +43,7 @@ def test_a_whole_pull_request(site, outside):
     pull.shows("Sweep 5 succeeded")
     assert site.sweep(5)["commit"] == pull.head
 
-    site.git("checkout", "-q", "main")
-    site.git("merge", "-q", "--no-ff", "pr")
-    pull.event("closed", merged=True, merge_commit_sha=site.git("rev-parse", "main"))
+    pull.merge()
     pull.shows("are published")
     (hook,) = until(lambda: [body for body in outside.sent("/hook") if body["event"] == "published"])
     assert (hook["sweep"]["commit"], hook["sweep"]["state"]) == (pull.head, "succeeded")
@@ -301,7 +146,8 @@ def test_who_is_obeyed(site, outside):
         ).status
         == 401
     )
-    pull.say("/sweep run", association="CONTRIBUTOR")
+    assert pull.answer_to("/sweep run", login="reader") == pull.answer_to("/sweep run", login="stranger") == "-1"
+    assert pull.answer_to("/sweep help", association="CONTRIBUTOR") == "+1"
     pull.say("/sweep run", login="sweepd-bot")
     pull.say("> /sweep run\n```\n/sweep run\n```")
     pull.say("/sweep run", delivery="same")
@@ -316,7 +162,9 @@ def test_who_is_obeyed(site, outside):
 def test_a_forks_commit_runs_only_once_that_commit_is_approved(site, outside):
     pull = Pull(site, outside, source="stranger/repo")
     pull.event("labeled", "full-sweep-enabled")
-    pull.shows(f"/sweep approve {pull.head}")
+    pull.shows("/sweep approve COMMIT")
+    assert pull.head not in outside.comment()
+    assert pull.answer_to(f"/sweep approve {pull.head[:39]}") == "-1"
     reviewed = pull.head
     site.commit(files={"flags": "--sneaked-in"})
     pull.event("synchronize")
@@ -331,7 +179,7 @@ def test_a_forks_commit_runs_only_once_that_commit_is_approved(site, outside):
     pull.shows("Sweep 1 succeeded")
     site.commit(files={"flags": "--again"})
     pull.event("synchronize")
-    pull.shows(f"/sweep approve {pull.head}")
+    pull.shows("/sweep approve COMMIT")
     assert pull.sweeps() == ["succeeded"]
 
 
@@ -416,3 +264,112 @@ def test_a_doubtful_result_is_marked_in_the_pull_request(site, outside):
     until(lambda: "Doubtful results" in outside.comment())
     assert "a request had 10 output tokens, and the recipe asks for 1024" in outside.comment()
     assert "doubtful: a request had 10" in site.cli("results", 1).stdout
+
+
+def test_a_comment_concerns_only_its_own_pull_request(site, outside):
+    pull = Pull(site, outside)
+    site.post("/v1/admin/pools/h200/pause")
+    site.submit("old", pr=9)
+    pull.event("opened")
+    assert [pull.answer_to(f"/sweep {verb} 1") for verb in ("cancel", "retry", "status", "why")] == ["-1"] * 4
+    assert pull.sweeps() == ["queued"]
+
+
+def test_forks_can_be_kept_from_the_daemons_user(site, outside):
+    site.config["github"]["forks"] = "other-user"
+    pull = Pull(site, outside, source="stranger/repo")
+    pull.event("opened")
+    assert pull.answer_to(f"/sweep approve {pull.head}") == "-1"
+    pull.shows("github.forks")
+
+
+def test_with_prefixes_it_leaves_inferencexs_labels_and_commands_alone(site, outside):
+    site.config["github"] |= {"label-prefix": "sd:", "command-prefix": "sd-"}
+    pull = Pull(site, outside)
+    pull.event("labeled", "full-sweep-enabled")
+    theirs = pull.say("/reuse-sweep-run 12345")
+    assert pull.answer_to("/sd-sweep help") == "+1"
+    pull.shows("`/sd-reuse-sweep-run [ID]")
+    assert (pull.sweeps(), outside.sent(f"/comments/{theirs}/")) == ([], [])
+    pull.event("labeled", "sd:full-sweep-enabled")
+    pull.shows("Sweep 1 succeeded")
+
+
+def test_a_draft_waits_and_a_pull_request_without_an_entry_is_not_red(site, outside):
+    pull = Pull(site, outside)
+    pull.event("labeled", "full-sweep-enabled", draft=True)
+    pull.shows("while this is a draft")
+    pull.event("ready_for_review", draft=False)
+    pull.shows("Sweep 1 succeeded")
+    site.git("reset", "-q", "--hard", "main")
+    site.commit(files={"README.md": "words"})
+    pull.event("synchronize")
+    pull.shows("nothing to sweep")
+    assert outside.sent(f"/statuses/{pull.head}") == []
+
+
+def test_branches_are_fetched_whoever_asks(site, outside):
+    pull = Pull(site, outside)
+    pull.change_main({"flags": "--newer"})
+    assert site.sweep(site.submit("old", ref="main"))["commit"] == site.git("rev-parse", "main")
+    assert site.sweep(site.submit(base="main", ref="pr"))["commit"] == site.git("rev-parse", "pr")
+    assert "does not know" in site.post("/v1/chatops/command", text="/sweep run a --pr 8", actor="ada")["text"]
+
+
+def test_a_reuse_through_the_api_stands_for_the_next_push(site, outside):
+    pull = Pull(site, outside)
+    pull.event("labeled", "full-sweep-enabled")
+    pull.shows("Sweep 1 succeeded")
+    site.post("/v1/reuse-sweep-run", pr=7, ref=pull.head)
+    site.commit(files={"README.md": "words"})
+    pull.event("synchronize")
+    pull.shows("as sweep 3")
+
+
+def test_the_token_goes_only_to_github(site, outside):
+    pull = Pull(site, outside)
+    with serving() as elsewhere:
+        for server in (outside, elsewhere):
+            site.git("-C", site.folder / "clone", "remote", "set-url", "origin", f"{server.url}/org/repo.git")
+            site.submit("old", ref="main")
+
+        def authorizations(server, part):
+            return {call[3][0]["Authorization"] for call in server.calls if part in call[1]}
+
+        assert authorizations(elsewhere, "/info/refs") == {None}
+        assert None not in authorizations(outside, "/info/refs") != set()
+    assert pull.sweeps()
+
+
+def test_a_redirect_is_followed_with_its_body(site, outside):
+    site.config["github"]["repository"] = "org/old"
+    outside.moved = outside.url
+    site.start({"a": recipe()})
+    site.finish(site.submit(pr=7))
+    until(lambda: "Sweep 1 succeeded" in outside.comment())
+
+
+def test_a_message_that_is_given_up_is_counted_and_can_be_sent_again(site, outside):
+    outside.forbidden = "/statuses/"
+    site.start({"a": recipe()})
+    assert 'sweepd_outbox_dropped_total{target="github"} 0' in site.get("/metrics")
+    site.finish(site.submit(pr=7))
+    until(lambda: "success" in [status["state"] for status in outside.sent("/statuses/")])
+    (dropped,) = until(lambda: site.get("/v1/admin/outbox")["items"])
+    assert "Resource not accessible" in site.cli("admin", "outbox").stdout
+    assert 'sweepd_outbox_dropped_total{target="github"} 0' not in site.get("/metrics")
+    outside.forbidden = None
+    site.cli("admin", "resend", dropped["id"])
+    until(lambda: any("/statuses/" in path and status == 201 for path, status in outside.answered))
+    assert site.get("/v1/admin/outbox")["items"] == []
+
+
+def test_githubs_published_examples_are_understood(site, outside):
+    pull = Pull(site, outside)
+    for event in ("pull_request", "issue_comment"):
+        for example in webhook_examples(event):
+            pull.deliver(event, {**example, "repository": {"full_name": "org/repo"}})
+    pull.event("opened")
+    assert pull.answer_to("/sweep help") == "+1"
+    assert "retry=false" not in site.log()
+    assert pull.sweeps() == []

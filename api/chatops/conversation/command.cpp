@@ -92,11 +92,7 @@ bool readArguments(std::span<const std::string> arguments, ChatCommand& command)
 }
 
 bool isComplete(const ChatCommand& command, const Form& form) {
-  if (command.verb == ChatVerb::Approve) {
-    const std::string commit = command.commit.value_or("");
-    return commit.size() >= kTrustedCommitDigits &&
-           commit.find_first_not_of("0123456789abcdef") == std::string::npos;
-  }
+  if (command.verb == ChatVerb::Approve) return isWholeCommit(command.commit.value_or(""));
   if (form.name == "use" && !command.sweep) return false;
   return !(command.fill && command.partial);
 }
@@ -108,9 +104,7 @@ ChatCommand readCommand(std::string_view name, std::span<const std::string> argu
   ChatCommand command{.verb = form->verb};
   if (readArguments(arguments, command) && isComplete(command, *form)) return command;
   std::string usage = fmt::format("Usage: `{}`", form->usage);
-  if (command.verb == ChatVerb::Approve) {
-    usage += fmt::format(", with at least {} digits of the commit", kTrustedCommitDigits);
-  }
+  if (command.verb == ChatVerb::Approve) usage += ", with all 40 digits of the commit";
   command.usage = usage;
   return command;
 }
@@ -122,24 +116,40 @@ std::string withoutTypography(std::string line) {
   return replaceAll(std::move(line), " \u2014", " --");
 }
 
-std::optional<ChatCommand> commandOn(const std::string& line) {
+std::optional<ChatCommand> commandOn(const std::string& line, const std::string& prefix) {
   const Strings parts = words(withoutTypography(line));
   if (parts.empty()) return std::nullopt;
   const std::span rest = std::span(parts).subspan(1);
-  if (parts.front() == "/reuse-sweep-run") return readCommand("reuse", rest);
-  if (parts.front() == "/use") return readCommand("use", rest);
-  if (parts.front() != "/sweep") return std::nullopt;
+  if (parts.front() == "/" + prefix + "reuse-sweep-run") return readCommand("reuse", rest);
+  if (parts.front() == "/" + prefix + "use") return readCommand("use", rest);
+  if (parts.front() != "/" + prefix + "sweep") return std::nullopt;
   return rest.empty() ? readCommand("", rest) : readCommand(rest.front(), rest.subspan(1));
 }
 
 }  // namespace
 
-std::optional<ChatCommand> parseCommand(std::string_view text) {
+bool isWholeCommit(std::string_view text) {
+  constexpr size_t kSha1Digits = 40;
+  return text.size() >= kSha1Digits &&
+         text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+std::string commandLineIn(std::string_view text, const std::string& prefix) {
   const Strings lines = markdown::proseLines(text);
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    if (auto command = commandOn(*line)) return command;
-  }
-  return std::nullopt;
+  const auto last = std::find_if(lines.rbegin(), lines.rend(), [&](const std::string& line) {
+    return commandOn(line, prefix).has_value();
+  });
+  return last == lines.rend() ? "" : join(words(withoutTypography(*last)), " ");
+}
+
+std::optional<ChatCommand> parseCommand(std::string_view text, const std::string& prefix) {
+  return commandOn(commandLineIn(text, prefix), prefix);
+}
+
+std::string withCommandPrefix(std::string reply, const std::string& prefix) {
+  for (const std::string name : {"sweep", "reuse-sweep-run", "use"})
+    reply = replaceAll(std::move(reply), "`/" + name, "`/" + prefix + name);
+  return reply;
 }
 
 std::string commandHelp() {

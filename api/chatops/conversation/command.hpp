@@ -26,8 +26,8 @@ constexpr auto namesOf(ChatVerb /*tag*/) {
   });
 }
 
-/// Seven digits of a commit can be forged by grinding, and twelve in effect cannot.
-inline constexpr size_t kTrustedCommitDigits = 12;
+/// A fork's author makes both commits, and so can make any shorter part of two hashes agree.
+bool isWholeCommit(std::string_view text);
 
 struct ChatCommand {
   ChatVerb verb = ChatVerb::Help;
@@ -40,6 +40,8 @@ struct ChatCommand {
   bool partial = false;
   bool acceptChanged = false;
   bool fresh = false;
+  /// It was given in this comment on the pull request, and concerns no other.
+  std::optional<int64_t> comment;
   /// The answer to a malformed command.
   std::optional<std::string> usage;
 
@@ -47,7 +49,12 @@ struct ChatCommand {
 };
 
 /// The last command that stands alone on its line, outside quotations, code and HTML comments.
-std::optional<ChatCommand> parseCommand(std::string_view text);
+/// `prefix` stands between its slash and its name.
+std::optional<ChatCommand> parseCommand(std::string_view text, const std::string& prefix = "");
+/// That command's line; empty without one.
+std::string commandLineIn(std::string_view text, const std::string& prefix);
+/// Gives the commands that a reply mentions their prefix.
+std::string withCommandPrefix(std::string reply, const std::string& prefix);
 
 std::string commandHelp();
 

@@ -1,5 +1,6 @@
 #include "api/chatops/conversation/conversation.hpp"
 
+#include "api/chatops/conversation/pull_reuse.hpp"
 #include "api/chatops/conversation/report.hpp"
 #include "api/http/message.hpp"
 #include "api/views/sweeps.hpp"
@@ -17,8 +18,8 @@ ChatReply refusedReply(const Refusal& refusal) {
 
 class Conversation {
  public:
-  Conversation(Context& context, const ChatCommand& command, const Caller& caller)
-      : context_(context), command_(command), caller_(caller) {
+  Conversation(Context& context, const ChatCommand& command, Caller caller)
+      : context_(context), command_(command), caller_(std::move(caller)) {
     if (!command.pr) return;
     const PullNumber number = *command.pr;
     pull_ = context.readers.read([&](Database& db) { return store::pullRequest(db, number); });
@@ -26,12 +27,13 @@ class Conversation {
 
   ChatReply run() {
     const bool runsCode = command_.verb == ChatVerb::Run || command_.fill;
-    if (runsCode && pull_) {
+    // What was merged is the repository's own, and may still lack results.
+    if (runsCode && pull_ && !isAtMerge()) {
       if (!pull_->open) {
         throw Refusal(Status::Conflict, fmt::format("pull request {} is closed", pull_->id));
       }
       if (pull_->fromFork && !namesApprovedCommit(*pull_)) {
-        return {.ok = false, .text = report::approvalNeeded(*pull_)};
+        return {.ok = false, .text = report::approvalNeeded()};
       }
     }
     switch (command_.verb) {
@@ -52,16 +54,24 @@ class Conversation {
  private:
   /// Any other name, such as a branch's, could lead to a commit that nobody has reviewed.
   bool namesApprovedCommit(const PullRequest& pull) {
-    const std::string wanted = ref();
-    return wanted.size() >= kTrustedCommitDigits && pull.approvedCommit &&
-           pull.approvedCommit->starts_with(wanted);
+    return pull.approvedCommit == ref() && runsForks(context_);
   }
+
+  bool isAtMerge() { return pull_ && pull_->merge && ref() == pull_->merge->commit; }
 
   std::optional<Sweep> newestSweep() {
     return context_.readers.read([&](Database& db) { return store::newestSweep(db, command_.pr); });
   }
 
+  void requireOwn(SweepId id) {
+    if (context_.readers.read([&](Database& db) { return findOrRefuse(db, id); }).spec.pr ==
+        command_.pr)
+      return;
+    throw Refusal(Status::Forbidden, fmt::format("sweep {} is not of this pull request", id));
+  }
+
   SweepId namedSweep() {
+    if (command_.sweep && command_.comment) requireOwn(*command_.sweep);
     if (command_.sweep) return *command_.sweep;
     // Cancelling the whole fleet's newest sweep is never what a bare command means.
     const bool onlyLooks = command_.verb == ChatVerb::Status || command_.verb == ChatVerb::Why;
@@ -79,9 +89,11 @@ class Conversation {
   std::string ref() {
     if (command_.ref) return *command_.ref;
     if (!pull_) return "HEAD";
-    if (pull_->head) return *pull_->head;
-    const auto earlier = newestSweep();
-    return earlier ? earlier->spec.request.ref().value_or("HEAD") : "HEAD";
+    if (const auto commit = pull_->commit()) return *commit;
+    if (const auto earlier = newestSweep()) return earlier->spec.request.ref().value_or("HEAD");
+    throw Refusal(
+        Status::NotFound,
+        fmt::format("sweepd does not know pull request {}; name its commit with --ref", pull_->id));
   }
 
   ChatReply describe(SweepId id) {
@@ -112,7 +124,10 @@ class Conversation {
     if (command_.fresh) body.emplace("fresh", true);
     if (command_.verb == ChatVerb::Plan) body.emplace("dry_run", true);
 
+    if (isAtMerge()) caller_.mergedHead = pull_->head;
     const Submitted submitted = context_.sweeps.submit(body, caller_);
+    if (isAtMerge() && command_.keys.empty() && !submitted.plannedPoints)
+      awaitForMerge(context_, submitted.sweep);
     if (!submitted.plannedPoints) return describe(submitted.sweep.id);
     const auto& points = *submitted.plannedPoints;
     return {.ok = true,
@@ -124,7 +139,8 @@ class Conversation {
     if (!command_.pr) throw Refusal(Status::BadRequest, "say which pull request with --pr N");
     ReuseRequest request = reuseRequestOf(command_, *command_.pr, caller_.name);
     request.ref = ref();
-    return requestReuse(context_, request, caller_);
+    return replyToReuse(context_,
+                        requestStandingReuse(context_, request, caller_, command_.comment));
   }
 
   ChatReply approve() {
@@ -133,10 +149,13 @@ class Conversation {
     }
     const PullNumber number = pull_->id;
     const std::string head = pull_->head.value_or("");
-    if (!command_.commit || !head.starts_with(*command_.commit)) {
-      throw Refusal(Status::Conflict, "the pull request's head is now " + head +
-                                          "; review that commit and approve it");
-    }
+    if (!runsForks(context_))
+      throw Refusal(Status::Conflict,
+                    "`github.forks` lets no fork run while jobs run as the daemon's own user");
+    if (command_.commit != head)
+      throw Refusal(
+          Status::Conflict,
+          "the pull request's head is now another commit; review that one and approve it");
     context_.chat.change(
         [&](ChatChanges& changes) { changes.approveCommit(number, head, caller_.nameInAudit()); });
     return {.ok = true, .text = "Commit " + report::shortCommit(head) + " may run."};
@@ -144,7 +163,7 @@ class Conversation {
 
   Context& context_;
   const ChatCommand& command_;
-  const Caller& caller_;
+  Caller caller_;
   std::optional<PullRequest> pull_;
 };
 
@@ -181,8 +200,11 @@ ReuseRequest reuseRequestOf(const ChatCommand& command, PullNumber pr, const std
           .acceptChanged = command.acceptChanged};
 }
 
-ChatReply requestReuse(Context& context, const ReuseRequest& request, const Caller& caller) {
-  const Sweep sweep = context.sweeps.reuse(request, caller);
+ChatReply replyToReuse(const Context& context, const Sweep& sweep) {
+  if (!sweep.spec.reuse)
+    return {.ok = true,
+            .text = fmt::format("Sweep {} measured this very merge.", sweep.id),
+            .sweep = sweep.id};
   return {.ok = true,
           .text = report::reuse(context, sweep),
           .outcome = views::reuse(sweep),

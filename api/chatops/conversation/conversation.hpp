@@ -28,8 +28,7 @@ void ignoringRefusal(const std::function<void()>& step);
 
 /// Without its `ref`.
 ReuseRequest reuseRequestOf(const ChatCommand& command, PullNumber pr, const std::string& actor);
-/// Throws what the command throws.
-ChatReply requestReuse(Context& context, const ReuseRequest& request, const Caller& caller);
+ChatReply replyToReuse(const Context& context, const Sweep& sweep);
 
 /// The body of a request to sweep the changelog's new entries.
 Json changelogSweepBody(const std::optional<PullRequest>& pull, const std::string& ref,

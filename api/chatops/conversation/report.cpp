@@ -106,7 +106,8 @@ std::string doubts(Database& db, const Sweep& sweep) {
 }  // namespace
 
 std::string shortCommit(const std::string& commit) {
-  return code(commit.substr(0, kTrustedCommitDigits));
+  constexpr size_t kShownDigits = 12;
+  return code(commit.substr(0, kShownDigits));
 }
 
 std::string progress(Database& db, const Sweep& sweep) {
@@ -118,7 +119,7 @@ std::string progress(Database& db, const Sweep& sweep) {
     if (counts.of(state) > 0) text += fmt::format(", {} {}", counts.of(state), state);
   }
   if (sweep.spec.scope == SweepScope::Partial && sweep.spec.reuse) {
-    text += fmt::format(", {} left out", sweep.spec.reuse->gaps.size());
+    text += fmt::format(", partial: {} left out", sweep.spec.reuse->gaps.size());
   }
   if (sweep.status.simulated) text += " (simulated)";
   return text;
@@ -196,6 +197,11 @@ std::string comparison(Database& db, const Sweep& sweep) {
       join(compared.notes(), " "));
 }
 
+std::string whole(const Context& context, Database& db, const Sweep& sweep) {
+  return headline(context, db, sweep) + failures(db, sweep) + comparison(db, sweep) +
+         results(db, sweep);
+}
+
 std::string plan(const std::vector<Point>& points) {
   struct Size {
     int64_t points = 0;
@@ -221,10 +227,12 @@ std::string reuse(const Context& context, const Sweep& sweep) {
                                  summary.source, sweep.id, Seconds(sweep.status.savedGpuTime) / 1h);
   for (const auto& note : summary.notes) text += " Note that " + note + ".";
   if (!summary.gaps.empty()) {
-    text += sweep.spec.scope == SweepScope::Partial ? " The gaps below are left out."
-                                                    : " The gaps below run now.";
+    text += sweep.spec.scope == SweepScope::Partial
+                ? " This is partial: the gaps below are left out, and publishing it takes them off "
+                  "InferenceX's chart."
+                : " The gaps below run now.";
   }
-  return text + " " + context.linkTo(sweep.id) + coverage(summary);
+  return text + " " + context.linkTo(sweep.id) + coverage(summary) + changedInputs(sweep);
 }
 
 std::string refusal(const Refusal& refusal) {
@@ -242,11 +250,23 @@ std::string refusal(const Refusal& refusal) {
   return "**Refused:**" + (causes.size() == 1 ? " " + causes.front() : bullets(causes));
 }
 
-std::string approvalNeeded(const PullRequest& pull) {
-  return fmt::format(
-      "This commit comes from a fork and has not run. A maintainer who has reviewed it may comment "
-      "{}.",
-      code("/sweep approve " + pull.head.value_or("")));
+std::string approvalNeeded() {
+  return "This commit comes from a fork and has not run. A maintainer may comment `/sweep approve "
+         "COMMIT`, with the whole hash of the commit that they reviewed.";
+}
+
+std::string changedInputs(const Sweep& sweep) {
+  if (!sweep.spec.reuse) return "";
+  std::map<std::string, int64_t> pointsByChange;
+  for (const auto& point : sweep.spec.reuse->differences) {
+    if (point.match != MatchKind::InputsChanged) continue;
+    ++pointsByChange[code(join(point.differences, ", "), kMaxCauseBytes) +
+                     (point.fromBase ? ", from the base branch" : ", accepted")];
+  }
+  Strings items;
+  for (const auto& [change, points] : pointsByChange)
+    items.push_back(fmt::format("{}, in {} points", change, points));
+  return section("Reused although these inputs changed", items);
 }
 
 }  // namespace sweepd::report

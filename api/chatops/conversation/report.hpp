@@ -23,10 +23,16 @@ std::string results(Database& db, const Sweep& sweep);
 /// Against the last published results.
 std::string comparison(Database& db, const Sweep& sweep);
 
+/// The headline with all sections but `waiting`.
+std::string whole(const Context& context, Database& db, const Sweep& sweep);
+
 std::string plan(const std::vector<Point>& points);
 /// `sweep` holds the reused results.
 std::string reuse(const Context& context, const Sweep& sweep);
 std::string refusal(const Refusal& refusal);
-std::string approvalNeeded(const PullRequest& pull);
+/// It names no commit, since a push would change a line that was there to be copied.
+std::string approvalNeeded();
+/// The points that were reused although their inputs changed.
+std::string changedInputs(const Sweep& sweep);
 
 }  // namespace sweepd::report

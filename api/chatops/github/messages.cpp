@@ -1,6 +1,7 @@
 #include "api/chatops/github/messages.hpp"
 
 #include "api/chatops/conversation/report.hpp"
+#include "api/chatops/github/check_runs.hpp"
 #include "store/queries/chat.hpp"
 #include "store/queries/sweeps.hpp"
 
@@ -12,29 +13,29 @@ constexpr size_t kMaxCommentBytes = 65'000;
 constexpr size_t kMaxDescriptionBytes = 140;
 constexpr size_t kPerPage = 100;
 
-void queuePost(ChatChanges& changes, std::optional<std::string> topic, const std::string& path,
-               const Json& body) {
-  changes.enqueue(
-      {.target = kTarget, .topic = std::move(topic), .message = {{"path", path}, {"body", body}}});
-}
+constexpr std::string_view kStatusesPath = "/statuses/";
 
 std::string commentText(const Context& context, Database& db, const PullRequest& pull) {
   Strings parts;
   if (!pull.notice.empty()) parts.push_back(pull.notice);
   if (const auto sweep = store::newestSweep(db, pull.id)) {
-    parts.push_back(report::headline(context, db, *sweep) + report::failures(db, *sweep) +
-                    report::comparison(db, *sweep) + report::results(db, *sweep));
+    // An App's check run has the rest.
+    parts.push_back(context.settings()->github.value().app ? report::headline(context, db, *sweep)
+                                                           : report::whole(context, db, *sweep));
   }
   return std::string(
       truncateUtf8(std::string(kMarker) + "\n" + join(parts, "\n\n---\n\n"), kMaxCommentBytes));
 }
 
 /// Anyone can write the marker, so the author counts too.
-bool isOwnComment(const Json& comment, const GitHubSettings& settings) {
+bool isOwnComment(const Context& context, const Json& comment, const GitHubSettings& settings) {
+  if (!textOf(comment, "body").starts_with(kMarker)) return false;
+  if (settings.app)
+    return integerOf(field(comment, "performed_via_github_app"), "id") ==
+           context.github.installation(settings).appId;
   const Json& user = field(comment, "user");
-  const bool isByUs = settings.login.empty() ? textOf(user, "type") == "Bot"
-                                             : textOf(user, "login") == settings.login;
-  return isByUs && textOf(comment, "body").starts_with(kMarker);
+  return settings.login.empty() ? textOf(user, "type") == "Bot"
+                                : textOf(user, "login") == settings.login;
 }
 
 struct CommentSearch {
@@ -47,13 +48,13 @@ CommentSearch findOwnComment(const Context& context, const GitHubSettings& setti
                              PullNumber pull) {
   CommentSearch search;
   for (int page = 1;; ++page) {
-    search.lastReply =
-        send(context, settings, "GET",
-             fmt::format("/issues/{}/comments?per_page={}&page={}", pull, kPerPage, page));
+    search.lastReply = context.github.send(
+        settings,
+        {.path = fmt::format("/issues/{}/comments?per_page={}&page={}", pull, kPerPage, page)});
     if (!search.lastReply.ok()) return search;
     const Json comments = wire::parse<Json>(search.lastReply.body).value_or(Json());
     for (const auto& comment : comments) {
-      if (isOwnComment(comment, settings)) search.comment = integerOf(comment, "id");
+      if (isOwnComment(context, comment, settings)) search.comment = integerOf(comment, "id");
     }
     if (search.comment || comments.size() < kPerPage) return search;
   }
@@ -75,10 +76,12 @@ http::Reply sendComment(Context& context, const GitHubSettings& settings, PullNu
 
   http::Reply reply;
   if (comment) {
-    reply = send(context, settings, "PATCH", fmt::format("/issues/comments/{}", *comment), body);
+    reply = context.github.send(settings,
+                                {"PATCH", fmt::format("/issues/comments/{}", *comment), body});
   }
   if (!comment || reply.is(Status::NotFound)) {
-    reply = send(context, settings, "POST", fmt::format("/issues/{}/comments", number), body);
+    reply =
+        context.github.send(settings, {"POST", fmt::format("/issues/{}/comments", number), body});
     comment.reset();
     if (reply.ok()) comment = integerOf(wire::parse<Json>(reply.body).value_or(Json()), "id");
   }
@@ -97,35 +100,39 @@ void queueComment(ChatChanges& changes, PullNumber pull, Duration delay) {
       delay);
 }
 
-void queueStatus(ChatChanges& changes, const std::string& commit, const CommitStatus& status) {
+void queueStatus(ChatChanges& changes, const std::string& commit, const CommitStatus& status,
+                 Duration delay) {
   Json body{{"state", status.state},
             {"context", status.name},
             {"description", truncateUtf8(status.description, kMaxDescriptionBytes)}};
   if (status.link) body.emplace("target_url", *status.link);
-  queuePost(changes, status.name + " status " + commit, "/statuses/" + commit, body);
+  changes.enqueue({.target = kTarget,
+                   .topic = status.name + " status " + commit,
+                   .message = {{"path", std::string(kStatusesPath) + commit},
+                               {"body", body},
+                               {"sweep", orNull(status.sweep)}}},
+                  delay);
 }
 
 void queueReaction(ChatChanges& changes, int64_t comment, bool approves) {
-  queuePost(changes, std::nullopt, fmt::format("/issues/comments/{}/reactions", comment),
-            {{"content", approves ? "+1" : "-1"}});
+  changes.enqueue({.target = kTarget,
+                   .message = {{"path", fmt::format("/issues/comments/{}/reactions", comment)},
+                               {"body", {{"content", approves ? "+1" : "-1"}}}}});
 }
 
 http::Reply deliver(Context& context, const GitHubSettings& settings, const Json& message) {
   if (message.contains("comment")) {
     return sendComment(context, settings, PullNumber(integerOf(message, "comment")));
   }
-  return send(context, settings, "POST", textOf(message, "path"), field(message, "body"));
-}
-
-http::Reply send(const Context& context, const GitHubSettings& settings, const std::string& method,
-                 const std::string& path, const Json& body) {
-  return http::send(
-      {.method = method,
-       .url = settings.apiUrl + "/repos/" + settings.repository + path,
-       .headers = {"Authorization: Bearer " + settings.token, "Accept: application/vnd.github+json",
-                   "X-GitHub-Api-Version: 2022-11-28", "Content-Type: application/json"},
-       .body = body.is_null() ? "" : dump(body),
-       .isAbandoned = context.isStopping});
+  const std::string path = textOf(message, "path");
+  if (settings.app && path.starts_with(kStatusesPath)) {
+    const auto sweep = field(message, "sweep").is_number()
+                           ? std::optional(SweepId(integerOf(message, "sweep")))
+                           : std::nullopt;
+    return sendCheckRun(context, settings,
+                        {path.substr(kStatusesPath.size()), field(message, "body"), sweep});
+  }
+  return context.github.send(settings, {"POST", path, field(message, "body")});
 }
 
 }  // namespace sweepd::github

@@ -4,6 +4,7 @@
 
 #include "api/commands/context.hpp"
 #include "api/http/client.hpp"
+#include "api/http/github_client.hpp"
 
 /// What sweepd says to GitHub.
 namespace sweepd::github {
@@ -30,18 +31,16 @@ struct CommitStatus {
   std::string description;
   std::string name = kChangelogStatus;
   std::optional<std::string> link;
+  std::optional<SweepId> sweep;  ///< whose report a check run shows
 };
 
 // These three only add to the outbox.
 void queueComment(ChatChanges& changes, PullNumber pull, Duration delay = {});
-void queueStatus(ChatChanges& changes, const std::string& commit, const CommitStatus& status);
+void queueStatus(ChatChanges& changes, const std::string& commit, const CommitStatus& status,
+                 Duration delay = {});
 void queueReaction(ChatChanges& changes, int64_t comment, bool approves);
 
 /// Sends a message of the outbox.
 http::Reply deliver(Context& context, const GitHubSettings& settings, const Json& message);
-
-/// `path` follows /repos/OWNER/NAME.
-http::Reply send(const Context& context, const GitHubSettings& settings, const std::string& method,
-                 const std::string& path, const Json& body = {});
 
 }  // namespace sweepd::github

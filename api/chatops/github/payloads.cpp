@@ -1,55 +1,89 @@
 #include "api/chatops/github/payloads.hpp"
 
-#include <map>
+#include <algorithm>
 
+#include "api/chatops/conversation/command.hpp"
 #include "recipes/base/problems.hpp"
+#include "recipes/changelog/labels.hpp"
 
 namespace sweepd::github {
 namespace {
 
-bool isWholeCommit(const std::string& text) {
-  constexpr size_t kSha1Digits = 40;
-  return text.size() >= kSha1Digits &&
-         text.find_first_not_of("0123456789abcdef") == std::string::npos;
-}
-
 CommentAction commentActionNamed(const std::string& name) {
   if (name == "created") return CommentAction::Created;
+  if (name == kPolledAction) return CommentAction::Polled;
   return name == "deleted" ? CommentAction::Deleted : CommentAction::Edited;
 }
 
 }  // namespace
 
-PullDescription readPull(const Json& pull, int64_t number) {
-  PullDescription description{.number = PullNumber(integerOf(pull, "number", number)),
-                              .head = textOf(dig(pull, {"head", "sha"})),
-                              .headRepository = textOf(dig(pull, {"head", "repo", "full_name"})),
-                              .baseBranch = unlessEmpty(textOf(dig(pull, {"base", "ref"}))),
-                              .isOpen = textOf(pull, "state") != "closed",
-                              .isMerged = isTrue(pull, "merged"),
-                              .updatedAt = textOf(pull, "updated_at")};
-  if (description.number.number() <= 0 || !isWholeCommit(description.head)) {
+std::optional<std::string> sweepLabelIn(const Json& label, const GitHubSettings& settings) {
+  const std::string name = textOf(label, "name");
+  if (!name.starts_with(settings.labelPrefix)) return std::nullopt;
+  return name.substr(settings.labelPrefix.size());
+}
+
+PullDescription readPull(const Json& pull, const GitHubSettings& settings, int64_t number) {
+  PullDescription description{
+      .number = PullNumber(integerOf(pull, "number", number)),
+      .state = {.head = textOf(dig(pull, {"head", "sha"})),
+                .baseBranch = textOf(dig(pull, {"base", "ref"})),
+                .open = textOf(pull, "state") != "closed",
+                .draft = isTrue(pull, "draft")},
+      .isFromFork = lowercase(textOf(dig(pull, {"head", "repo", "full_name"}))) !=
+                    lowercase(settings.repository),
+      .updatedAt = textOf(pull, "updated_at")};
+  PullState& state = description.state;
+  if (description.number.number() <= 0 || !isWholeCommit(state.head))
     throw InputError("the delivery names no pull request and commit");
-  }
   for (const auto& label : field(pull, "labels")) {
-    description.labels.push_back(textOf(label, "name"));
+    if (auto name = sweepLabelIn(label, settings)) state.labels.push_back(std::move(*name));
   }
-  if (const std::string merge = textOf(pull, "merge_commit_sha"); isWholeCommit(merge)) {
-    description.mergeCommit = merge;
+  // A list of pull requests has only `merged_at`.
+  if (isTrue(pull, "merged") || !field(pull, "merged_at").is_null()) {
+    const std::string merge = textOf(pull, "merge_commit_sha");
+    description.mergeCommit = isWholeCommit(merge) ? merge : state.head;
   }
   return description;
 }
 
-std::optional<PullEvent> readPullEvent(const Json& payload) {
+std::optional<PullEvent> readPullEvent(const Json& payload, const GitHubSettings& settings) {
   using enum PullAction;
-  static const std::map<std::string, PullAction> actions{
-      {"opened", Opened}, {"reopened", Reopened}, {"synchronize", Pushed},
-      {"closed", Closed}, {"labeled", Labeled},   {"unlabeled", Unlabeled}};
-  const auto action = actions.find(textOf(payload, "action"));
-  if (action == actions.end()) return std::nullopt;
-  return PullEvent{.action = action->second,
-                   .pull = readPull(field(payload, "pull_request"), integerOf(payload, "number")),
-                   .label = textOf(dig(payload, {"label", "name"}))};
+  static const std::map<std::string, PullAction> actions{{"opened", Changed},
+                                                         {"reopened", Changed},
+                                                         {"ready_for_review", Changed},
+                                                         {"converted_to_draft", Changed},
+                                                         {"edited", Changed},
+                                                         {"synchronize", Pushed},
+                                                         {"closed", Closed},
+                                                         {"labeled", Labeled},
+                                                         {"unlabeled", Unlabeled},
+                                                         {kPolledAction, Polled},
+                                                         {kRelabeledAction, Relabeled}};
+  const auto found = actions.find(textOf(payload, "action"));
+  if (found == actions.end()) return std::nullopt;
+  const auto& [name, action] = *found;
+  if (name == "edited" && dig(payload, {"changes", "base"}).is_null()) return std::nullopt;
+  const bool isOfLabel = action == Labeled || action == Unlabeled;
+  if (isOfLabel && !isSweepLabel(sweepLabelIn(field(payload, "label"), settings).value_or("")))
+    return std::nullopt;
+  return PullEvent{
+      action, readPull(field(payload, "pull_request"), settings, integerOf(payload, "number"))};
+}
+
+std::optional<PullAction> actionBetween(const std::optional<PullState>& earlier,
+                                        const PullState& now) {
+  if (!now.open)
+    return earlier && !earlier->open ? std::nullopt : std::optional(PullAction::Closed);
+  if (!earlier) return PullAction::Changed;
+  const Strings before = sweepLabelsAmong(earlier->labels);
+  const Strings after = sweepLabelsAmong(now.labels);
+  if (!std::ranges::includes(before, after)) return PullAction::Labeled;
+  if (before != after) return PullAction::Unlabeled;
+  if (earlier->head != now.head) return PullAction::Pushed;
+  const bool isAsBefore =
+      earlier->open && earlier->draft == now.draft && earlier->baseBranch == now.baseBranch;
+  return isAsBefore ? std::nullopt : std::optional(PullAction::Changed);
 }
 
 std::optional<CommentEvent> readCommentEvent(const Json& payload) {

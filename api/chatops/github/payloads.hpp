@@ -1,45 +1,54 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include "api/commands/settings.hpp"
+#include "store/model/chat.hpp"
 
-#include "recipes/base/text.hpp"
-#include "store/model/ids.hpp"
-
-/// What sweepd reads of the JSON that GitHub sends.
 namespace sweepd::github {
 
 struct PullDescription {
   PullNumber number;
-  std::string head;
-  std::string headRepository;
-  std::optional<std::string> baseBranch;
-  Strings labels;
-  bool isOpen = true;
-  bool isMerged = false;
-  std::optional<std::string> mergeCommit;
+  PullState state;  ///< with only the labels that are meant for sweepd, without their prefix
+  bool isFromFork = false;
+  std::optional<std::string> mergeCommit;  ///< once it is merged
   std::string updatedAt;
 };
 
 /// Throws InputError for one that names no pull request and commit. `number` stands in for its own.
-PullDescription readPull(const Json& pull, int64_t number = 0);
+PullDescription readPull(const Json& pull, const GitHubSettings& settings, int64_t number = 0);
 
-enum class PullAction { Opened, Reopened, Pushed, Closed, Labeled, Unlabeled };
+/// Nothing for one that is not meant for sweepd.
+std::optional<std::string> sweepLabelIn(const Json& label, const GitHubSettings& settings);
 
-struct PullEvent {
-  PullAction action = PullAction::Opened;
-  PullDescription pull;
-  std::string label;  ///< that was added or removed
-
-  [[nodiscard]] bool isOfLabel() const {
-    return action == PullAction::Labeled || action == PullAction::Unlabeled;
-  }
+enum class PullAction {
+  Pushed,
+  Labeled,
+  Unlabeled,
+  Closed,
+  /// It was opened, or became ready or a draft, or got another base.
+  Changed,
+  /// A poll saw it, and only its state tells what happened.
+  Polled,
+  /// A poll saw a label go and come back.
+  Relabeled,
 };
 
-/// Nothing for an action that sweepd does not follow.
-std::optional<PullEvent> readPullEvent(const Json& payload);
+/// The `action` of the deliveries that polls make.
+inline constexpr auto kPolledAction = "sweepd:polled";
+inline constexpr auto kRelabeledAction = "sweepd:relabeled";
 
-enum class CommentAction { Created, Edited, Deleted };
+struct PullEvent {
+  PullAction action = PullAction::Changed;
+  PullDescription pull;
+};
+
+/// Nothing for an action or a label that sweepd does not follow.
+std::optional<PullEvent> readPullEvent(const Json& payload, const GitHubSettings& settings);
+
+/// What has happened since `earlier`, if anything has.
+std::optional<PullAction> actionBetween(const std::optional<PullState>& earlier,
+                                        const PullState& now);
+
+enum class CommentAction { Created, Edited, Deleted, Polled };
 
 struct CommentEvent {
   CommentAction action = CommentAction::Created;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "api/chatops/conversation/conversation.hpp"
+#include "api/chatops/conversation/pull_reuse.hpp"
 #include "api/chatops/conversation/report.hpp"
 #include "api/chatops/github/messages.hpp"
 #include "api/chatops/outbox/webhooks.hpp"
@@ -28,17 +29,27 @@ bool successorSetsStatus(Database& db, const Sweep& sweep) {
          successor->isOfChangelog() == sweep.isOfChangelog();
 }
 
-void tellGitHub(const Context& context, ChatChanges& changes, const Sweep& sweep) {
-  if (!context.settings()->github || !sweep.spec.pr || !sweep.spec.commit) return;
-  github::queueComment(changes, *sweep.spec.pr);
-  if (successorSetsStatus(changes.db(), sweep)) return;
+void queueStatusOf(const Context& context, ChatChanges& changes, const Sweep& sweep,
+                   Duration delay) {
+  if (!sweep.spec.commit || successorSetsStatus(changes.db(), sweep)) return;
+  // The head's status then says what came of the merge.
+  const auto merge = store::pullRequest(changes.db(), sweep.spec.pr.value_or(PullNumber())).merge;
+  if (merge && merge->outcome != MergeOutcome::Pending && !sweep.spec.request.mergedHead()) return;
   github::queueStatus(
       changes, *sweep.spec.commit,
       {.state = commitStateOf(sweep),
        .description = fmt::format("Sweep {} {}: {}", sweep.id, sweep.status.state,
                                   report::progress(changes.db(), sweep)),
        .name = sweep.isOfChangelog() ? github::kChangelogStatus : github::kKeysStatus,
-       .link = context.linkTo(sweep.id)});
+       .link = context.linkTo(sweep.id),
+       .sweep = sweep.id},
+      delay);
+}
+
+void tellGitHub(const Context& context, ChatChanges& changes, const Sweep& sweep) {
+  if (!context.settings()->github || !sweep.spec.pr || !sweep.spec.commit) return;
+  github::queueComment(changes, *sweep.spec.pr);
+  queueStatusOf(context, changes, sweep, {});
 }
 
 void announceSweep(const Context& context, ChatChanges& changes, const Event& event) {
@@ -53,6 +64,8 @@ void announceSweep(const Context& context, ChatChanges& changes, const Event& ev
   const bool hasEnded = event.type == EventType::Sweep && !sweep->isActive() &&
                         event.state == nameOf(sweep->status.state);
   if (hasEnded) webhooks::queueEvent(context, changes, WebhookEvent::Ended, event.id, *sweep);
+  if (hasEnded && sweep->status.followUp.publish)
+    queueAwaitedSweep(changes, *sweep, textOf(event.id));
   if (const auto& address = sweep->status.followUp.slack; hasEnded && address) {
     slack::queueMessage(changes, *address,
                         report::headline(context, db, *sweep) + report::failures(db, *sweep),
@@ -65,18 +78,16 @@ void announceProgress(const Context& context, ChatChanges& changes, SweepId id) 
   const auto settings = context.settings();
   if (!settings->github) return;
   const auto sweep = changes.db().find(id);
-  if (sweep && sweep->isActive() && sweep->spec.pr) {
-    github::queueComment(changes, *sweep->spec.pr, settings->github->commentInterval);
-  }
-}
-
-/// For a sweep whose pull request was merged while its gaps still ran.
-void publishIfDue(Context& context, const Event& event) {
-  if (event.type != EventType::Sweep || event.state != nameOf(SweepState::Succeeded)) return;
-  const auto sweep = context.readers.read([&](Database& db) { return db.find(event.sweep); });
-  if (!sweep || !sweep->status.followUp.publish) return;
-  const Caller caller{.name = sweep->spec.actor};
-  ignoringRefusal([&] { context.sweeps.publish(event.sweep, caller); });
+  if (!sweep || !sweep->isActive() || !sweep->spec.pr) return;
+  // GitHub allows 500 writes an hour for all pull requests together.
+  constexpr Duration kShareOfOnePull = 9s;
+  const Duration wanted = settings->github->commentInterval;
+  const Duration interval =
+      wanted == 0s
+          ? wanted
+          : std::max(wanted, kShareOfOnePull * store::countPullsWithActiveSweeps(changes.db()));
+  if (settings->github->app) return queueStatusOf(context, changes, *sweep, interval);
+  github::queueComment(changes, *sweep->spec.pr, interval);
 }
 
 /// A sweep that cannot be described must not hold up the announcements of all others.
@@ -100,11 +111,6 @@ bool announceEvents(Context& context) {
     return store::eventsAfter(db, store::lastAnnouncedEvent(db), kEventsAtOnce);
   });
   if (events.empty()) return false;
-  // Before the cursor moves, so that a crash cannot lose it.
-  for (const auto& event : events) {
-    announceOrLog(context, event, [&] { publishIfDue(context, event); });
-  }
-
   context.chat.change([&](ChatChanges& changes) {
     std::set<SweepId> progressed;
     for (const auto& event : events) {

@@ -15,21 +15,6 @@ std::optional<Duration> secondsInHeader(const http::Reply& reply, const std::str
   return std::chrono::seconds(std::min<int64_t>(seconds, INT32_MAX));
 }
 
-/// How long the target has asked to be left alone.
-std::optional<Duration> requestedPause(const http::Reply& reply, int64_t earlierTries, Time now) {
-  if (const auto pause = secondsInHeader(reply, "retry-after")) {
-    return std::min<Duration>(*pause, 24h);
-  }
-  if (http::valueOf(reply.headers, "x-ratelimit-remaining") == "0") {
-    const Time resetAt(secondsInHeader(reply, "x-ratelimit-reset").value_or(0s));
-    return std::clamp<Duration>(resetAt - now, 1s, 1h);
-  }
-  const bool isRateLimited = reply.is(Status::TooManyRequests) ||
-                             (reply.is(Status::Forbidden) && mentions(reply.body, "rate limit"));
-  if (isRateLimited) return std::max<Duration>(1min, backoffAfter(earlierTries));
-  return std::nullopt;
-}
-
 }  // namespace
 
 Duration backoffAfter(int64_t earlierTries) {
@@ -49,6 +34,20 @@ std::optional<RetryAfter> retryAfter(const http::Reply& reply, int64_t earlierTr
   const bool mayPass =
       !reply.status || reply.is(Status::Unauthorized) || reply.status == kRequestTimeout;
   if (mayPass) return RetryAfter{backoff, backoff};
+  return std::nullopt;
+}
+
+std::optional<Duration> requestedPause(const http::Reply& reply, int64_t earlierTries, Time now) {
+  if (const auto pause = secondsInHeader(reply, "retry-after")) {
+    return std::min<Duration>(*pause, 24h);
+  }
+  if (http::valueOf(reply.headers, "x-ratelimit-remaining") == "0") {
+    const Time resetAt(secondsInHeader(reply, "x-ratelimit-reset").value_or(0s));
+    return std::clamp<Duration>(resetAt - now, 1s, 1h);
+  }
+  const bool isRateLimited = reply.is(Status::TooManyRequests) ||
+                             (reply.is(Status::Forbidden) && mentions(reply.body, "rate limit"));
+  if (isRateLimited) return std::max<Duration>(1min, backoffAfter(earlierTries));
   return std::nullopt;
 }
 

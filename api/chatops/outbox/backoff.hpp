@@ -11,6 +11,9 @@ inline constexpr Duration kGiveUpAfter = Days(3);
 
 Duration backoffAfter(int64_t earlierTries);
 
+/// How long the target has asked to be left alone.
+std::optional<Duration> requestedPause(const http::Reply& reply, int64_t earlierTries, Time now);
+
 struct RetryAfter {
   Duration message{};
   /// For the target's other messages.

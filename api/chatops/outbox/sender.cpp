@@ -50,14 +50,17 @@ bool sendOutgoing(Context& context) {
   const auto retry = reply.ok() ? std::nullopt : retryAfter(reply, outgoing.tries, now);
   const bool triesAgain = retry && now - outgoing.at < kGiveUpAfter;
   if (!reply.ok()) {
-    context.log.warning(
-        fmt::format("a message was not sent: HTTP {} {}", reply.status.value_or(0), reply.error),
-        {{"target", outgoing.target}, {"retry", triesAgain}});
+    context.log.warning("a message was not sent: " + reply.describe(),
+                        {{"target", outgoing.target}, {"retry", triesAgain}});
   }
+  const auto settings = context.settings();
   context.chat.change([&](ChatChanges& changes) {
+    if (outgoing.target == github::kTarget && settings->github)
+      changes.keepQuiet(outgoing.target, settings->github->writeInterval);
+    if (reply.ok()) return changes.removeOutgoing(outgoing);
     if (retry) changes.keepQuiet(outgoing.target, retry->target);
     if (retry && triesAgain) return changes.postponeOutgoing(outgoing, retry->message);
-    changes.removeOutgoing(outgoing);
+    changes.dropOutgoing(outgoing, reply.describe());
   });
   return true;
 }

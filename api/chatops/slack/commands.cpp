@@ -1,6 +1,7 @@
 #include "api/chatops/slack/commands.hpp"
 
 #include "api/chatops/conversation/conversation.hpp"
+#include "api/chatops/github/events.hpp"
 #include "api/chatops/slack/messages.hpp"
 #include "api/http/signing.hpp"
 
@@ -42,7 +43,7 @@ bool isAuthentic(const http::Request& request, const std::string& secret, Time n
 }
 
 Json answer(Context& context, const SlackSettings& settings, const http::Parameters& form,
-            const std::string& signature) {
+            const std::string& key) {
   SlashCommand slash;
   SlashCommand::fields(
       slash, [&](const char* key, std::string& value) { value = http::valueOf(form, key); });
@@ -58,19 +59,25 @@ Json answer(Context& context, const SlackSettings& settings, const http::Paramet
     return messageOf(reply.text, reply.ok && command.verb == ChatVerb::Status ? Audience::Channel
                                                                               : Audience::Caller);
   }
-  // A request that is replayed within the window has the same signature.
   context.chat.change([&](ChatChanges& changes) {
-    changes.addDelivery("slack " + signature, DeliveryKind::SlackCommand, slash);
+    changes.addDelivery("slack " + key, DeliveryKind::SlackCommand, slash);
   });
-  return messageOf("On it.", Audience::Caller);
+  const auto* limit = settings.botToken ? ""
+                                        : " sweepd has no Slack token, so it cannot tell you of a "
+                                          "sweep that ends after half an hour.";
+  return messageOf(std::string("On it.") + limit, Audience::Caller);
 }
 
 void process(Context& context, const Delivery& delivery) {
-  const auto slash = delivery.payload.get<SlashCommand>();
+  auto slash = delivery.payload.get<SlashCommand>();
+  slash.address.user = slash.user;
+  slash.address.askedAt = delivery.at;
   const Caller caller{.name = "slack:" + slash.user,
                       .requestKey = delivery.guid,
                       .followUp = {.slack = slash.address}};
-  const ChatReply reply = runChatCommand(context, slash.parse(), caller);
+  const ChatCommand command = slash.parse();
+  const ChatReply reply =
+      runChatCommand(context, command, github::withPullOf(context, command, caller));
   context.chat.change([&](ChatChanges& changes) {
     queueMessage(changes, slash.address, reply.text, Occasion::Reply);
     // Whoever retries a sweep also wants to hear of its end.

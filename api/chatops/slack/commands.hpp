@@ -10,9 +10,9 @@ namespace sweepd::slack {
 bool isAuthentic(const http::Request& request, const std::string& secret, Time now);
 
 /// The reply that Slack must have within three seconds. A command that may take longer is stored,
-/// and answered later.
+/// and answered later. `key` is the same when Slack repeats a command.
 Json answer(Context& context, const SlackSettings& settings, const http::Parameters& form,
-            const std::string& signature);
+            const std::string& key);
 
 /// Carries out a stored command.
 void process(Context& context, const Delivery& delivery);

@@ -19,18 +19,28 @@ struct QueuedMessage {
   }
 };
 
-http::Call callFor(const QueuedMessage& message, const std::optional<SlackSettings>& settings) {
-  if (!message.isLate || !settings || !settings->botToken) {
-    return {.method = "POST",
-            .url = message.address.responseUrl,
-            .headers = {kJsonType},
-            .body = dump(message.body)};
-  }
-  return {
-      .method = "POST",
-      .url = settings->apiUrl + "/chat.postMessage",
-      .headers = {kJsonType, "Authorization: Bearer " + *settings->botToken},
-      .body = dump({{"channel", message.address.channel}, {"text", field(message.body, "text")}})};
+constexpr Duration kResponseUrlLife = 30min;
+
+http::Reply postToSlack(const std::string& url, const Strings& headers, const Json& body,
+                        const std::function<bool()>& isAbandoned) {
+  http::Reply reply = http::send({.method = "POST",
+                                  .url = url,
+                                  .headers = headers,
+                                  .body = dump(body),
+                                  .isAbandoned = isAbandoned});
+  reply.error += textOf(reply.json(), "error");
+  if (!reply.ok() || reply.error.empty()) return reply;
+  // A token that is refused is usually replaced soon.
+  static const Strings passing = words(
+      "ratelimited rate_limited service_unavailable request_timeout internal_error fatal_error "
+      "invalid_auth token_expired");
+  reply.status = codeOf(contains(passing, reply.error) ? Status::Unavailable : Status::BadRequest);
+  return reply;
+}
+
+bool isFinalRefusal(const http::Reply& reply) {
+  return reply.status >= codeOf(Status::BadRequest) && !reply.isServerError() &&
+         !reply.is(Status::TooManyRequests);
 }
 
 }  // namespace
@@ -52,18 +62,38 @@ void queueMessage(ChatChanges& changes, const SlackAddress& address, const std::
   changes.enqueue({.target = kTarget, .message = message});
 }
 
-http::Reply deliver(const Context& context, const Json& stored) {
-  http::Call call = callFor(stored.get<QueuedMessage>(), context.settings()->slack);
-  call.isAbandoned = context.isStopping;
-  http::Reply reply = http::send(call);
+http::Reply callMethod(const SlackSettings& settings, const std::string& method,
+                       const std::string& token, const Json& body,
+                       const std::function<bool()>& isAbandoned) {
+  return postToSlack(settings.apiUrl + "/" + method, {kJsonType, "Authorization: Bearer " + token},
+                     body, isAbandoned);
+}
 
-  // Slack reports most errors with HTTP 200.
-  reply.error += textOf(wire::parse<Json>(reply.body).value_or(Json()), "error");
-  if (reply.ok() && !reply.error.empty()) {
-    const bool passes =
-        contains(Strings{"ratelimited", "rate_limited", "service_unavailable", "request_timeout"},
-                 reply.error);
-    reply.status = codeOf(passes ? Status::Unavailable : Status::BadRequest);
+http::Reply deliver(const Context& context, const Json& stored) {
+  const auto message = stored.get<QueuedMessage>();
+  const SlackAddress& address = message.address;
+  const auto respond = [&] {
+    return postToSlack(address.responseUrl, {kJsonType}, message.body, context.isStopping);
+  };
+  const auto settings = context.settings();
+  if (!settings->slack || !settings->slack->botToken) return respond();
+  const SlackSettings& slack = *settings->slack;
+  const auto postTo = [&](const std::string& channel) {
+    return callMethod(slack, "chat.postMessage", slack.botToken.value_or(""),
+                      {{"channel", channel}, {"text", field(message.body, "text")}},
+                      context.isStopping);
+  };
+
+  // The bot may not be in the channel, and a response_url may have expired.
+  std::vector<std::function<http::Reply()>> ways{[&] { return postTo(address.channel); }};
+  if (!message.isLate) ways.insert(ways.begin(), respond);
+  if (message.isLate && address.askedAt > context.now() - kResponseUrlLife)
+    ways.emplace_back(respond);
+  if (!address.user.empty()) ways.emplace_back([&] { return postTo(address.user); });
+  http::Reply reply;
+  for (const auto& way : ways) {
+    reply = way();
+    if (!isFinalRefusal(reply)) break;
   }
   return reply;
 }

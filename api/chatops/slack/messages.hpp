@@ -24,4 +24,9 @@ void queueMessage(ChatChanges& changes, const SlackAddress& address, const std::
 /// Sends a message of the outbox.
 http::Reply deliver(const Context& context, const Json& stored);
 
+/// Slack reports most errors with HTTP 200, so the reply gets the status that fits.
+http::Reply callMethod(const SlackSettings& settings, const std::string& method,
+                       const std::string& token, const Json& body,
+                       const std::function<bool()>& isAbandoned);
+
 }  // namespace sweepd::slack

@@ -7,13 +7,12 @@
 #include "cluster/agent/run/journal.hpp"
 #include "cluster/agent/worker/output.hpp"
 #include "cluster/agent/worker/redactor.hpp"
+#include "recipes/base/artifact_names.hpp"
 
 namespace sweepd::agent {
 namespace {
 
-constexpr int64_t kMaxArtifactBytes = 64 * kMebibyte;
-constexpr int64_t kMaxBytesOfAllArtifacts = 512 * kMebibyte;
-constexpr int kMaxArtifacts = 500;
+constexpr size_t kMostNamedAsLeftOut = 1000;
 constexpr auto kResultStem = "RESULT_FILENAME";
 constexpr std::array kOutputFolders{"results", "LOGS", "logs"};
 constexpr std::array kPublishedSettings{
@@ -39,7 +38,8 @@ Workspace::Workspace(AttemptFolder folder, const Spec& spec, Environment secrets
       root_((folder_.workspace() / spec.root / "").parent_path()),
       rootInContainer_(spec.container.workspace),
       secrets_(std::move(secrets)),
-      secretsOfResults_(secrets_) {
+      secretsOfResults_(secrets_),
+      limits_(spec.artifacts) {
   for (const auto& [name, value] : spec.env) {
     if (!contains(kPublishedSettings, name)) continue;
     std::erase_if(secretsOfResults_, [&published = value](const auto& secret) {
@@ -171,11 +171,21 @@ bool Workspace::isArtifact(const fs::directory_entry& entry, const fs::path& nam
     return false;
   }
   const bool cameWithRevision = original_ && fs::exists(*original_ / name, ignored);
+  return !cameWithRevision;
+}
+
+std::optional<std::string> Workspace::reasonToLeaveOut(const fs::path& name, int64_t size,
+                                                       int64_t keptBytes, int64_t keptFiles) const {
   const bool mayHideSecret =
       !secrets_.empty() && contains(kArchiveExtensions, name.extension().string());
-  const bool isTooLarge =
-      entry.file_size(ignored) > kMaxArtifactBytes && name.extension() != ".log";
-  return !cameWithRevision && !mayHideSecret && !isTooLarge;
+  if (mayHideSecret && !limits_.keepsArchivesDespiteSecrets)
+    return "an archive may hide a secret; see `artifacts.keep-archives`";
+  if (size > limits_.fileBytes && name.extension() != ".log")
+    return "it is past `artifacts.file-size`";
+  if (keptBytes + std::min(size, limits_.fileBytes) > limits_.totalBytes)
+    return "it is past `artifacts.total-size`";
+  if (keptFiles >= limits_.files) return "it is past `artifacts.files`";
+  return std::nullopt;
 }
 
 void Workspace::keepArtifact(const fs::path& name) const {
@@ -183,7 +193,7 @@ void Workspace::keepArtifact(const fs::path& name) const {
     const auto source = openBeneath(root_, name);
     if (!source) return;
     // Of a log past the limit, the end says most.
-    const int64_t offset = std::max<int64_t>(0, fileSize(source->get()) - kMaxArtifactBytes);
+    const int64_t offset = std::max<int64_t>(0, fileSize(source->get()) - limits_.fileBytes);
     copyRedacted(*source, offset, folder_.artifacts() / name);
   } catch (const std::system_error& error) {
     say(fmt::format("not every file could be kept: {}", error.what()));
@@ -192,7 +202,8 @@ void Workspace::keepArtifact(const fs::path& name) const {
 
 void Workspace::keepArtifacts() const {
   int64_t bytes = 0;
-  int count = 0;
+  int64_t count = 0;
+  Json leftOut = Json::array();
   std::error_code error;
   fs::recursive_directory_iterator entry(root_, fs::directory_options::skip_permission_denied,
                                          error);
@@ -201,10 +212,24 @@ void Workspace::keepArtifacts() const {
     if (!contains(kOutputFolders, name.begin()->string())) entry.disable_recursion_pending();
     if (!isArtifact(*entry, name)) continue;
     std::error_code ignored;
-    bytes += std::min(static_cast<int64_t>(entry->file_size(ignored)), kMaxArtifactBytes);
+    const auto size = static_cast<int64_t>(entry->file_size(ignored));
+    if (const auto reason = reasonToLeaveOut(name, size, bytes, count)) {
+      if (leftOut.size() < kMostNamedAsLeftOut)
+        leftOut.push_back({{"name", name.string()}, {"size", size}, {"reason", *reason}});
+      continue;
+    }
+    bytes += std::min(size, limits_.fileBytes);
     ++count;
-    if (bytes > kMaxBytesOfAllArtifacts || count > kMaxArtifacts) return;
     keepArtifact(name);
+  }
+  if (leftOut.empty()) return;
+  say(fmt::format("{} files are not kept; {} says why", leftOut.size(), kLeftOutList));
+  try {
+    fs::create_directories(folder_.artifacts());
+    writeAtomically(folder_.path() / kLeftOutList, redactResult(wire::toLine(leftOut), secrets_),
+                    0644);
+  } catch (const std::system_error& failure) {
+    say(failure.what());
   }
 }
 

@@ -29,6 +29,7 @@ class Workspace {
   void keepEnergyLog(const StepSpec& step, const EnergyLog& log) const;
 
   /// Keeps the logs and other files that the commands left, without secrets and within size limits.
+  /// It lists those that it leaves out.
   void keepArtifacts() const;
 
  private:
@@ -38,6 +39,9 @@ class Workspace {
   [[nodiscard]] Strings resultFiles(const StepSpec& step) const;
   [[nodiscard]] FileTimes clientFiles(const StepSpec& step) const;
   [[nodiscard]] bool isArtifact(const fs::directory_entry& entry, const fs::path& name) const;
+  [[nodiscard]] std::optional<std::string> reasonToLeaveOut(const fs::path& name, int64_t size,
+                                                            int64_t keptBytes,
+                                                            int64_t keptFiles) const;
   void copyRedacted(const Fd& source, int64_t offset, const fs::path& destination) const;
   /// Follows links, as long as they stay inside the workspace.
   [[nodiscard]] std::optional<Fd> openResult(const std::string& name) const;
@@ -51,6 +55,7 @@ class Workspace {
   /// Without those that are part of the job's public settings, such as of the model's id.
   Environment secretsOfResults_;
   FileTimes earlierClientFiles_;
+  ArtifactLimits limits_;
 };
 
 }  // namespace sweepd::agent

@@ -73,6 +73,9 @@ void addAdminCommands(Grammar& grammar, CLI::App& parent) {
   grammar.addRemote(admin, "backup", "Copy the database while the daemon runs", backup);
   addRestore(grammar, admin);
   grammar.addRemote(admin, "audit", "Show who changed what", audit);
+  grammar.addRemote(admin, "outbox", "List the messages that were given up", listDropped);
+  const auto again = grammar.addRemote(admin, "resend", "Queue such a message again", resend);
+  addId(again.app, "MESSAGE", again.arguments.message);
 }
 
 }  // namespace sweepd::cli

@@ -40,7 +40,8 @@ void addCheck(Grammar& grammar, CLI::App& parent) {
   app.add_option("--model-prefix", arguments.modelPrefixes,
                  "Warn if it also catches another model");
   app.add_option("--ref", arguments.ref, "Check a commit instead of the files as they are");
-  auto* offline = app.add_flag("--offline", arguments.offline, "Do not try the clusters");
+  auto* offline =
+      app.add_flag("--offline", arguments.offline, "Do not try the clusters, GitHub or Slack");
   app.add_flag("--all", arguments.listsAll, "List every problem of a kind, not only the first few");
   auto* probe = app.add_flag("--probe", arguments.probes,
                              "Run a short job on each pool, and report what a benchmark would get")

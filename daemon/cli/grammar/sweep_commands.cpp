@@ -1,5 +1,6 @@
 #include "daemon/cli/grammar/grammar.hpp"
 #include "daemon/cli/remote/compare.hpp"
+#include "daemon/cli/remote/export.hpp"
 #include "daemon/cli/remote/points.hpp"
 #include "daemon/cli/remote/results.hpp"
 #include "daemon/cli/remote/sweeps.hpp"
@@ -125,6 +126,14 @@ void addPublish(Grammar& grammar, CLI::App& parent) {
   addId(app, "SWEEP", arguments.id);
 }
 
+void addExport(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] = grammar.addRemote(
+      parent, "export", "Write a sweep's results in the layout that InferenceX-app ingests",
+      exportSweep);
+  addId(app, "SWEEP", arguments.sweep);
+  app.add_option("FOLDER", arguments.folder, "A new or empty one")->required();
+}
+
 }  // namespace
 
 void addScopeOptions(const Subcommand<SweepArguments>& command) {
@@ -161,6 +170,7 @@ void addSweepCommands(Grammar& grammar, CLI::App& parent) {
   addTargetOptions(grammar.addRemote(parent, "retry", "Run again what has no valid result", retry));
   addReuse(grammar, parent);
   addPublish(grammar, parent);
+  addExport(grammar, parent);
 }
 
 }  // namespace sweepd::cli

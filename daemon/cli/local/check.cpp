@@ -1,6 +1,7 @@
 // Every problem of the configuration, the recipes and the clusters, in one pass.
 #include "daemon/cli/common/inputs.hpp"
 #include "daemon/cli/common/output.hpp"
+#include "daemon/cli/local/check_chat.hpp"
 #include "daemon/cli/local/check_cluster.hpp"
 #include "daemon/cli/local/check_fleet.hpp"
 #include "daemon/cli/local/check_pools.hpp"
@@ -112,6 +113,8 @@ int check(const CommonOptions& options, const CheckArguments& arguments) {
     collectProblems(problems, [&] { recipes = checkRecipes(config, arguments, problems); });
   }
   if (isReadable) checkPoolSettings(config, problems);
+  if (isReadable && file) checkChatSettings(config, problems);
+  if (isReadable && !arguments.offline) checkChatCredentials(config, problems);
 
   std::vector<const Pool*> toProbe;
   for (const auto& cluster : config.clusters) {

@@ -119,4 +119,15 @@ int audit(const CommonOptions& options, const NoArguments& /*arguments*/) {
                    {"at", "actor", "action", "target", "detail"});
 }
 
+int listDropped(const CommonOptions& options, const NoArguments& /*arguments*/) {
+  const Json all{{"items", Client(options).getAll("/v1/admin/outbox")}, {"next", nullptr}};
+  return showTable(options, all, {"id", "target", "about", "dropped_at", "error"});
+}
+
+int resend(const CommonOptions& options, const MessageArguments& arguments) {
+  const Json reply =
+      Client(options).post(fmt::format("/v1/admin/outbox/{}/resend", arguments.message));
+  return showLine(options, reply, fmt::format("message {} is queued again", arguments.message));
+}
+
 }  // namespace sweepd::cli

@@ -32,6 +32,10 @@ struct TokenArguments {
   int64_t token = 0;
 };
 
+struct MessageArguments {
+  int64_t message = 0;
+};
+
 int listPools(const CommonOptions& options, const NoArguments& arguments);
 int pause(const CommonOptions& options, const HoldArguments& arguments);
 int drain(const CommonOptions& options, const HoldArguments& arguments);
@@ -45,5 +49,8 @@ int revokeToken(const CommonOptions& options, const TokenArguments& arguments);
 int reload(const CommonOptions& options, const NoArguments& arguments);
 int backup(const CommonOptions& options, const NoArguments& arguments);
 int audit(const CommonOptions& options, const NoArguments& arguments);
+
+int listDropped(const CommonOptions& options, const NoArguments& arguments);
+int resend(const CommonOptions& options, const MessageArguments& arguments);
 
 }  // namespace sweepd::cli
