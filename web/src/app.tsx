@@ -11,6 +11,7 @@ import { Empty, Load } from "./ui/load";
 import { Heading, Tabs } from "./ui/page";
 import { Icon, toneOf } from "./ui/state";
 import { Fleet } from "./views/fleet/fleet";
+import { History } from "./views/history/history";
 import { PointView } from "./views/point/point";
 import { SignIn } from "./views/sign-in";
 import { NewSweep } from "./views/submit/new-sweep";
@@ -35,6 +36,7 @@ function View({ path }: { path: string }) {
   if (path === "/") return <Fleet />;
   if (path === "/sweeps") return <Sweeps />;
   if (path === "/new") return <NewSweep />;
+  if (path === "/history") return <History />;
   const sweep = /^\/sweeps\/(\d+)(?:\/(results|compare))?$/.exec(path);
   if (sweep) return <SweepView id={Number(sweep[1])} tab={sweep[2]} />;
   const point = /^\/points\/(\d+)$/.exec(path);
@@ -55,7 +57,7 @@ function Header({ path, caller }: { path: string; caller?: Caller }) {
   const badge = CONNECTION_BADGES[useStore(connection)];
   const tabs = [
     { name: "Fleet", href: "#/", current: path === "/" },
-    { name: "Sweeps", href: "#/sweeps", current: /^\/(sweeps|points)/.test(path) },
+    { name: "Sweeps", href: "#/sweeps", current: /^\/(sweeps|points|history)/.test(path) },
     { name: "New sweep", href: "#/new", current: path === "/new" },
   ];
   return (

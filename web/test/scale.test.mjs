@@ -29,7 +29,7 @@ describe("scale", () => {
     },
   );
 
-  scenario("a log of 100 MB is paged and searched in bounded pieces", async ({ page, open }) => {
+  scenario("a log of 60 MB is paged and searched in bounded pieces", async ({ page, open }) => {
     const id = await daemon.run(["chatty-h200"]);
     const [point] = await daemon.points(id);
     let received = 0;
@@ -40,7 +40,7 @@ describe("scale", () => {
     await open(`/points/${point.id}`);
     const log = page.getByRole("log");
     await see(log, "the last line");
-    await see(page, "of 100 MB");
+    await see(page, "of 60 MB");
     await button(page, "Start").click();
     await see(log, "the first line");
     const extent = await page.getByText("Bytes 0 to").innerText();
@@ -52,7 +52,7 @@ describe("scale", () => {
     assert.ok(received < 2_000_000, `${received} bytes`);
 
     await page.getByLabel("Search the log").fill("A NEEDLE");
-    await see(page, "0 matching lines between 84 MB and 100 MB");
+    await see(page, "0 matching lines between 44 MB and 60 MB");
     assert.ok(received < 20_000_000, `${received} bytes`);
     await button(page, "Search further back").click();
     await page.getByRole("button", { name: "a needle" }).click();

@@ -7,6 +7,7 @@ import {
   countIs,
   downloaded,
   heading,
+  isDrawn,
   link,
   rowsOf,
   see,
@@ -14,12 +15,6 @@ import {
   useDashboard,
 } from "./support/dashboard.mjs";
 import { FORMULA, HOSTILE, SECRET } from "./support/site.mjs";
-
-/** Runs in the browser. */
-function hasPixels(canvas) {
-  const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  return image.data.some(Boolean);
-}
 
 describe("views", () => {
   const sweeps = {};
@@ -91,7 +86,7 @@ describe("views", () => {
       await open(`/points/${point}`);
       await countIs(page.getByRole("list", { name: /Phases of attempt/ }), 2);
       await see(page, "failed here");
-      await see(page.getByRole("log"), "Successful requests: 8");
+      await see(page.getByRole("log"), "Successful requests: 9");
       await link(page, "Show its log and files").click();
       await page.locator(".log .deciding").first().waitFor();
       await link(page, "Command").click();
@@ -115,7 +110,7 @@ describe("views", () => {
         return throughputs.sort();
       };
       await countIs(curves, 3);
-      await until("the chart to be drawn", () => page.locator("canvas").evaluate(hasPixels));
+      await isDrawn(page.locator("canvas"));
       assert.deepEqual(await frontier(), ["1,000", "12,000", "3,000", "4,000"]);
       await page.getByRole("checkbox", { name: /exact-b300/ }).uncheck();
       assert.deepEqual(await frontier(), ["1,000", "2,000", "4,000"]);

@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, asApiError, get } from "./client";
 import { changes } from "./events";
-import { hasResult } from "./states";
+import { hasResult, isUnfinished } from "./states";
 import type { Change } from "./types";
 
 /** The least time between two loads; it turns a burst of events into one request. */
@@ -140,3 +140,6 @@ export const ofAttempt = (id: number) => (change: Change) =>
 /** The events that bring a sweep a new result. */
 export const resultsOf = (id: number) => (change: Change) =>
   change.sweep_id === id && change.type === "point" && hasResult(change);
+
+/** A sweep that confirms another adds runs to it, and no event names that other sweep. */
+export const endsAnySweep = (change: Change) => change.type === "sweep" && !isUnfinished(change);

@@ -11,6 +11,7 @@ export type Change = Schemas["Event"];
 export type Command = Schemas["Command"];
 export type Comparison = Schemas["Comparison"];
 export type Estimate = Schemas["Estimate"];
+export type HistoryEntry = Schemas["HistoryEntry"];
 export type Match = Schemas["Match"];
 export type Plan = Schemas["Plan"];
 export type PlannedPoint = Schemas["PlannedPoint"];
@@ -18,8 +19,10 @@ export type Point = Schemas["Point"];
 export type Pool = Schemas["Pool"];
 export type Problem = Schemas["Problem"];
 export type Quarantine = Schemas["Quarantine"];
+export type Ranking = Schemas["Ranking"];
 export type Recipe = Schemas["Recipe"];
 export type Role = Schemas["Role"];
+export type Search = Schemas["Search"];
 export type Source = NonNullable<Schemas["Source"]>;
 export type Sweep = Schemas["Sweep"];
 export type SweepRequest = Schemas["SweepRequest"];
@@ -29,6 +32,8 @@ export type Why = Schemas["Why"];
 export type Kind = Point["kind"];
 export type Compared = Comparison["items"][number];
 export type Measure = Compared["measures"][string];
+export type Interval = NonNullable<Compared["interval"]>;
+export type Probe = Search["probes"][number];
 
 /** The dashboard always asks for `annotate`, which adds `sweepd`. */
 type Annotated = Required<Pick<Schemas["Result"], "sweepd">>;

@@ -20,6 +20,9 @@ export const count = (value: number) => whole.format(value);
 export const plural = (value: number, noun: string) =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const percentChange = (share: number) => signed.format(share).replace("-", "−");
+export const percent = (share: number) => `${(100 * share).toFixed(1)}%`;
+export const percentRange = ({ low, high }: { low: number; high: number }) =>
+  `${percentChange(low)} to ${percentChange(high)}`;
 export const shortCommit = (commit: string) => commit.slice(0, 9);
 
 export function measure(value: number | null | undefined): string {

@@ -1,5 +1,5 @@
 // Labelled form controls. The `Query` ones keep their value in the address.
-import type { InputHTMLAttributes } from "preact";
+import type { InputHTMLAttributes, TargetedEvent } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { type Query, setQuery, useQuery } from "../lib/route";
 
@@ -68,7 +68,10 @@ interface QueryFieldProps extends FieldProps {
   resets?: Query;
 }
 
-export function QueryField({ name, resets, ...field }: QueryFieldProps) {
+type Edit = TargetedEvent<HTMLInputElement | HTMLTextAreaElement>;
+
+/** The props of a control whose text reaches the address after a pause in typing. */
+function useQueryText(name: string, resets?: Query) {
   const stored = useQuery()[name] ?? "";
   const [draft, setDraft] = useState<string>();
   const timer = useRef<number>();
@@ -84,12 +87,36 @@ export function QueryField({ name, resets, ...field }: QueryFieldProps) {
     setDraft(value);
     timer.current = setTimeout(() => commit(value), TYPING_PAUSE_MS);
   };
+  return {
+    value: draft ?? stored,
+    onInput: (event: Edit) => commitAfterPause(event.currentTarget.value),
+    onChange: (event: Edit) => commit(event.currentTarget.value),
+  };
+}
+
+export function QueryField({ name, resets, ...field }: QueryFieldProps) {
+  return <Field {...field} {...useQueryText(name, resets)} />;
+}
+
+interface QueryLinesProps {
+  label: string;
+  name: string;
+  placeholder: string;
+}
+
+export function QueryLines({ label, name, placeholder }: QueryLinesProps) {
+  const id = useId();
   return (
-    <Field
-      {...field}
-      value={draft ?? stored}
-      onInput={(event) => commitAfterPause(event.currentTarget.value)}
-      onChange={(event) => commit(event.currentTarget.value)}
-    />
+    <div class="field long grow">
+      <label for={id}>{label}</label>
+      <textarea
+        id={id}
+        rows={2}
+        placeholder={placeholder}
+        autocapitalize="off"
+        spellcheck={false}
+        {...useQueryText(name)}
+      />
+    </div>
   );
 }

@@ -1,5 +1,7 @@
-import type { PlannedPoint, Source } from "../api/types";
-import { shortCommit } from "../lib/format";
+import { Fragment } from "preact";
+import type { Kind, PlannedPoint, Source } from "../api/types";
+import { joinFacts, shortCommit } from "../lib/format";
+import { withQuery } from "../lib/route";
 
 /** A multi-node row measures several concurrencies in one job. */
 export function concurrencies({ row, conc, kind }: PlannedPoint): string {
@@ -7,12 +9,42 @@ export function concurrencies({ row, conc, kind }: PlannedPoint): string {
   return String(conc);
 }
 
+/** Two arms may differ only in a setting or an extra field, which `variant` holds. */
+export const describeArm = ({ topology, variant }: { topology: string; variant: string }) =>
+  joinFacts([topology, variant]);
+
 export function describePoint(point: PlannedPoint): string {
-  const arm = point.kind === "eval" ? `${point.topology} eval` : point.topology;
+  const arm = point.kind === "eval" ? `${describeArm(point)} eval` : describeArm(point);
   return `${point.key}, ${arm}, concurrency ${concurrencies(point)}`;
 }
 
 export const SweepLink = ({ id }: { id: number }) => <a href={`#/sweeps/${id}`}>sweep {id}</a>;
+
+export const SweepLinks = ({ ids }: { ids: number[] }) => (
+  <>
+    {ids.map((id, index) => (
+      <Fragment key={id}>
+        {index > 0 && ", "}
+        <SweepLink id={id} />
+      </Fragment>
+    ))}
+  </>
+);
+
+export function HistoryLink({
+  recipe,
+  sku,
+  conc,
+  kind,
+}: {
+  recipe: string;
+  sku: string;
+  conc?: number;
+  kind: Kind;
+}) {
+  const y = kind === "eval" ? "score" : null;
+  return <a href={withQuery("#/history", { key: recipe, sku, conc, y })}>history</a>;
+}
 
 export const PointLink = ({ id }: { id: number }) => <a href={`#/points/${id}`}>point {id}</a>;
 

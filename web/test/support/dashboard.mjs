@@ -102,3 +102,11 @@ export async function downloaded(page, trigger) {
   const [download] = await Promise.all([page.waitForEvent("download"), trigger.click()]);
   return readFileSync(await download.path(), "utf8");
 }
+
+/** Runs in the browser. */
+function hasPixels(canvas) {
+  const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return image.data.some(Boolean);
+}
+
+export const isDrawn = (canvas) => until("the chart to be drawn", () => canvas.evaluate(hasPixels));

@@ -60,9 +60,12 @@ const RECIPES = Object.fromEntries([
   ...upTo(100).map(wideRecipe),
 ]);
 
-// Figures that a test can work out: the file `speed` scales the throughput of concurrency 2.
+// Figures that a test can work out: the file `speed` scales the throughput of concurrency 2,
+// and the variable GAIN that of any. With STUMBLE, the first run has half of it.
 const REPORT = `
   speed=100; ((CONC != 2)) || speed=$(cat "$SITE/speed")
+  speed=$((speed * \${GAIN:-100} / 100))
+  if [[ -n \${STUMBLE:-} ]] && mkdir "$SITE/stumbled"; then speed=$((speed / 2)); fi
   printf '{"model_id": "%s", "max_concurrency": %d, "num_prompts": 1000, "completed": 1000,
     "duration": 1, "total_input_tokens": 10, "total_output_tokens": 10,
     "output_throughput": %d, "total_token_throughput": %d,
@@ -77,10 +80,10 @@ const GATED = `
     until [[ -e $SITE/$gate ]]; do sleep 0.1; done
   done`;
 
-// A million lines of 100 bytes, with the prefix that the agent gives each.
+// 600,000 lines of 100 bytes, with the agent's prefix. It cuts the middle out of a far longer log.
 const LONG_LOG = `
   echo the first line
-  yes "$(printf '%090d' 0)" | head -n 800000
+  yes "$(printf '%090d' 0)" | head -n 400000
   echo a needle
   yes "$(printf '%090d' 0)" | head -n 200000
   echo the last line`;
@@ -150,6 +153,12 @@ export function writeConfig(folder, programs, listen) {
   writeFileSync(join(folder, "sweepd.yaml"), JSON.stringify(config, null, 2));
 }
 
+function git(folder, ...words) {
+  const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+  const options = { cwd: join(folder, "repository"), env: { PATH: process.env.PATH } };
+  execFileSync("git", [...author, ...words], options);
+}
+
 export function writeSite(folder) {
   const repository = join(folder, "repository");
   mkdirSync(join(repository, "configs"), { recursive: true });
@@ -162,10 +171,16 @@ export function writeSite(folder) {
     writeFileSync(join(folder, "bin", name), "#!/bin/sh\n", { mode: 0o755 });
   }
   writeFileSync(join(folder, "bin", "sinfo"), "#!/bin/sh\necho gpu-07\n");
-  const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-  const options = { cwd: repository, env: { PATH: process.env.PATH } };
-  const git = (...words) => execFileSync("git", [...author, ...words], options);
-  git("init", "-q", "-b", "main");
-  git("add", ".");
-  git("commit", "-qm", "Add recipes");
+  git(folder, "init", "-q", "-b", "main");
+  git(folder, "add", ".");
+  git(folder, "commit", "-qm", "Add recipes");
+}
+
+export function commitImage(folder, key, image) {
+  const recipes = { ...RECIPES, [key]: { ...RECIPES[key], image } };
+  writeFileSync(
+    join(folder, "repository/configs/test-master.yaml"),
+    JSON.stringify(recipes, null, 2),
+  );
+  git(folder, "commit", "-qam", "Change an image");
 }

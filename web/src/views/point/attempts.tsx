@@ -2,7 +2,7 @@
 import { isUnfinished } from "../../api/states";
 import type { Attempt } from "../../api/types";
 import { groupBy, sum } from "../../lib/collections";
-import { duration, joinFacts, secondsBetween } from "../../lib/format";
+import { duration, joinFacts, measure, secondsBetween } from "../../lib/format";
 import { hrefWith } from "../../lib/route";
 import { State } from "../../ui/state";
 import { Elapsed, Time, useNow } from "../../ui/time";
@@ -99,6 +99,11 @@ function Failure({ attempt }: { attempt: Attempt }) {
         {messageAddsToLine && `: ${message}`}
       </p>
       {line && <pre>{line}</pre>}
+      {attempt.scores.map(({ task, metric, score, threshold }) => (
+        <small key={`${task} ${metric}`}>
+          {task}, {metric}: {measure(score)} against a threshold of {measure(threshold)}
+        </small>
+      ))}
       {attempt.advice && <p class="muted">{attempt.advice}</p>}
       {lines.length > 1 && (
         <details>

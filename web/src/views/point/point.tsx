@@ -6,7 +6,7 @@ import { count, plural } from "../../lib/format";
 import { hrefWith, useQuery } from "../../lib/route";
 import { Action } from "../../ui/action";
 import { useHasRole } from "../../ui/caller";
-import { concurrencies, Provenance, SweepLink } from "../../ui/links";
+import { concurrencies, HistoryLink, PointLink, Provenance, SweepLink } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Fact, Heading, Section, Tabs } from "../../ui/page";
 import { State, toneOf } from "../../ui/state";
@@ -88,14 +88,26 @@ function Overview({ point }: { point: Point }) {
           {point.key}
           <small>
             in <SweepLink id={point.sweep_id} /> (
-            <a href={`#/sweeps/${point.sweep_id}/results`}>results</a>)
+            <a href={`#/sweeps/${point.sweep_id}/results`}>results</a>,{" "}
+            <HistoryLink recipe={point.key} sku={point.sku} conc={point.conc} kind={point.kind} />)
           </small>
         </Fact>
         <Fact name="Arm">
           {point.topology}
           <small>{point.kind}</small>
         </Fact>
+        {point.variant && <Fact name="Variant">{point.variant}</Fact>}
         <Fact name="Concurrency">{concurrencies(point)}</Fact>
+        {(point.repeats > 1 || point.confirms) && (
+          <Fact name="Runs">
+            {point.runs} of {point.repeats}
+            {point.confirms && (
+              <small>
+                added to <PointLink id={point.confirms} />
+              </small>
+            )}
+          </Fact>
+        )}
         <Fact name="Hardware">
           {point.sku}
           <small>

@@ -1,20 +1,25 @@
 import type { Result } from "../../api/types";
 import { groupBy } from "../../lib/collections";
-import type { Axis } from "./measures";
+import type { LegendEntry } from "../../ui/legend";
+import { describeArm } from "../../ui/links";
+import { type Axis, THROUGHPUT } from "./measures";
 
 export interface Dot {
   x: number;
   y: number;
+  /** The lowest and the highest `y` of its runs. */
+  range?: { min: number; max: number };
   row: Result;
 }
 
-export interface Curve {
-  id: string;
-  name: string;
-  detail: string;
-  /** Picks the colour and the shape. */
-  style: number;
+export interface Curve extends LegendEntry {
   dots: Dot[];
+}
+
+/** The daemon gives the range of the total throughput only. */
+function rangeOf({ repeats }: Result, y: Axis): Dot["range"] {
+  if (y !== THROUGHPUT || repeats?.min === undefined || repeats.max === undefined) return undefined;
+  return { min: repeats.min, max: repeats.max };
 }
 
 /** One curve for each arm and SKU, along rising concurrency. */
@@ -24,14 +29,20 @@ export function curvesOf(rows: Result[], x: Axis, y: Axis, statistic: string): C
     const xValue = x.of(row, statistic);
     const yValue = y.of(row, statistic);
     if (xValue === undefined || yValue === undefined) return [];
-    return [{ x: xValue, y: yValue, row }];
+    return [{ x: xValue, y: yValue, range: rangeOf(row, y), row }];
   };
   return groupBy(rows, idOf).map((arm, style) => {
     const [first] = arm;
-    const { key, sku, topology } = first.sweepd;
+    const { key, sku } = first.sweepd;
     arm.sort((a, b) => a.conc - b.conc);
     const dots = arm.flatMap(dotsOf);
-    return { id: idOf(first), name: key, detail: `${sku} · ${topology}`, style, dots };
+    return {
+      id: idOf(first),
+      name: key,
+      detail: `${sku} · ${describeArm(first.sweepd)}`,
+      style,
+      dots,
+    };
   });
 }
 

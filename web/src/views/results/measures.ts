@@ -47,6 +47,8 @@ export const INTERACTIVITY = {
 export const FIRST_TOKEN = latency("ttft", "Time to first token", "ms", 1000);
 export const END_TO_END = latency("e2el", "End-to-end latency", "s");
 
+export const joulesPerToken = (row: Result) => numberAt(row, "joules_per_output_token");
+
 export const X_AXES = [
   INTERACTIVITY,
   FIRST_TOKEN,

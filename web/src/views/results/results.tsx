@@ -1,5 +1,5 @@
 import { download } from "../../api/client";
-import { resultsOf, useResource } from "../../api/resource";
+import { endsAnySweep, resultsOf, useResource } from "../../api/resource";
 import { isUnfinished } from "../../api/states";
 import type { EvalResult, Kind, Result, Sweep } from "../../api/types";
 import { measure } from "../../lib/format";
@@ -7,7 +7,9 @@ import { TaskButton } from "../../ui/action";
 import { Empty, Load } from "../../ui/load";
 import { Section } from "../../ui/page";
 import { type Column, Table } from "../../ui/table";
-import { Notes, POINT_COLUMNS, Throughput } from "./throughput";
+import { Searches } from "./search";
+import { historyColumn, Notes, POINT_COLUMNS, Throughput } from "./throughput";
+import { Variants } from "./variants";
 
 const SCORE_COLUMNS: Column<EvalResult>[] = [
   ...POINT_COLUMNS,
@@ -23,12 +25,15 @@ const SCORE_COLUMNS: Column<EvalResult>[] = [
   },
   { name: "Score", numeric: true, value: (row) => row.score, cell: (row) => measure(row.score) },
   { name: "Threshold", numeric: true, cell: (row) => measure(row.threshold) },
+  historyColumn("eval"),
   { name: "Notes", cell: (row) => <Notes row={row} /> },
 ];
 
 function useResults<Row>(id: number, kind: Kind) {
   const path = `sweeps/${id}/results?annotate=true&kind=${kind}`;
-  return useResource<Row[]>(path, { on: resultsOf(id) });
+  return useResource<Row[]>(path, {
+    on: (change) => resultsOf(id)(change) || endsAnySweep(change),
+  });
 }
 
 /** The daemon writes the file, and guards its cells against being read as formulas. */
@@ -52,6 +57,7 @@ function Evals({ id, rows }: { id: number; rows: EvalResult[] }) {
 }
 
 export function Results({ sweep }: { sweep: Sweep }) {
+  const { search, vary } = sweep.request;
   const throughput = useResults<Result>(sweep.id, "throughput");
   const scores = useResults<EvalResult>(sweep.id, "eval");
   // Most sweeps have no evals, so nothing says that they are loading.
@@ -65,6 +71,7 @@ export function Results({ sweep }: { sweep: Sweep }) {
   };
   return (
     <>
+      {search ? <Searches id={sweep.id} /> : Boolean(vary) && <Variants id={sweep.id} />}
       <Load from={throughput}>{showThroughput}</Load>
       {scoresHaveReply && (
         <Load from={scores}>{(rows) => <Evals id={sweep.id} rows={rows} />}</Load>

@@ -1,21 +1,23 @@
 // The curves of one workload, and the same figures as a table.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { Result } from "../../api/types";
-import { type Group, groupBy, largestFirst, toggled, unique } from "../../lib/collections";
-import { measure } from "../../lib/format";
+import type { Kind, Result } from "../../api/types";
+import { type Group, groupBy, largestFirst, unique } from "../../lib/collections";
+import { measure, percent } from "../../lib/format";
 import { setQuery, useQuery } from "../../lib/route";
 import { Check, type Option, Select } from "../../ui/fields";
-import { PointName } from "../../ui/links";
+import { Legend } from "../../ui/legend";
+import { describeArm, HistoryLink, PointName } from "../../ui/links";
 import { Simulated } from "../../ui/state";
 import { type Column, Table } from "../../ui/table";
-import { CurveChart, Marker } from "./chart";
-import { type Curve, curvesOf, paretoFrontier } from "./curves";
+import { CurveChart } from "./curve-chart";
+import { curvesOf, paretoFrontier } from "./curves";
 import {
   type Axis,
   END_TO_END,
   FIRST_TOKEN,
   INTERACTIVITY,
+  joulesPerToken,
   STATISTICS,
   THROUGHPUT,
   workloadOf,
@@ -50,16 +52,50 @@ export function Notes({ row, onFrontier }: { row: Result; onFrontier?: boolean }
 export const POINT_COLUMNS: Column<Result>[] = [
   {
     name: "Recipe",
-    value: ({ sweepd }) => `${sweepd.key} ${sweepd.topology}`,
+    value: ({ sweepd }) => `${sweepd.key} ${describeArm(sweepd)}`,
     cell: ({ sweepd }) => (
-      <PointName id={sweepd.point_id} recipe={sweepd.key} topology={sweepd.topology} />
+      <PointName id={sweepd.point_id} recipe={sweepd.key} topology={describeArm(sweepd)} />
     ),
   },
   { name: "SKU", value: (row) => row.sweepd.sku },
   { name: "Concurrency", numeric: true, value: (row) => row.conc },
 ];
 
-function columnsOf(axes: Axis[], statistic: string, frontier: Set<Result>): Column<Result>[] {
+const RUNS_COLUMN: Column<Result> = {
+  name: "Runs",
+  numeric: true,
+  value: (row) => row.repeats?.count ?? 1,
+  cell: ({ repeats }) => (
+    <>
+      {repeats?.count ?? 1}
+      {repeats?.spread !== undefined && <small>spread {percent(repeats.spread)}</small>}
+    </>
+  ),
+};
+
+const ENERGY_COLUMN: Column<Result> = {
+  name: "Energy",
+  unit: "J/output token",
+  numeric: true,
+  value: joulesPerToken,
+  cell: (row) => <span title={row.power_note}>{measure(joulesPerToken(row))}</span>,
+};
+
+export const historyColumn = (kind: Kind): Column<Result> => ({
+  name: "History",
+  cell: ({ sweepd: { key, sku }, conc }) => (
+    <HistoryLink recipe={key} sku={sku} conc={conc} kind={kind} />
+  ),
+});
+
+function columnsOf(
+  rows: Result[],
+  axes: Axis[],
+  statistic: string,
+  frontier: Set<Result>,
+): Column<Result>[] {
+  const hasRepeats = rows.some((row) => row.repeats);
+  const hasEnergy = rows.some((row) => joulesPerToken(row) !== undefined);
   return [
     ...POINT_COLUMNS,
     ...axes.map((axis): Column<Result> => ({
@@ -69,47 +105,15 @@ function columnsOf(axes: Axis[], statistic: string, frontier: Set<Result>): Colu
       value: (row) => axis.of(row, statistic),
       cell: (row) => measure(axis.of(row, statistic)),
     })),
+    ...(hasEnergy ? [ENERGY_COLUMN] : []),
+    ...(hasRepeats ? [RUNS_COLUMN] : []),
+    historyColumn("throughput"),
     {
       name: "Notes",
       value: (row) => Number(!frontier.has(row)),
       cell: (row) => <Notes row={row} onFrontier={frontier.has(row)} />,
     },
   ];
-}
-
-interface LegendProps {
-  curves: Curve[];
-  hidden: string[];
-  onChange: (hidden: string[]) => void;
-}
-
-function Legend({ curves, hidden, onChange }: LegendProps) {
-  const someAreHidden = hidden.length > 0;
-  const toggleAll = () => onChange(someAreHidden ? [] : curves.map(({ id }) => id));
-  return (
-    <div class="legend" role="group" aria-label="Curves">
-      <div class="row">
-        <span class="frontier-key">Pareto frontier</span>
-        <button class="link push" onClick={toggleAll}>
-          {someAreHidden ? "Show all" : "Hide all"}
-        </button>
-      </div>
-      {curves.map((curve) => (
-        <label key={curve.id} class="check">
-          <input
-            type="checkbox"
-            checked={!hidden.includes(curve.id)}
-            onChange={() => onChange(toggled(hidden, curve.id))}
-          />
-          <Marker curve={curve} />
-          <span>
-            {curve.name}
-            <small>{curve.detail}</small>
-          </span>
-        </label>
-      ))}
-    </div>
-  );
 }
 
 const axisOption = ({ id, name }: Axis): Option => [id, name];
@@ -142,8 +146,9 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
   const frontier = paretoFrontier(visibleDots, x.higherIsBetter);
   const frontierRows = new Set(frontier.map((dot) => dot.row));
   const tableAxes = unique([y, INTERACTIVITY, x, FIRST_TOKEN, END_TO_END]);
-  const columns = columnsOf(tableAxes, statistic, frontierRows);
+  const columns = columnsOf(rows, tableAxes, statistic, frontierRows);
   const lacksMeasure = curves.every(({ dots }) => dots.length === 0);
+  const hasWhiskers = visibleDots.some((dot) => dot.range);
   const isSimulated = rows.some((row) => row.simulated);
 
   return (
@@ -189,9 +194,12 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
           yTitle={`${y.name} (${y.unit})`}
           logarithmic={isLogarithmic}
         />
-        <Legend curves={curves} hidden={hidden} onChange={setHidden} />
+        <Legend label="Curves" entries={curves} hidden={hidden} onChange={setHidden}>
+          <span class="frontier-key">Pareto frontier</span>
+        </Legend>
         <figcaption class="muted">
           Up and to the {x.higherIsBetter ? "right" : "left"} is better.
+          {hasWhiskers && " A marker is the median run, and its whisker spans all runs."}
           {lacksMeasure && " These results do not have this measure."}
           {isSimulated && (
             <>

@@ -9,6 +9,8 @@ import { useHasRole } from "../../ui/caller";
 import { Check, type Option, QueryField, Select } from "../../ui/fields";
 import { Empty, Problem } from "../../ui/load";
 import { Heading, Section } from "../../ui/page";
+import { ExperimentFields } from "./experiment";
+import { experimentOf } from "./experiment-request";
 import { PlanView } from "./plan";
 import { RecipePicker } from "./recipes";
 import { type Rows, RowsFile } from "./rows-file";
@@ -142,16 +144,18 @@ function Review({ dryRun: { request, plan, idempotencyKey } }: { dryRun: DryRun 
 function Form() {
   const query = useQuery();
   const [rows, setRows] = useState<Rows>();
-  const request = requestOf(query, rows);
+  const experiment = experimentOf(query);
+  const request = { ...requestOf(query, rows), ...experiment.request };
   const [dryRun, setDryRun] = useState<DryRun>();
   const { busy, error, start } = useTask();
   const fromChangelog = query.from === "changelog";
   const fromRows = query.from === "rows";
   const lacksRecipes = fromRows ? !rows : request.keys?.length === 0;
   const whatToChoose = fromRows ? "Choose a file of rows." : "Select at least one recipe.";
+  const obstacle = lacksRecipes ? whatToChoose : experiment.problems[0];
   // Only what was reviewed can be submitted: any edit takes the plan away.
   const isUnedited = JSON.stringify(dryRun?.request) === JSON.stringify(request);
-  const reviewed = isUnedited ? dryRun : undefined;
+  const reviewed = isUnedited && !obstacle ? dryRun : undefined;
 
   const requestPlan = async () => {
     const plan = await post<Plan>("sweeps", { ...request, dry_run: true });
@@ -159,7 +163,7 @@ function Form() {
   };
   const onSubmit = (event: Event) => {
     event.preventDefault();
-    if (!lacksRecipes) start(requestPlan);
+    if (!obstacle) start(requestPlan);
   };
 
   return (
@@ -193,17 +197,16 @@ function Form() {
           )}
         </Section>
         <Options />
+        <ExperimentFields />
         <div class="row">
           <button
             class={reviewed ? undefined : "primary"}
             aria-busy={busy}
-            aria-disabled={lacksRecipes}
+            aria-disabled={Boolean(obstacle)}
           >
             Dry run
           </button>
-          <span class="muted">
-            {lacksRecipes ? whatToChoose : "Shows the points and GPUs. Nothing starts yet."}
-          </span>
+          <span class="muted">{obstacle ?? "Shows the points and GPUs. Nothing starts yet."}</span>
         </div>
       </form>
       {error && <Problem error={error} />}

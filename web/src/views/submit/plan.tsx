@@ -2,11 +2,15 @@ import type { ComponentChildren } from "preact";
 import type { Plan, PlannedPoint } from "../../api/types";
 import { type Group, groupBy, sum } from "../../lib/collections";
 import { count, plural, shortCommit } from "../../lib/format";
-import { concurrencies, PointName } from "../../ui/links";
+import { concurrencies, describeArm, PointName } from "../../ui/links";
+import { Experiment } from "../../ui/state";
 import { type Column, Table } from "../../ui/table";
 
 const ARM_COLUMNS: Column<Group<PlannedPoint>>[] = [
-  { name: "Recipe", cell: ([first]) => <PointName recipe={first.key} topology={first.topology} /> },
+  {
+    name: "Recipe",
+    cell: ([first]) => <PointName recipe={first.key} topology={describeArm(first)} />,
+  },
   { name: "Kind", cell: ([first]) => first.kind },
   { name: "SKU", cell: ([first]) => first.sku },
   {
@@ -14,6 +18,7 @@ const ARM_COLUMNS: Column<Group<PlannedPoint>>[] = [
     cell: (arm) => <div class="name">{arm.map(concurrencies).join(", ")}</div>,
   },
   { name: "Points", numeric: true, cell: (arm) => arm.length },
+  { name: "Runs each", numeric: true, cell: ([first]) => first.repeats },
   { name: "GPUs each", numeric: true, cell: ([first]) => first.gpus },
   { name: "Nodes each", numeric: true, cell: ([first]) => first.nodes },
 ];
@@ -37,7 +42,14 @@ export function PlanView({ plan, submit }: { plan: Plan; submit: ComponentChildr
             , at <code>{shortCommit(plan.commit)}</code>
           </>
         )}
-        .<small>{bySku.join(" · ")}</small>
+        .
+        {plan.experiment && (
+          <>
+            {" "}
+            <Experiment />
+          </>
+        )}
+        <small>{bySku.join(" · ")}</small>
       </p>
       {warnings.length > 0 && (
         <ul class="notice tone-warn plain warnings" aria-label="Warnings">

@@ -3,7 +3,7 @@ import { Component } from "preact";
 import { useState } from "preact/hooks";
 import type { Point } from "../../api/types";
 import { type Group, groupBy, unique } from "../../lib/collections";
-import { describePoint } from "../../ui/links";
+import { describeArm, describePoint } from "../../ui/links";
 import { Icon, toneOf } from "../../ui/state";
 
 /** With more columns than this, cells have room only for their icon. */
@@ -28,9 +28,12 @@ interface CellProps {
 
 function Cell({ point, text, tabStop }: CellProps) {
   const tries = point.attempts.filter((attempt) => attempt.purpose === "measure").length;
-  const wasRetried = tries > 1;
+  const isRepeated = point.repeats > 1;
+  // Each repeat is an attempt, so their number tells nothing of retries.
+  const wasRetried = tries > 1 && !isRepeated;
   const facts = unique([point.state, wordFor(point)]);
   if (wasRetried) facts.push(`${tries} attempts`);
+  if (isRepeated) facts.push(`${point.runs} of ${point.repeats} runs`);
   const label = `${describePoint(point)}: ${facts.join(", ")}`;
   return (
     <a
@@ -44,6 +47,11 @@ function Cell({ point, text, tabStop }: CellProps) {
       <Icon state={point.state} />
       <span>{text}</span>
       {wasRetried && <b>×{tries}</b>}
+      {isRepeated && (
+        <b>
+          {point.runs}/{point.repeats}
+        </b>
+      )}
     </a>
   );
 }
@@ -71,7 +79,7 @@ class Row extends Component<RowProps> {
   }
 
   render({ points, columns, tabStop }: RowProps) {
-    const [{ key, topology, sku, kind }] = points;
+    const [{ key, sku, kind }] = points;
     const isPacked = columns.length === 0;
     const cell = (point: Point) => (
       <Cell
@@ -86,7 +94,7 @@ class Row extends Component<RowProps> {
         <th scope="row">
           {key}
           <small>
-            {sku} · {topology}
+            {sku} · {describeArm(points[0])}
             {kind === "eval" && (
               <>
                 {" "}

@@ -4,7 +4,7 @@ import type { Match, Point, Sweep } from "../../api/types";
 import { matchesWords } from "../../lib/collections";
 import { setQuery, useQuery } from "../../lib/route";
 import { QueryField } from "../../ui/fields";
-import { concurrencies, PointName, Provenance } from "../../ui/links";
+import { concurrencies, describeArm, PointName, Provenance } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Section } from "../../ui/page";
 import { StateFilter } from "../../ui/state";
@@ -15,7 +15,7 @@ import { Failures, Reasons } from "./reasons";
 const REUSED_COLUMNS: Column<Point>[] = [
   {
     name: "Recipe",
-    cell: (point) => <PointName id={point.id} recipe={point.key} topology={point.topology} />,
+    cell: (point) => <PointName id={point.id} recipe={point.key} topology={describeArm(point)} />,
   },
   { name: "Concurrency", numeric: true, cell: concurrencies },
   { name: "Source", cell: ({ source }) => source && <Provenance source={source} /> },
@@ -38,8 +38,8 @@ const LEFT_OUT_COLUMNS: Column<Match>[] = [
 function Body({ sweep, points }: { sweep: Sweep; points: Point[] }) {
   const { state, find = "" } = useQuery();
   const matchesState = (point: Point) => !state || point.state === state;
-  const matchesText = ({ key, topology, sku, kind }: Point) =>
-    matchesWords(find, [key, topology, sku, kind]);
+  const matchesText = ({ key, topology, variant, sku, kind }: Point) =>
+    matchesWords(find, [key, topology, variant, sku, kind]);
   const shown = points.filter(matchesState).filter(matchesText);
   const skipped = shown.filter((point) => point.state === "skipped");
   const reused = shown.filter((point) => point.state === "reused");

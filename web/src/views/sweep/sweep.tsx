@@ -11,9 +11,9 @@ import { Field } from "../../ui/fields";
 import { SweepLink } from "../../ui/links";
 import { Load } from "../../ui/load";
 import { Fact, Heading, Tabs } from "../../ui/page";
-import { Simulated, State } from "../../ui/state";
+import { Experiment, Simulated, State } from "../../ui/state";
 import { Time } from "../../ui/time";
-import { Compare } from "../results/compare";
+import { Compare } from "../compare/compare";
 import { Results } from "../results/results";
 import { Finish, Progress, subjectOf } from "../sweeps/summary";
 import { Points } from "./points";
@@ -77,6 +77,13 @@ function Explanation({ sweep }: { sweep: Sweep }) {
   }
   const wasCancelled = sweep.state === "cancelled";
   if (wasCancelled && sweep.reason) return <p class="notice tone-off">{sweep.reason}</p>;
+  if (sweep.request.confirms) {
+    return (
+      <p class="notice tone-reuse">
+        It adds runs to <SweepLink id={sweep.request.confirms} />.
+      </p>
+    );
+  }
   return null;
 }
 
@@ -141,6 +148,7 @@ export function SweepView({ id, tab }: { id: number; tab?: string }) {
             published
           </span>
         )}
+        {data?.experiment && <Experiment />}
         {data?.simulated && <Simulated />}
         {data && mayChange && <Controls sweep={data} />}
       </Heading>

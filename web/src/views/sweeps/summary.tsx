@@ -12,6 +12,7 @@ const MAX_NAMED_KEYS = 3;
 
 export function subjectOf({ request, reused_run_id }: Sweep): string {
   if (reused_run_id) return `Reuse of sweep ${reused_run_id}`;
+  if (request.confirms) return `More runs for sweep ${request.confirms}`;
   if (request.row_count) return `${plural(request.row_count, "row")} planned by InferenceX`;
   const keys = request.keys ?? [];
   const named = keys.slice(0, MAX_NAMED_KEYS).join(", ");

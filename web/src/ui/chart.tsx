@@ -1,3 +1,4 @@
+// What all charts share: the canvas, the axes, and a colour and a shape for each series.
 import {
   Chart,
   type ChartDataset,
@@ -11,10 +12,8 @@ import {
   Tooltip,
 } from "chart.js";
 import { useEffect, useRef } from "preact/hooks";
-import { unique } from "../../lib/collections";
-import { measure } from "../../lib/format";
-import { Store, useStore } from "../../lib/store";
-import type { Curve, Dot } from "./curves";
+import { unique } from "../lib/collections";
+import { Store, useStore } from "../lib/store";
 
 Chart.register(
   ScatterController,
@@ -38,68 +37,84 @@ const SHAPES = [
 /** Where a logarithmic axis has its ticks, as shares of its length. */
 const LOG_TICK_SHARES = [0.02, 0.26, 0.5, 0.74, 0.98];
 
-const colourOf = (curve: Curve) => `--series-${curve.style % COLOUR_COUNT}`;
-const shapeOf = (curve: Curve) => SHAPES[curve.style % SHAPES.length]!;
+const colourOf = (style: number) => `--series-${style % COLOUR_COUNT}`;
+const shapeOf = (style: number) => SHAPES[style % SHAPES.length]!;
 
 // A canvas does not follow the style sheet, so it is drawn again when the scheme changes.
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 const dark = new Store(darkScheme.matches);
 darkScheme.addEventListener("change", () => dark.publish(darkScheme.matches));
 
-function cssVariable(name: string): string {
+export function cssVariable(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 }
 
-export function Marker({ curve }: { curve: Curve }) {
+export function Marker({ style }: { style: number }) {
   return (
     <svg
       class="marker"
       viewBox="0 0 24 14"
       aria-hidden="true"
-      style={{ color: `var(${colourOf(curve)})` }}
+      style={{ color: `var(${colourOf(style)})` }}
     >
-      <path d={`M0 7h24${shapeOf(curve).path}`} />
+      <path d={`M0 7h24${shapeOf(style).path}`} />
     </svg>
   );
 }
 
-interface Props {
-  curves: Curve[];
-  frontier: Dot[];
-  xTitle: string;
-  yTitle: string;
-  logarithmic: boolean;
+/** One with a `pointId` has a tooltip, and a click opens that point. */
+export interface Spot {
+  x: number;
+  y: number;
+  pointId?: number;
+  tooltip?: string[];
 }
 
-type Dataset = ChartDataset<"scatter", Dot[]>;
+export type Dataset = ChartDataset<"scatter", Spot[]>;
 
-function curveDataset(curve: Curve): Dataset {
-  const colour = cssVariable(colourOf(curve));
+/** Lifts the pen, so that one dataset can hold many strokes. */
+export const GAP: Spot = { x: NaN, y: NaN };
+
+export function seriesDataset(style: number, data: Spot[]): Dataset {
+  const colour = cssVariable(colourOf(style));
   return {
-    data: curve.dots,
+    data,
     showLine: true,
     borderColor: colour,
     backgroundColor: colour,
     borderWidth: 1.75,
-    pointStyle: shapeOf(curve).pointStyle,
+    pointStyle: shapeOf(style).pointStyle,
     pointRadius: 4.5,
     pointHoverRadius: 7,
     pointHitRadius: 8,
   };
 }
 
-function frontierDataset(frontier: Dot[]): Dataset {
+/** A line without markers. `colour` names a variable of the style sheet. */
+export function lineDataset(colour: string, data: Spot[]): Dataset {
   return {
-    data: frontier,
+    data,
     showLine: true,
-    borderColor: cssVariable("--frontier"),
-    borderWidth: 10,
-    borderCapStyle: "round",
-    borderJoinStyle: "round",
+    borderColor: cssVariable(colour),
+    borderWidth: 1.5,
     pointRadius: 0,
     pointHoverRadius: 0,
     pointHitRadius: 0,
   };
+}
+
+export interface ChartAxis {
+  title: string;
+  logarithmic?: boolean;
+  /** Makes it an axis of names, which stand at 0, 1, 2 and so on. */
+  names?: string[];
+}
+
+interface Props {
+  x: ChartAxis;
+  y: ChartAxis;
+  /** Called for each drawing, since the colours depend on the scheme. */
+  datasets: () => Dataset[];
 }
 
 /** The library's own logarithmic ticks bunch at each power of ten, where their labels overlap. */
@@ -115,63 +130,63 @@ function tickLabel(value: string | number): string {
   return Number(value).toLocaleString("en-US", { maximumSignificantDigits: 4 });
 }
 
-function optionsOf({ curves, xTitle, yTitle, logarithmic }: Props): ChartOptions<"scatter"> {
+function scaleOf({ title, logarithmic, names }: ChartAxis, beginAtZero = false) {
   const color = cssVariable("--muted");
   const ticks = { color, maxRotation: 0, callback: tickLabel };
-  const scale = (text: string) => ({
-    title: { display: true, text, color },
+  const scale = {
+    title: { display: true, text: title, color },
     ticks,
     grid: { color: cssVariable("--line") },
     border: { display: false },
-    afterBuildTicks: logarithmic ? spreadTicks : undefined,
-  });
-  const type = logarithmic ? "logarithmic" : "linear";
+  };
+  if (logarithmic) return { ...scale, type: "logarithmic" as const, afterBuildTicks: spreadTicks };
+  if (!names) return { ...scale, type: "linear" as const, beginAtZero };
+  return {
+    ...scale,
+    type: "linear" as const,
+    min: -0.5,
+    max: names.length - 0.5,
+    ticks: { ...ticks, callback: (value: string | number) => names[Number(value)] },
+    afterBuildTicks(axis: Scale) {
+      axis.ticks = names.map((_, value) => ({ value }));
+    },
+  };
+}
+
+function optionsOf({ x, y }: Props, datasets: Dataset[]): ChartOptions<"scatter"> {
   return {
     animation: false,
     maintainAspectRatio: false,
-    scales: {
-      x: { type, ...scale(xTitle) },
-      y: { type, beginAtZero: !logarithmic, ...scale(yTitle) },
-    },
-    onClick(_, [hit]) {
-      const dot = hit && curves[hit.datasetIndex]?.dots[hit.index];
-      if (dot) location.hash = `#/points/${dot.row.sweepd.point_id}`;
+    scales: { x: scaleOf(x), y: scaleOf(y, true) },
+    onClick(_, hits) {
+      const spots = hits.map((hit) => datasets[hit.datasetIndex]?.data[hit.index]);
+      const pointId = spots.find((spot) => spot?.pointId)?.pointId;
+      if (pointId) location.hash = `#/points/${pointId}`;
     },
     plugins: {
       tooltip: {
         displayColors: false,
-        // The last dataset is the frontier, whose dots repeat those of the curves.
-        filter: (item) => item.datasetIndex < curves.length,
-        callbacks: {
-          label({ raw }) {
-            const { x, y, row } = raw as Dot;
-            return [
-              row.sweepd.key,
-              `${row.sweepd.topology}, concurrency ${row.conc}`,
-              `${yTitle}: ${measure(y)}`,
-              `${xTitle}: ${measure(x)}`,
-            ];
-          },
-        },
+        filter: ({ raw }) => (raw as Spot).tooltip !== undefined,
+        callbacks: { label: ({ raw }) => (raw as Spot).tooltip },
       },
     },
   };
 }
 
-export function CurveChart(props: Props) {
+export function ScatterChart(props: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const chart = useRef<Chart<"scatter", Dot[]>>();
+  const chart = useRef<Chart<"scatter", Spot[]>>();
   useStore(dark);
   useEffect(() => {
     chart.current ??= new Chart(canvas.current!, { type: "scatter", data: { datasets: [] } });
-    const { curves, frontier } = props;
-    chart.current.data.datasets = [...curves.map(curveDataset), frontierDataset(frontier)];
-    chart.current.options = optionsOf(props);
+    const datasets = props.datasets();
+    chart.current.data.datasets = datasets;
+    chart.current.options = optionsOf(props, datasets);
     chart.current.update();
     chart.current.resize();
   });
   useEffect(() => () => chart.current?.destroy(), []);
-  const label = `${props.yTitle} against ${props.xTitle}. The table below has the same figures.`;
+  const label = `${props.y.title} against ${props.x.title}. The table below has the same figures.`;
   return (
     <div class="chart">
       <canvas ref={canvas} role="img" aria-label={label} />
