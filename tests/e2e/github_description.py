@@ -66,8 +66,11 @@ def completed(schema, value):
     if schema.get("type") == "array":
         return [completed(schema["items"], item) for item in value or []]
     if schema.get("type") == "object" and "properties" in schema:
-        given = {**dict.fromkeys(schema.get("required", [])), **(value or {})}
-        return {key: completed(schema["properties"][key], member) for key, member in given.items()}
+        required = schema.get("required", [])
+        given = {**dict.fromkeys(required), **(value or {})}
+        # The description requires some keys that it does not describe.
+        properties = {key: {} for key in required} | schema["properties"]
+        return {key: completed(properties[key], member) for key, member in given.items()}
     return value if value is not None else schema.get("enum", [EMPTY.get(schema.get("type"), {})])[0]
 
 

@@ -217,7 +217,7 @@ def serving():
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
         server.shutdown()
-    assert server.faults == []
+    assert not server.faults, "\n".join(server.faults[:3])
 
 
 class SlackSockets:
