@@ -63,15 +63,16 @@ def test_an_export_has_every_kind_of_row_with_its_files(site):
     assert (folder / single.parent.name.replace("bmk_", "server_logs_") / "server.log").read_text() == "serving\n"
     assert read("bmk_agentic_*/*.json")["conc"] == 2
     assert len(list(folder.glob("agentic_*/aiperf_artifacts/profile_export.jsonl"))) == 1
-    (score,) = read("eval_results_all/agg_eval_all.json")
+    score, agentic_score = read("eval_results_all/agg_eval_all.json")
+    assert (agentic_score["scenario_type"], agentic_score["conc"]) == ("agentic-coding", 2)
     wanted = {"hw": "CLUSTER:H200-LAB", "score": 0.95, "score_se": 0.01, "em_flexible": 0.96, "n_eff": 1319}
     assert wanted.items() <= score.items()
     assert "_8k1k_" in score["source"]
     assert read(score["source"]) == SCORES
-    assert len(list(folder.glob("eval_*/samples_gsm8k_1.jsonl"))) == 1
-    assert read("run-stats/run_stats.json") == {"h200": {"n_success": 3, "total": 3}}
+    assert len(list(folder.glob("eval_*/samples_gsm8k_1.jsonl"))) == 2
+    assert read("run-stats/run_stats.json") == {"h200": {"n_success": 4, "total": 4}}
     assert [e["config-keys"] for e in read("changelog-metadata/*.json")["entries"]] == [["a"]]
-    assert len(site.results(1, "?kind=eval")) == 2
+    assert len(site.results(1, "?kind=eval")) == 4
 
     with tarfile.open(fileobj=io.BytesIO(site.request("GET", "/v1/sweeps/1/export").body)) as archive:
         packed = {member.name: archive.extractfile(member).read() for member in archive}
