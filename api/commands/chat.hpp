@@ -14,6 +14,8 @@ struct PullToFetch {
   std::string head;
   std::string baseBranch;
   std::optional<std::string> mergeCommit;
+  /// The base of the merged head's newest sweep. After a fast-forward, git no longer shows it.
+  std::optional<std::string> sweptBase;
 };
 
 struct FetchedPull {

@@ -80,7 +80,8 @@ class CurlStream {
 
 class BeastWebSocket final : public WebSocket {
  public:
-  BeastWebSocket(const WebSocketTarget& target, boost::urls::url_view url) : stream_(target) {
+  BeastWebSocket(const WebSocketTarget& target, const boost::urls::url_view& url)
+      : stream_(target) {
     const std::string path = url.encoded_path().empty() ? "/" : "";
     stream_.handshake(std::string(url.encoded_host_and_port()),
                       path + std::string(url.encoded_target()));

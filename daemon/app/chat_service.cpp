@@ -32,7 +32,11 @@ FetchedPull ChatService::fetchPull(const PullToFetch& pull) {
     state_.log().warning(error.what(), {{"pr", pull.number}});
     if (!repository.has(base)) base = pull.baseBranch;
   }
-  if (pull.mergeCommit && pull.mergeCommit != pull.head) base = *pull.mergeCommit + "^1";
+  if (pull.mergeCommit == pull.head) {
+    if (pull.sweptBase && repository.has(*pull.sweptBase)) base = *pull.sweptBase;
+  } else if (pull.mergeCommit) {
+    base = repository.baseOfMerge(pull.head, *pull.mergeCommit);
+  }
   std::string baseCommit = repository.resolve(base).value_or("");
   // After a fast-forward, the branch holds the head itself.
   if (pull.mergeCommit && repository.isAncestor(pull.head, baseCommit))

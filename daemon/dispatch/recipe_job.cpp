@@ -40,7 +40,8 @@ std::string commandAround(const Program& program) {
   return join(lines, "\n");
 }
 
-ReadySpec readinessOf(const srt::Process& process, ReadySpec ready, const std::string& servedName) {
+ReadySpec readinessOf(const srt::Process& process, const ReadySpec& ready,
+                      const std::string& servedName) {
   if (!process.probe) return {.stall = ready.stall, .limit = ready.limit};
   const srt::Probe& probe = *process.probe;
   const bool asksForCompletion = ready.completionModel && process.program.isEntrance;

@@ -60,6 +60,17 @@ bool Repository::isAncestor(const std::string& older, const std::string& newer) 
   return isGit_ && git::run(path_, {"merge-base", "--is-ancestor", older, newer}).ok();
 }
 
+std::string Repository::baseOfMerge(const std::string& head, const std::string& merge) const {
+  // A rebase copies each commit with its author's date and its subject.
+  const auto commitsOf = [&](const std::string& range) {
+    const Strings log{"log", "--no-merges", "--max-count=250", "--format=%at %s", range, "--"};
+    return split(trim(git::outputOf(path_, log)), '\n');
+  };
+  const Strings own = commitsOf(merge + ".." + head);
+  const auto copies = std::ranges::mismatch(own, commitsOf(merge)).in1 - own.begin();
+  return merge + "~" + std::to_string(std::max<std::ptrdiff_t>(copies, 1));
+}
+
 std::optional<std::string> Repository::beforeMerging(const std::string& commit,
                                                      const std::string& branch) const {
   const Strings newestFirst = words(

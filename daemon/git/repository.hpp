@@ -35,6 +35,8 @@ class Repository {
   [[nodiscard]] std::optional<std::string> mergeBase(const std::string& a,
                                                      const std::string& b) const;
   [[nodiscard]] bool isAncestor(const std::string& older, const std::string& newer) const;
+  /// Names where the base branch stood before a merge, a squash or a rebase brought `head` in.
+  [[nodiscard]] std::string baseOfMerge(const std::string& head, const std::string& merge) const;
   /// Where `branch` stood just before it took in `commit`, if that can be told.
   [[nodiscard]] std::optional<std::string> beforeMerging(const std::string& commit,
                                                          const std::string& branch) const;

@@ -44,7 +44,9 @@ InputDifferences InputComparison::compare(const Point& planned, const Point& mea
   if (origin && acceptance_ == EarlierAcceptance::Stands) {
     const InputDifferences sinceThen =
         compareWith(planned, measured.spec.identity, source_.spec.commit);
-    differences.isAccepted = !origin->fromBase && (sinceThen.names.empty() || sinceThen.fromBase);
+    const bool wasAccepted = !origin->changedInputs.empty() && !origin->fromBase;
+    const bool onlyBaseMoved = sinceThen.fromBase && config_.reuse == ReuseRule::Merged;
+    differences.isAccepted = wasAccepted && (sinceThen.names.empty() || onlyBaseMoved);
   }
   const Strings objections = objectionsToResult(db_, config_, planned, measured);
   append(differences.names, objections);

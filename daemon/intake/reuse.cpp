@@ -124,6 +124,8 @@ class ReusePlanner {
   [[nodiscard]] Strings baseRefsFor(const Sweep& source) const {
     Strings refs;
     if (caller_.baseCommit) refs.push_back(*caller_.baseCommit);
+    // After a merge, the branch holds the pull request's own commits too.
+    if (caller_.baseCommit && caller_.mergedHead) return refs;
     append(refs, {config_->api.baseBranch, "origin/" + config_->api.baseBranch});
     if (const auto base = source.spec.request.base()) refs.push_back(*base);
     return refs;
@@ -153,8 +155,7 @@ class ReusePlanner {
   }
 
   /// A pull request that GitHub has told of is held to its own changelog and present labels, and
-  /// the
-  /// source only supplies results. Of any other, nothing is known but what the source asked for.
+  /// the source only supplies results. Of any other, only what the source asked for is known.
   [[nodiscard]] SweepRequest requestFor(const Candidate& candidate,
                                         const std::optional<std::string>& base) const {
     const std::string ref = commit_.value_or(request_.ref);
@@ -220,7 +221,9 @@ class ReusePlanner {
       const auto& earlier = match.source->status.source;
       reuseResult(point, *match.source, candidate.source,
                   match.isAccepted && earlier ? earlier->actor : caller_.name, changed);
-      if (point.status.source) point.status.source->fromBase = match.fromBase;
+      // Under the strict rule, a person accepted also what came from the base branch.
+      if (point.status.source)
+        point.status.source->fromBase = match.fromBase && config_->reuse == ReuseRule::Merged;
       description += " reuse " + point.spec.digest + join(changed, " ");
     }
 

@@ -24,7 +24,7 @@ std::optional<Drafting> draftingOfRole(const Json& recipe, const Json& role) {
 }
 
 std::string goldenFolder(const Catalog& catalog) {
-  for (const std::string folder : kGoldenFolders) {
+  for (const auto* folder : kGoldenFolders) {
     const auto first = catalog.tree().files().lower_bound(catalog.root() + folder);
     if (first != catalog.tree().files().end() &&
         first->first.starts_with(catalog.root() + folder)) {

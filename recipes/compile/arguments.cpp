@@ -24,7 +24,7 @@ std::string flowText(const Json& value, ScalarText scalarText) {
 }
 
 std::string yamlScalar(const Json& value, bool isKey) {
-  const std::string text = textOf(value);
+  std::string text = textOf(value);
   const bool isPort = text.starts_with("<port:") && text.ends_with('>');
   if (isPort || (isKey && parseInteger(text))) return text;
   if (!value.is_number_float()) return dump(value);

@@ -39,11 +39,13 @@ struct StandingReuse {
   int64_t comment = 0;  ///< 0 for a request from Slack or the API
   std::string head;     ///< at the time of the comment
   ReuseRequest request;
+  std::optional<SweepId> sweep;  ///< the one that the request made at `head`
 
   static void fields(auto& self, auto&& field) {
     field("comment", self.comment);
     field("head", self.head);
     field("body", self.request);
+    field("sweep", self.sweep);
   }
 };
 
@@ -70,11 +72,13 @@ struct HandledChange {
   PullState state;
   std::string updatedAt;
   bool wasPolled = false;
+  std::string headSince;  ///< `updatedAt` of the first change with this head
 
   static void fields(auto& self, auto&& field) {
     field("state", self.state);
     field("updated_at", self.updatedAt);
     field("polled", self.wasPolled);
+    field("head_since", self.headSince);
   }
 };
 

@@ -346,7 +346,10 @@ class Pull:
 
     def merge(self, how="--no-ff"):
         self.site.git("checkout", "-q", "main")
-        self.site.git("merge", "-q", how, "pr")
+        if how == "rebase":
+            self.site.git("cherry-pick", "main..pr")
+        else:
+            self.site.git("merge", "-q", how, "pr")
         if how == "--squash":
             self.site.commit()
         self.merge_commit = self.site.git("rev-parse", "main")

@@ -67,6 +67,33 @@ def test_a_command_is_obeyed_once_also_after_a_stop(site, outside, has_webhooks)
     assert len(pull.sweeps()) == 2
 
 
+def test_a_cancel_that_followed_a_label_during_a_stop_is_obeyed(site, outside, polled):
+    pull = Pull(site, outside)
+    await_polls(outside, 2)
+    site.post("/v1/admin/pools/h200/pause")
+    site.stop()
+    pull.event("labeled", "full-sweep-enabled")
+    pull.say("/sweep cancel")
+    site.start()
+    until(lambda: pull.sweeps() == ["cancelled"])
+
+
+def test_a_command_from_while_commands_were_off_is_never_obeyed(site, outside, polled):
+    site.config["github"]["commands"] = False
+    pull = Pull(site, outside)
+    await_polls(outside, 2)
+    pull.event("opened")
+    pull.say("/sweep run")
+    written = now()
+    until(lambda: now() > written)
+    await_polls(outside, 3)
+    site.stop()
+    site.config["github"]["commands"] = True
+    site.start()
+    assert pull.answer_to("/sweep help") == "+1"
+    assert pull.sweeps() == []
+
+
 def test_a_deleted_comment_ends_its_standing_reuse(site, outside, polled):
     pull = Pull(site, outside)
     await_polls(outside, 1)

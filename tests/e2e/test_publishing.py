@@ -121,6 +121,71 @@ def test_only_the_base_branch_is_swept_by_label_and_published(site, pull):
     assert pull.published() == []
 
 
+@pytest.mark.parametrize("how", ["--ff-only", "rebase"])
+def test_several_commits_are_published_without_a_merge_commit(site, pull, how):
+    site.commit(files={"README.md": "after the changelog's entry"})
+    sweep_by_label(pull)
+    if how == "rebase":
+        pull.change_main({"NOTES.md": "words"})
+    pull.merge(how)
+    pull.shows("sweep 1 are published")
+
+
+def test_github_is_asked_for_a_merge_commit_that_a_delivery_lacks(pull):
+    sweep_by_label(pull)
+    pull.change_main(script(2))
+    deliver = pull.deliver
+    pull.deliver = lambda *_: None
+    payload = pull.merge()
+    later = {"merge_commit_sha": None, "updated_at": "2999-01-01T00:00:00Z"}
+    deliver("pull_request", payload | {"pull_request": payload["pull_request"] | later})
+    assert_loud(pull)
+
+
+def test_an_acceptance_does_not_cover_a_push_after_its_comment(site, pull):
+    sweep_by_label(pull)
+    site.commit(files=script(2))
+    pull.event("unlabeled", "full-sweep-enabled", updated_at="2999-01-01T00:00:00Z")
+    assert pull.answer_to("/use 1 --accept-changed") == "-1"
+    pull.shows("before the last push")
+
+
+@pytest.mark.parametrize(
+    ("command", "change"),
+    [("/use 1 --accept-changed", {"launches": [{"run": RESULT}]}), ("/use 1", {"reuse": "strict"})],
+)
+def test_an_earlier_reuse_accepts_nothing_new_at_the_merge(site, pull, command, change):
+    sweep_by_label(pull)
+    assert pull.answer_to(command) == "+1"
+    site.stop()
+    site.config |= change
+    site.start()
+    pull.change_main(library(2))
+    pull.merge()
+    assert_loud(pull)
+
+
+def test_a_sweep_of_keys_that_supersedes_the_awaited_one_is_loud(site, pull):
+    site.post("/v1/admin/pools/h200/pause")
+    pull.event("labeled", "full-sweep-enabled")
+    pull.shows("Sweep 1")
+    pull.merge()
+    pull.shows("waits for sweep 1")
+    pull.say("/sweep run old")
+    assert_loud(pull)
+
+
+def test_a_published_merge_stays_so_when_a_later_sweep_is_cancelled(site, pull):
+    sweep_by_label(pull)
+    pull.merge()
+    pull.shows("are published")
+    site.post("/v1/admin/pools/h200/pause")
+    assert pull.answer_to("/sweep run --fresh") == "+1"
+    pull.say("/sweep cancel")
+    pull.shows("published earlier stand")
+    assert "sweepd_unpublished_merges_total 0" in site.get("/metrics")
+
+
 class RandomPull(Pull):
     """Its webhooks are lost, repeated and reordered, so that polls must make up for them."""
 

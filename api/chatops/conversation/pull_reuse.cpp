@@ -15,7 +15,7 @@ Sweep requestStandingReuse(Context& context, const ReuseRequest& request, Caller
   if (isAtMerge) awaitForMerge(context, sweep);
   if (isAtMerge || !pull.head || sweep.spec.commit != pull.head) return sweep;
 
-  StandingReuse standing{comment.value_or(0), *pull.head, request};
+  StandingReuse standing{comment.value_or(0), *pull.head, request, sweep.id};
   if (request.actor.empty()) standing.request.actor = caller.name;
   context.chat.change([&](ChatChanges& changes) {
     changes.changePull(pull.id, [&](PullRequest& stored) { stored.standingReuse = standing; });

@@ -27,12 +27,20 @@ class EventHandler {
                                  : commandLineIn(comment.text, settings_.commandPrefix);
     if (!line.empty() && !isNewCommand(comment, line)) return;
     if (comment.action != CommentAction::Created) withdrawReuse(comment);
-    const auto command = parseCommand(line, settings_.commandPrefix);
+    auto command = parseCommand(line, settings_.commandPrefix);
     if (!command) return;
 
     caller_.name = "github:" + comment.author;
     if (mayCommand(comment)) {
-      PullContext pull = contextOf(presentPull(comment.pull));
+      const PullDescription present = presentPull(comment.pull);
+      const bool mayPrecedePush =
+          !comment.writtenAt.empty() && comment.writtenAt < headSince(present);
+      if (command->acceptChanged && mayPrecedePush) {
+        command->usage =
+            "`--accept-changed` may have been written before the last push. Look at the present "
+            "head, and ask again.";
+      }
+      PullContext pull = contextOf(present);
       runCommentCommand(pull, *command, comment.id);
     } else {
       context_.chat.change(
@@ -44,7 +52,8 @@ class EventHandler {
   }
 
   void onPullRequest(const PullEvent& event) {
-    const PullDescription present = presentState(event.pull);
+    const PullDescription present = withMergeCommit(presentState(event.pull));
+    const std::string since = headSince(present);
     PullContext pull = contextOf(present);
     const auto action = actionToTake(event, present, pull.pull().handled);
     if (!action) return;
@@ -52,7 +61,7 @@ class EventHandler {
     const bool wasPolled =
         event.action == PullAction::Polled || event.action == PullAction::Relabeled;
     pull.update([&](PullRequest& stored) {
-      stored.handled = {present.state, present.updatedAt, wasPolled};
+      stored.handled = {present.state, present.updatedAt, wasPolled, since};
     });
   }
 
@@ -69,6 +78,22 @@ class EventHandler {
     PullContext pull(context_, settings_, caller_, present.number);
     pull.remember(present);
     return pull;
+  }
+
+  /// The earliest time, by GitHub's clock, at which the pull request is known to have had its head.
+  std::string headSince(const PullDescription& present) {
+    const PullRequest known =
+        context_.readers.read([&](Database& db) { return store::pullRequest(db, present.number); });
+    const std::string& head = present.state.head;
+    if (known.handled && known.handled->state.head == head) return known.handled->headSince;
+    return known.head == head ? known.updatedAt : present.updatedAt;
+  }
+
+  /// The head stands in for a merge commit that a delivery does not name, so GitHub is asked.
+  PullDescription withMergeCommit(const PullDescription& pull) {
+    if (pull.mergeCommit != pull.state.head) return pull;
+    const auto asked = askForPull(context_, settings_, pull.number);
+    return asked && asked->mergeCommit ? *asked : pull;
   }
 
   /// A poll and a webhook may both bring one change.

@@ -19,6 +19,10 @@ void setOutcome(PullContext& pull, MergeOutcome outcome) {
 }
 
 void reportNoResults(PullContext& pull, const std::string& reason) {
+  if (mergeOf(pull).outcome == MergeOutcome::Published) {
+    const std::string earlier = "The results that were published earlier stand";
+    return pull.say(earlier + ". " + reason, CommitStatus{CommitState::Success, earlier});
+  }
   pull.say("**Nothing is published** for this merge. " + reason +
                "\n\nTo publish, comment `/reuse-sweep-run ID --fill`, or `/sweep run`. Either runs "
                "at the merge commit.",
@@ -117,8 +121,14 @@ void publishMerge(PullContext& pull) {
 
 void publishMergeFrom(PullContext& pull, SweepId source) {
   const Sweep sweep = storedSweep(pull, source);
-  // The sweep that took its place is awaited in turn.
-  if (sweep.status.supersededBy || sweep.status.publishedAt) return;
+  if (sweep.status.publishedAt) return;
+  if (const auto successor = sweep.status.supersededBy) {
+    const SweepSpec spec = storedSweep(pull, *successor).spec;
+    const bool isAwaitedInTurn = spec.request.mergedHead() && spec.request.base();
+    if (isAwaitedInTurn) return;
+    return reportNoResults(pull,
+                           fmt::format("Sweep {} was superseded by sweep {}.", source, *successor));
+  }
   pull.fetch();
   publishFrom(pull, sweep);
 }

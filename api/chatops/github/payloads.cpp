@@ -96,7 +96,8 @@ std::optional<CommentEvent> readCommentEvent(const Json& payload) {
                       .author = textOf(dig(comment, {"user", "login"})),
                       .association = textOf(comment, "author_association"),
                       .text = textOf(comment, "body"),
-                      .textBeforeEdit = textOf(dig(payload, {"changes", "body", "from"}))};
+                      .textBeforeEdit = textOf(dig(payload, {"changes", "body", "from"})),
+                      .writtenAt = textOf(comment, "updated_at")};
 }
 
 std::string senderOf(const Json& payload) { return textOf(dig(payload, {"sender", "login"})); }

@@ -58,6 +58,7 @@ struct CommentEvent {
   std::string association;
   std::string text;
   std::string textBeforeEdit;
+  std::string writtenAt;
 };
 
 /// Nothing for a comment on an issue.

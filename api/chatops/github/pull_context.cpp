@@ -39,9 +39,15 @@ void PullContext::update(const std::function<void(PullRequest&)>& change) {
 }
 
 FetchedPull PullContext::fetch() {
-  FetchedPull fetched = context_.chat.fetchPull(
-      {pull_.id, head(), pull_.baseBranch.value_or(context_.settings()->baseBranch),
-       pull_.merge ? std::optional(pull_.merge->commit) : std::nullopt});
+  PullToFetch wanted{pull_.id, head(), pull_.baseBranch.value_or(context_.settings()->baseBranch)};
+  if (pull_.merge) {
+    wanted.mergeCommit = pull_.merge->commit;
+    for (const auto& sweep : sweeps()) {
+      if (!wanted.sweptBase && sweep.spec.commit == head())
+        wanted.sweptBase = sweep.spec.request.base();
+    }
+  }
+  FetchedPull fetched = context_.chat.fetchPull(wanted);
   caller_.baseCommit = fetched.baseCommit;
   return fetched;
 }
@@ -82,8 +88,13 @@ std::optional<StandingReuse> PullContext::standingReuse() {
 ChatReply PullContext::repeatReuse(const StandingReuse& standing) {
   ReuseRequest request = standing.request;
   request.ref = head();
-  // Whoever accepted changed inputs saw those of one commit, and no later edit.
-  if (standing.head != head()) request.acceptChanged = false;
+  // Whoever accepted changed inputs saw those of one moment, which that request's sweep holds.
+  if (request.acceptChanged && standing.head == head()) {
+    const auto accepted =
+        context_.readers.read([&](Database& db) { return db.find(standing.sweep); });
+    if (accepted && !accepted->is(SweepState::Cancelled)) return replyToReuse(context_, *accepted);
+  }
+  if (standing.head != head() || standing.sweep) request.acceptChanged = false;
   if (!pull_.headMayRun() && !pull_.merge) request.fill = false;
   return replyOrRefusal(
       [&] { return replyToReuse(context_, context_.sweeps.reuse(request, caller_)); });

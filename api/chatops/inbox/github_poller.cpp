@@ -1,8 +1,9 @@
 #include "api/chatops/inbox/github_poller.hpp"
 
+#include <algorithm>
+#include <ctime>
 #include <set>
 
-#include <ctime>
 #include "api/chatops/conversation/command.hpp"
 #include "api/chatops/github/messages.hpp"
 #include "api/chatops/github/payloads.hpp"
@@ -46,6 +47,10 @@ std::string secondBefore(const std::string& time) {
   return inGitHubTime(Time(std::chrono::seconds(timegm(&parts) - 1)));
 }
 
+bool changesOpenPull(const Delivery& delivery) {
+  return textOf(field(delivery.payload, "pull_request"), "state") == "open";
+}
+
 /// One poll. Its deliveries, its cursor and its ETags count together or not at all.
 class PollRound {
  public:
@@ -60,10 +65,15 @@ class PollRound {
     const PollCursor before =
         stored.is_null() ? PollCursor{now, now, now} : stored.get<PollCursor>();
     cursor_ = before;
-    // Commands come first, since one may have asked to reuse a sweep before a merge.
-    pollComments();
+    if (settings_.takesCommands) {
+      pollComments();
+    } else {
+      cursor_.comments = now;
+    }
     pollPulls();
     pollLabels();
+    // A command may cancel what a label started, and may ask to reuse a sweep before a merge.
+    std::ranges::stable_partition(deliveries_, changesOpenPull);
     if (stored.is_null() || cursor_ != before || !deliveries_.empty()) {
       context_.chat.change([&](ChatChanges& changes) {
         for (const auto& delivery : deliveries_)
@@ -104,13 +114,12 @@ class PollRound {
     throw std::runtime_error(reply.describe());
   }
 
-  void add(DeliveryKind kind, Json payload) {
+  void add(DeliveryKind kind, const Json& payload) {
     deliveries_.push_back(
-        {.guid = "polled " + sha256(dump(payload)), .kind = kind, .payload = std::move(payload)});
+        {.guid = "polled " + sha256(dump(payload)), .kind = kind, .payload = payload});
   }
 
   void pollComments() {
-    if (!settings_.takesCommands) return;
     const std::string path =
         "/issues/comments?sort=updated&direction=asc&since=" + secondBefore(cursor_.comments) + "&";
     for (const auto& comment : list(path, [](const Json& /*any*/) { return false; })) {
