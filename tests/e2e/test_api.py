@@ -36,6 +36,8 @@ def test_every_route_with_no_token_and_with_each_role(site):
                 "999" if method == "delete" else "1",
                 template.replace("{name}", "lab" if "clusters" in template else "h200").replace("{path}", "job.log"),
             )
+            if template == "/v1/history":
+                path += "?key=a"
             for role in ROLES:
                 if template == "/v1/events" and role != "anyone":
                     continue
