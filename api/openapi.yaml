@@ -4,6 +4,7 @@ info:
   version: set by the daemon
   description: >-
     Runs LLM-inference benchmark sweeps on Slurm. `x-role` is the least role that an operation takes.
+    Where teams are configured, only a sweep's own team or an operator may cancel, retry, supersede or debug it.
     Every POST with a token honours `Idempotency-Key`. Clients must tolerate new fields and new causes.
 security: [{token: []}]
 components:
@@ -85,6 +86,10 @@ components:
         priority: {type: number, description: "Replaces each point's score; higher runs first."}
         dry_run: *flag
         repeats: {type: integer, minimum: 1, maximum: 100, description: Measures each point this many times.}
+        max_gpu_hours: {type: number, exclusiveMinimum: 0, description: Cancels the sweep once it has spent this.}
+        hold: {type: string, description: "Such as `30m`, up to `4h`. The first job that fails keeps its allocation for this long."}
+        if_changed: {type: boolean, description: Runs only the points whose identity has no recent result. The others are `reused`.}
+        max_age: {type: string, default: 7d, description: How old such a result may be.}
         override:
           type: object
           description: Changes every point. `args` are engine flags of an srt-recipe.
@@ -104,7 +109,7 @@ components:
             range: {oneOf: [{type: array, items: *integer, minItems: 2, maxItems: 2}, {type: object, properties: {min: *integer, max: *integer}}]}
     Sweep:
       type: object
-      required: [id, state, reason, pr, commit, base_commit, actor, request, scope, experiment, canary, fail_fast, superseded_by, reused_run_id, left_out,
+      required: [id, state, reason, pr, commit, base_commit, actor, team, max_gpu_hours, request, scope, experiment, canary, fail_fast, superseded_by, reused_run_id, left_out,
         simulated, total, counts, gpu_seconds, gpu_seconds_wasted, gpu_seconds_saved, created_at, started_at, ended_at, published_at]
       properties: &sweep-properties
         id: *integer
@@ -114,6 +119,8 @@ components:
         commit: {<<: *maybe-text, description: Null for a plain folder.}
         base_commit: *maybe-text
         actor: *text
+        team: *maybe-text
+        max_gpu_hours: *maybe-number
         request:
           type: object
           description: The `SweepRequest` that planned it. A null member counts as absent, and `row_count` stands for `rows`.
@@ -141,18 +148,25 @@ components:
     Plan:
       type: object
       description: The reply to a dry run, a sweep that is not stored.
-      required: [id, state, pr, commit, total, counts, gpu_seconds, simulated, created_at, warnings, dry_run, gpus, points]
+      required: [id, state, pr, commit, total, counts, gpu_seconds, simulated, created_at, warnings, dry_run, gpus, points, estimate]
       properties:
         <<: *sweep-properties
         id: {type: "null"}
         created_at: *time
         dry_run: *flag
         gpus: {type: integer, description: The sum over its points.}
-        points: {type: array, items: {$ref: "#/components/schemas/PlannedPoint"}}
+        points: {type: array, items: {$ref: "#/components/schemas/PlannedPoint"}, description: Those that would run.}
+        estimate: {$ref: "#/components/schemas/Estimate"}
     Estimate:
       type: object
-      required: [sweep_id, finish_at, points_without_history]
-      properties: {sweep_id: *integer, finish_at: *time, points_without_history: *integer}
+      description: Of the points that have not ended, from earlier runs of like points and the order of dispatch.
+      required: [gpu_hours, start_at, finish_at, points_without_history]
+      properties:
+        sweep_id: {type: integer, description: Not in a dry run.}
+        gpu_hours: {<<: *maybe-number, description: "As they will be held, for the points that have a history. Null when none has."}
+        start_at: *time
+        finish_at: {<<: *time, description: "Null while a point has no history, or no pool that takes it."}
+        points_without_history: *integer
     PlannedPoint:
       type: object
       required: [key, kind, arm, topology, conc, sku, pools, gpus, nodes, priority, repeats, settings, variant, row]
@@ -198,12 +212,13 @@ components:
         attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
     Why:
       type: object
-      required: [point_id, state, code, reason, position, queue_length]
-      properties: {point_id: *integer, state: *text, code: *maybe-text, reason: *maybe-text, position: *maybe-integer, queue_length: *maybe-integer}
+      required: [point_id, state, code, reason, position, queue_length, start_at]
+      properties: {point_id: *integer, state: *text, code: *maybe-text, reason: *maybe-text, position: *maybe-integer, queue_length: *maybe-integer,
+        start_at: {<<: *time, description: When it should start.}}
     Attempt:
       type: object
       required: [id, sweep_id, purpose, state, cluster, pool, sku, job_name, slurm_job_id, launched_jobs, runner_name, waiting, nodes, port,
-        phase, phases, cause, blame, message, node, line, lines, scores, advice, check, gpus, gpu_seconds, created_at, started_at, ended_at]
+        phase, phases, cause, blame, message, node, line, lines, scores, advice, check, gpus, gpu_seconds, created_at, started_at, held, held_until, ended_at]
       properties:
         id: *integer
         sweep_id: *integer
@@ -235,6 +250,8 @@ components:
         created_at: *known-time
         started_at: *time
         ended_at: *time
+        held: {type: boolean, description: "It has failed, and its job keeps the allocation for `sweepd shell`."}
+        held_until: {<<: *time, description: "When that hold ends, or ended."}
         point_ids: {type: array, items: *integer, description: Only on the attempt's own route.}
         command: {$ref: "#/components/schemas/Command"}
     Command:
@@ -478,7 +495,7 @@ components:
     Pool:
       type: object
       required: [name, cluster, sku, backend, runners, state, paused, reason, nodes, gpus, gpus_used, gpus_pending, queued, oldest_queued_at,
-        quarantined, error, cluster_error, last_good_poll_at, gpu_seconds]
+        quarantined, error, cluster_error, last_good_poll_at, gpu_seconds, gpus_on_hold, max_gpus, slurm_nodes, maintenance, expected_start_at]
       properties:
         name: *text
         cluster: *text
@@ -492,6 +509,22 @@ components:
         gpus: *integer
         gpus_used: *integer
         gpus_pending: *integer
+        gpus_on_hold: {type: integer, description: "Of `gpus_used`, those that failed jobs keep for debugging."}
+        max_gpus: {<<: *maybe-integer, description: The limit on `gpus_used` and `gpus_pending` together.}
+        slurm_nodes:
+          type: [object, "null"]
+          description: The partition's nodes that the pool may use. Null where Slurm does not tell.
+          required: [usable, drained, down, unusable]
+          properties:
+            usable: *integer
+            drained: *integer
+            down: *integer
+            unusable: {type: array, items: {type: object, required: [node, state, reason], properties: {node: *text, state: {enum: [drained, down]}, reason: *text}}}
+        maintenance:
+          type: array
+          description: Reservations with the flag MAINT that have not ended, the earliest first.
+          items: {type: object, required: [name, starts_at, ends_at, nodes], properties: {name: *text, starts_at: *known-time, ends_at: *known-time, nodes: *texts}}
+        expected_start_at: {<<: *time, description: When Slurm expects to start the first of the pool's pending jobs.}
         queued: *integer
         oldest_queued_at: *time
         quarantined: {type: array, items: {$ref: "#/components/schemas/Quarantine"}}
@@ -499,27 +532,61 @@ components:
         cluster_error: *maybe-text
         last_good_poll_at: *time
         gpu_seconds: {type: object, required: [useful, wasted, saved], properties: {useful: *number, wasted: *number, saved: *number}}
+    Team:
+      type: object
+      required: [name, weight, gpus_held, max_gpus, max_gpus_by_pool, max_priority]
+      properties:
+        name: *text
+        weight: *number
+        gpus_held: {type: integer, description: By its running and pending jobs.}
+        max_gpus: *maybe-integer
+        max_gpus_by_pool: {type: object, additionalProperties: *integer}
+        max_priority: *maybe-number
+    Usage:
+      type: object
+      description: It has the names that `by` asked for. `gpu_hours` is the useful and the wasted time together.
+      required: [gpu_hours, gpu_hours_useful, gpu_hours_wasted, gpu_hours_saved]
+      properties: {team: *maybe-text, person: *maybe-text, sku: *maybe-text, recipe: *maybe-text,
+        gpu_hours: *number, gpu_hours_useful: *number, gpu_hours_wasted: *number, gpu_hours_saved: *number}
+    HeldAllocation:
+      type: object
+      required: [attempt_id, held_until, ssh, ssh_options, script]
+      properties:
+        attempt_id: *integer
+        held_until: *time
+        ssh: {<<: *maybe-text, description: The login node; null for the daemon's own host.}
+        ssh_options: *texts
+        script: {type: string, description: "Run it there with `sh`, as the cluster's user. Its arguments replace the interactive shell."}
     Recipe:
       type: object
       required: [key, model, framework, precision, runner, multinode, served]
       properties: {key: *text, model: *text, framework: *text, precision: *text, runner: *text, multinode: *flag, served: *flag}
     Event:
       type: object
-      description: The data of a server-sent event. `id` is that of the sweep, point or attempt.
+      description: The data of a server-sent event. `id` is that of the sweep, point or attempt. It and `sweep_id` are 0 for a pool, cluster or node.
       required: [type, id, sweep_id, state, at]
-      properties: {type: {enum: [sweep, point, attempt, published]}, id: *integer, sweep_id: *integer, state: *text, at: *time}
+      properties:
+        type: {enum: [sweep, point, attempt, published, priority, pool, cluster, node]}
+        id: *integer
+        sweep_id: *integer
+        state: {type: string, description: "A pool or cluster is `paused`, `draining` or `active`; a node is `quarantined` or `released`."}
+        at: *time
+        name: {type: string, description: "Of the pool, cluster or node."}
+        pool: {type: string, description: The node's.}
+        reason: *maybe-text
+        priority: *number
     DroppedMessage:
       type: object
       required: [id, target, about, error, queued_at, dropped_at]
       properties: {id: *integer, target: *text, about: *text, error: *text, queued_at: *known-time, dropped_at: *time}
     Caller:
       type: object
-      required: [name, role, version]
-      properties: {name: *text, role: *role, version: *text}
+      required: [name, role, team, version]
+      properties: {name: *text, role: *role, team: *maybe-text, version: *text}
     Token:
       type: object
       required: [id, name, role]
-      properties: {id: *integer, name: *text, role: *role, created_at: *time, revoked_at: *time, token: {type: string, description: Shown once.}}
+      properties: {id: *integer, name: *text, role: *role, team: *maybe-text, created_at: *time, revoked_at: *time, token: {type: string, description: Shown once.}}
     List: &list {type: object, required: [items, next]}
 x-replies:
   sweep: &sweep {"200": &one-sweep {description: The sweep., content: {application/json: {schema: {$ref: "#/components/schemas/Sweep"}}}}, default: *problem}
@@ -639,7 +706,7 @@ paths:
         default: *problem
   /v1/sweeps/{id}/estimate:
     get:
-      summary: When the sweep should finish, from earlier durations of the same recipes.
+      summary: What is left of the sweep, and when it should finish.
       x-role: viewer
       parameters: [*id]
       responses:
@@ -659,7 +726,7 @@ paths:
     get: {summary: One point., x-role: viewer, parameters: [*id], responses: *point}
   /v1/points/{id}/why:
     get:
-      summary: Why the point waits, and its place in the queue by priority and age.
+      summary: Why the point waits, and its place in the order of dispatch.
       x-role: viewer
       parameters: [*id]
       responses:
@@ -671,6 +738,14 @@ paths:
     post: {summary: Cancels one point., x-role: bot, parameters: [*id, *once], responses: *point}
   /v1/points/{id}/retry:
     post: {summary: "Runs one point again, whatever its siblings did.", x-role: bot, parameters: [*id, *once], responses: *point}
+  /v1/points/{id}/shell:
+    post:
+      summary: Says how to enter the allocation that the point's failed job keeps. Without one, it gives 409.
+      x-role: bot
+      parameters: [*id, *once]
+      responses: {"200": {description: The way in., content: {application/json: {schema: {$ref: "#/components/schemas/HeldAllocation"}}}}, default: *problem}
+  /v1/points/{id}/end-hold:
+    post: {summary: Gives that allocation back., x-role: bot, parameters: [*id, *once], responses: *point}
   /v1/attempts/{id}:
     get:
       summary: One attempt, with its command and environment.
@@ -765,17 +840,41 @@ paths:
       responses: {"200": {description: A Slack message., content: {application/json: {schema: {type: object, required: [text]}}}}, default: *problem}
   /v1/events:
     get:
-      summary: Server-sent events for each change of a sweep, point or attempt, kept for seven days.
+      summary: Server-sent events for each change of a sweep, point, attempt, pause or quarantine, kept for seven days.
       x-role: viewer
       parameters:
         - {name: Last-Event-ID, in: header, schema: *integer}
         - {name: after, in: query, description: "As the header. Without either, only new events come.", schema: *integer}
         - {name: sweep, in: query, schema: *integer}
       responses:
-        "200": {description: "Events `sweep`, `point`, `attempt` and `published`, whose data is an `Event`.", content: {text/event-stream: {}}}
+        "200": {description: "Events whose data is an `Event`, named by its `type`.", content: {text/event-stream: {}}}
         default: *problem
   /v1/pools:
     get: {summary: "Capacity, queue and quarantine.", x-role: viewer, responses: *pools}
+  /v1/teams:
+    get:
+      summary: The configured teams, and what each holds.
+      x-role: viewer
+      responses:
+        "200": {description: As configured., content: {application/json: {schema: {<<: *list, properties: {items: {type: array, items: {$ref: "#/components/schemas/Team"}}}}}}}
+        default: *problem
+  /v1/usage:
+    get:
+      summary: The GPU-hours of the jobs that ended in a period, and those that reuse saved in it.
+      x-role: viewer
+      parameters:
+        - {name: by, in: query, description: "Any of `team`, `person`, `sku` and `recipe`, with commas between.", schema: {type: string, default: team}}
+        - {name: from, in: query, description: "A date, an RFC 3339 time, or a time ago such as `7d`. By default 30 days before `to`.", schema: *text}
+        - {name: to, in: query, description: "As `from`, and not included. By default now.", schema: *text}
+        - {name: team, in: query, schema: *text}
+        - *format
+      responses:
+        "200":
+          description: The largest first.
+          content:
+            application/json: {schema: {<<: *list, properties: {from: *known-time, to: *known-time, items: {type: array, items: {$ref: "#/components/schemas/Usage"}}}}}
+            text/csv: {}
+        default: *problem
   /v1/whoami:
     get:
       summary: The token's name and role.
@@ -820,7 +919,7 @@ paths:
       summary: Creates a token. Only its hash is stored.
       x-role: operator
       parameters: [*once]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [name, role], properties: {name: *text, role: *role}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [name, role], properties: {name: *text, role: *role, team: *text}}}}}
       responses: {"201": *token, default: *problem}
   /v1/admin/tokens/{id}:
     delete: {summary: Revokes a token., x-role: operator, parameters: [*id], responses: {"200": *token, default: *problem}}

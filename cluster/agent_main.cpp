@@ -33,6 +33,8 @@ int runAgent(const Strings& arguments) {
   }
   if (verb == "detach" && hasFolder) return detachAttempt(AttemptFolder(arguments[1]));
   if (verb == "worker") return agent::runWorker();
+  if (verb == "shell" && arguments.size() >= 2)
+    agent::becomeShell(arguments[1], {arguments.begin() + 2, arguments.end()});
   if (verb == "site") return answerSiteRequest();
   if (verb == "--version") {
     std::cout << "sweepd-agent " SWEEPD_VERSION "\n";

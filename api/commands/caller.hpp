@@ -21,6 +21,10 @@ struct Caller {
   std::optional<std::string> mergedHead;
   /// The token of a bot that speaks for `name`.
   std::optional<std::string> via;
+  /// Its token's. Without one, the name of a GitHub or Slack user may tell the team.
+  TeamName team;
+  /// An operator, or what happened to a pull request.
+  bool actsForAllTeams = false;
 
   void speakFor(const std::string& actor) {
     if (!via && actor != name) via = name;

@@ -7,7 +7,10 @@
 #include "api/commands/caller.hpp"
 #include "api/commands/interface.hpp"
 #include "api/commands/settings.hpp"
+#include "recipes/base/node_condition.hpp"
+#include "store/model/attempt.hpp"
 #include "store/model/fleet.hpp"
+#include "store/model/forecast.hpp"
 #include "store/model/point.hpp"
 #include "store/model/wait.hpp"
 #include "store/sqlite/database.hpp"
@@ -40,6 +43,19 @@ struct PoolStatus {
   std::optional<std::string> clusterError;
   std::optional<Time> lastGoodPollAt;
   std::vector<Quarantine> quarantines;
+  std::optional<int64_t> maxGpus;
+  int64_t gpusOnHold = 0;  ///< of `gpusUsed`, kept for debugging
+  std::optional<PoolCondition> condition;
+  std::optional<Time> expectedStartAt;  ///< the scheduler's, of the first of its pending jobs
+};
+
+struct TeamStatus {
+  std::string name;
+  double weight = 1;
+  std::optional<int64_t> maxGpus;
+  std::map<std::string, int64_t> maxGpusByPool;
+  std::optional<double> maxPriority;
+  int64_t gpusHeld = 0;  ///< by its running and pending jobs
 };
 
 struct QuarantineOrder {
@@ -49,8 +65,12 @@ struct QuarantineOrder {
   std::optional<Duration> length;
 };
 
-/// Gives the dispatcher's own reason for which a queued point does not start.
-using WaitExplainer = std::function<WaitReason(const Point&)>;
+struct WaitExplainer {
+  /// The dispatcher's own reason for which a queued point does not start.
+  std::function<WaitReason(const Point&)> ofQueued;
+  /// What the scheduler knows of a job's wait, beside the job's own reason.
+  std::function<Strings(const Attempt&)> ofPending;
+};
 
 class FleetCommands : public CommandInterface {
  public:
@@ -67,6 +87,11 @@ class FleetCommands : public CommandInterface {
 
   virtual std::shared_ptr<const ApiSettings> settings() = 0;
   virtual std::vector<PoolStatus> pools(Database& db) = 0;
+  virtual std::vector<TeamStatus> teams(Database& db) = 0;
+  virtual PointForecast forecast(Database& db, PointId point) = 0;
+  virtual Estimate estimate(Database& db, const Sweep& sweep) = 0;
+  /// For a sweep that is not stored.
+  virtual Estimate estimate(Database& db, const Sweep& sweep, const std::vector<Point>& points) = 0;
   /// It reads `db`, and so must not outlive that snapshot.
   virtual WaitExplainer explainWaits(Database& db) = 0;
   /// Why the daemon cannot take work now, if it cannot.

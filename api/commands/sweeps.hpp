@@ -26,6 +26,15 @@ struct RecipeSummary {
   bool isServed = false;  ///< by some pool
 };
 
+/// How to open a shell in a held allocation.
+struct HeldAllocation {
+  AttemptId attempt;
+  std::optional<Time> heldUntil;
+  std::optional<std::string> ssh;  ///< absent for the daemon's own host
+  Strings sshOptions;
+  std::string script;  ///< its path on the login node
+};
+
 /// How many more runs each point is to get.
 using ExtraRuns = std::map<PointId, int64_t>;
 
@@ -46,6 +55,8 @@ class SweepCommands : public CommandInterface {
   virtual void retry(PointId point, const Caller& caller) = 0;
   virtual void publish(SweepId sweep, const Caller& caller) = 0;
   virtual void setPriority(SweepId sweep, double priority, const Caller& caller) = 0;
+  virtual HeldAllocation heldAllocationOf(PointId point, const Caller& caller) = 0;
+  virtual void endHold(PointId point, const Caller& caller) = 0;
 
   /// InferenceX's `changelog_metadata` of the sweep.
   virtual Json changelogOf(const Sweep& sweep) = 0;

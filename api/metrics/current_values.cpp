@@ -12,6 +12,7 @@
 #include "store/queries/fleet.hpp"
 #include "store/queries/queue.hpp"
 #include "store/queries/sweeps.hpp"
+#include "store/queries/usage.hpp"
 
 namespace sweepd {
 namespace {
@@ -89,6 +90,8 @@ void addPoolGauges(Series& series, const PoolStatus& pool, Time now, Time starte
   series.gauge("sweepd_gpus_used", "GPUs held by running jobs.", labels, pool.gpusUsed);
   series.gauge("sweepd_gpus_pending", "GPUs asked for by jobs that wait in Slurm.", labels,
                pool.gpusPending);
+  series.gauge("sweepd_gpus_on_hold", "GPUs that failed jobs keep for debugging.", labels,
+               pool.gpusOnHold);
   series.gauge("sweepd_quarantined_nodes", "Nodes in quarantine or on probation.", labels,
                pool.quarantines.size());
   series.gauge("sweepd_pool_paused", "1 while the pool is paused or draining.", labels,
@@ -96,6 +99,36 @@ void addPoolGauges(Series& series, const PoolStatus& pool, Time now, Time starte
   series.gauge("sweepd_last_good_poll_age_seconds",
                "Time since the cluster's jobs were last listed.", {{"cluster", pool.cluster}},
                ageOf(pool.lastGoodPollAt.value_or(startedAt), now));
+}
+
+void addSchedulersView(Series& series, const PoolStatus& pool) {
+  if (pool.expectedStartAt) {
+    series.gauge("sweepd_pool_expected_start_time_seconds",
+                 "When Slurm expects to start the pool's next pending job.", labelsOfPool(pool),
+                 pool.expectedStartAt->time_since_epoch() / 1s);
+  }
+  if (!pool.condition) return;
+  for (const NodeState state : allValues<NodeState>()) {
+    series.gauge("sweepd_pool_nodes", "The pool's nodes by their state in Slurm.",
+                 labelsOfPool(pool, {{"state", nameOf(state)}}), pool.condition->count(state));
+  }
+  if (pool.condition->maintenance.empty()) return;
+  series.gauge("sweepd_pool_maintenance_start_time_seconds",
+               "When the next maintenance of the pool's nodes begins.", labelsOfPool(pool),
+               pool.condition->maintenance.front().startsAt.time_since_epoch() / 1s);
+}
+
+void addTeam(Series& series, Database& db, const TeamStatus& team) {
+  const Labels labels{{"team", team.name}};
+  series.gauge("sweepd_team_gpus", "GPUs of the team's running and pending jobs.", labels,
+               team.gpusHeld);
+  if (team.maxGpus)
+    series.gauge("sweepd_team_max_gpus", "The team's `max-gpus`.", labels, *team.maxGpus);
+  for (const GpuUse use : allValues<GpuUse>()) {
+    series.counter(
+        "sweepd_team_gpu_seconds_total", "The team's GPU time, split as that of pools is.",
+        {{"team", team.name}, {"use", nameOf(use)}}, store::gpuSecondsOfTeam(db, team.name, use));
+  }
 }
 
 void addPoolTotals(Series& series, Database& db, const PoolStatus& pool) {
@@ -185,8 +218,10 @@ std::vector<prometheus::MetricFamily> readCurrentValues(Database& db, const Scra
   Series series;
   for (const auto& pool : inputs.pools) {
     addPoolGauges(series, pool, inputs.now, startedAt);
+    addSchedulersView(series, pool);
     addPoolTotals(series, db, pool);
   }
+  for (const auto& team : inputs.teams) addTeam(series, db, team);
   for (const auto& [name, pool] : removedPools(db, inputs.pools)) {
     addQueueGauges(series, pool, inputs.now);
   }

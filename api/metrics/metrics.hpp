@@ -15,6 +15,7 @@ struct ScrapeInputs {
   std::vector<PoolStatus> pools;
   bool storeIsWritable = true;
   Time now;
+  std::vector<TeamStatus> teams;
 };
 
 /// Histograms live in memory. Gauges and totals are read from the store at each scrape, so they are

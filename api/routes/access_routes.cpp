@@ -13,6 +13,7 @@ Json tokenView(const Token& token) {
   return {{"id", token.id},
           {"name", token.name},
           {"role", token.role},
+          {"team", orNull(token.team)},
           {"created_at", views::timestamp(token.createdAt)},
           {"revoked_at", views::timestamp(token.revokedAt)}};
 }
@@ -23,8 +24,10 @@ Json auditView(const AuditEntry& entry) {
 }
 
 http::Response showCaller(const Exchange& exchange) {
-  return http::json(
-      {{"name", exchange.token.name}, {"role", exchange.token.role}, {"version", SWEEPD_VERSION}});
+  return http::json({{"name", exchange.token.name},
+                     {"role", exchange.token.role},
+                     {"team", orNull(exchange.token.team)},
+                     {"version", SWEEPD_VERSION}});
 }
 
 http::Response listTokens(const Exchange& exchange) {
@@ -33,13 +36,28 @@ http::Response listTokens(const Exchange& exchange) {
   });
 }
 
+TeamName readTeam(Fields& fields, Context& context) {
+  TeamName team = unlessEmpty(fields.text("team"));
+  Strings names;
+  for (const auto& each :
+       context.readers.read([&](Database& db) { return context.fleet.teams(db); }))
+    names.push_back(each.name);
+  if (team && !contains(names, *team)) {
+    fields.error("team",
+                 "the configuration's `teams` has no `" + *team + "`" + suggestion(*team, names));
+  }
+  return team;
+}
+
 http::Response issueToken(const Exchange& exchange) {
   std::string name;
   Role role = Role::Viewer;
+  TeamName team;
   readBody(exchange.body(), [&](Fields& fields) {
     fields.require({"name", "role"});
     name = fields.text("name");
     role = fields.choice<Role>("role").value_or(role);
+    team = readTeam(fields, exchange.context);
     const bool isUsable = !trim(name).empty() && name.size() <= kMaxTokenNameBytes;
     if (fields.has("name") && !isUsable) {
       fields.error("name", fmt::format("takes 1 to {} characters", kMaxTokenNameBytes));
@@ -49,8 +67,9 @@ http::Response issueToken(const Exchange& exchange) {
   const std::string secret = newTokenSecret();
   Token token;
   exchange.context.access.change([&](Database& /*db*/, AccessChanges& changes) {
-    token = changes.addToken(name, role, secret);
-    changes.audit(exchange.caller.name, "create-token", "token " + name, nameOf(role));
+    token = changes.addToken(name, role, secret, team);
+    changes.audit(exchange.caller.name, "create-token", "token " + name,
+                  team ? fmt::format("{} of {}", role, *team) : nameOf(role));
   });
   Json view = tokenView(token);
   view.emplace("token", secret);

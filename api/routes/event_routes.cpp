@@ -8,12 +8,16 @@ constexpr Duration kKeepAliveInterval = 15s;
 constexpr int64_t kEventsPerPiece = 2000;
 
 std::string eventMessage(const Event& event) {
+  std::string furtherMembers;
+  for (const auto& [name, value] : event.detail.items())
+    furtherMembers += fmt::format(",{}:{}", dump(name), dump(value));
   // Through Json it takes ten times as long, and a large cancel sends millions.
   return fmt::format(
       "id: {0}\nevent: {1}\n"
-      R"(data: {{"type":"{1}","id":{2},"sweep_id":{3},"state":{4},"at":"{5}"}})"
+      R"(data: {{"type":"{1}","id":{2},"sweep_id":{3},"state":{4},"at":"{5}"{6}}})"
       "\n\n",
-      event.id, event.type, event.subject, event.sweep, dump(event.state), describeTime(event.at));
+      event.id, event.type, event.subject, event.sweep, dump(event.state), describeTime(event.at),
+      furtherMembers);
 }
 
 /// Server-sent events for one client. They end when its token is revoked.

@@ -32,8 +32,7 @@ http::Response listPoints(const Exchange& exchange) {
 
 http::Response showWhy(const Exchange& exchange) {
   return exchange.view([&](Database& db) {
-    return views::why(db, findOrRefuse(db, exchange.id<PointId>()),
-                      exchange.context.fleet.explainWaits(db));
+    return views::why(db, findOrRefuse(db, exchange.id<PointId>()), exchange.context.fleet);
   });
 }
 
@@ -44,6 +43,21 @@ http::Response cancelPoint(const Exchange& exchange) {
 
 http::Response retryPoint(const Exchange& exchange) {
   exchange.context.sweeps.retry(exchange.id<PointId>(), exchange.caller);
+  return showPoint(exchange);
+}
+
+http::Response showHold(const Exchange& exchange) {
+  const HeldAllocation held =
+      exchange.context.sweeps.heldAllocationOf(exchange.id<PointId>(), exchange.caller);
+  return http::json({{"attempt_id", held.attempt},
+                     {"held_until", views::timestamp(held.heldUntil)},
+                     {"ssh", orNull(held.ssh)},
+                     {"ssh_options", held.sshOptions},
+                     {"script", held.script}});
+}
+
+http::Response endHold(const Exchange& exchange) {
+  exchange.context.sweeps.endHold(exchange.id<PointId>(), exchange.caller);
   return showPoint(exchange);
 }
 
@@ -61,9 +75,11 @@ Routes pointRoutes() {
       {"GET", "/v1/sweeps/{id}/points", Role::Viewer, listPoints},
       {"GET", "/v1/points", Role::Viewer, listPoints},
       {"GET", "/v1/points/{id}", Role::Viewer, showPoint},
-      {"GET", "/v1/points/{id}/why", Role::Viewer, showWhy},
+      {"GET", "/v1/points/{id}/why", Role::Viewer, showWhy, http::Workload::Slow},
       {"POST", "/v1/points/{id}/cancel", Role::Bot, cancelPoint},
       {"POST", "/v1/points/{id}/retry", Role::Bot, retryPoint},
+      {"POST", "/v1/points/{id}/shell", Role::Bot, showHold},
+      {"POST", "/v1/points/{id}/end-hold", Role::Bot, endHold},
   };
 }
 

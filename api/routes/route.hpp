@@ -27,6 +27,7 @@ Routes pointRoutes();
 Routes resultRoutes();
 Routes attemptRoutes();
 Routes fleetRoutes();
+Routes teamRoutes();
 Routes accessRoutes();
 Routes chatRoutes();
 Routes eventRoutes();

@@ -52,7 +52,7 @@ const Routes& allRoutes() {
   static const Routes routes = [] {
     Routes all;
     for (const auto group : {sweepRoutes, pointRoutes, resultRoutes, serviceRoutes, eventRoutes,
-                             attemptRoutes, fleetRoutes, accessRoutes, chatRoutes}) {
+                             attemptRoutes, fleetRoutes, teamRoutes, accessRoutes, chatRoutes}) {
       append(all, group());
     }
     return all;
@@ -149,6 +149,8 @@ http::Response Router::handle(const http::Request& request, Lookup lookup) {
                     .arguments = std::move(lookup.arguments),
                     .token = admit(request, route.role).value_or(Token())};
   exchange.caller.name = exchange.token.name;
+  exchange.caller.team = exchange.token.team;
+  exchange.caller.actsForAllTeams = exchange.token.role == Role::Operator;
 
   const std::string key = request.header("idempotency-key");
   if (key.empty() || !route.role || route.method != "POST") return route.handle(exchange);

@@ -29,7 +29,8 @@ http::Response showMetrics(const Exchange& exchange) {
   Context& context = exchange.context;
   const bool storeIsWritable = !context.fleet.storeError();
   std::string text = context.readers.read([&](Database& db) {
-    return exchange.metrics.scrape(db, {context.fleet.pools(db), storeIsWritable, context.now()});
+    return exchange.metrics.scrape(
+        db, {context.fleet.pools(db), storeIsWritable, context.now(), context.fleet.teams(db)});
   });
   return {.type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text)};
 }

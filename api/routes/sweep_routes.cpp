@@ -26,7 +26,11 @@ http::Response listSweeps(const Exchange& exchange) {
 http::Response submitSweep(const Exchange& exchange) {
   const Submitted submitted = exchange.context.sweeps.submit(exchange.body(), exchange.caller);
   if (submitted.plannedPoints) {
-    Json view = views::dryRun(submitted.sweep, *submitted.plannedPoints);
+    const auto& points = *submitted.plannedPoints;
+    Context& context = exchange.context;
+    const Estimate estimate = context.readers.read(
+        [&](Database& db) { return context.fleet.estimate(db, submitted.sweep, points); });
+    Json view = views::dryRun(submitted.sweep, points, estimate);
     view.emplace("warnings", submitted.warnings);
     return http::json(view);
   }
@@ -69,8 +73,9 @@ http::Response showEstimate(const Exchange& exchange) {
   Context& context = exchange.context;
   return exchange.view([&](Database& db) {
     const Sweep sweep = findOrRefuse(db, exchange.id<SweepId>());
-    return views::estimate(sweep,
-                           views::estimateEnd(db, sweep, context.fleet.pools(db), context.now()));
+    Json view{{"sweep_id", sweep.id}};
+    view.update(views::estimate(context.fleet.estimate(db, sweep)));
+    return view;
   });
 }
 
@@ -94,7 +99,7 @@ Routes sweepRoutes() {
       {"GET", "/v1/sweeps/{id}", Role::Viewer, showSweep},
       {"GET", "/v1/sweeps", Role::Viewer, listSweeps},
       {"POST", "/v1/sweeps", Role::Bot, submitSweep},
-      {"GET", "/v1/sweeps/{id}/estimate", Role::Viewer, showEstimate},
+      {"GET", "/v1/sweeps/{id}/estimate", Role::Viewer, showEstimate, http::Workload::Slow},
       {"POST", "/v1/sweeps/{id}/cancel", Role::Bot, cancelSweep},
       {"POST", "/v1/sweeps/{id}/retry", Role::Bot, retrySweep},
       {"POST", "/v1/sweeps/{id}/publish", Role::Bot, publishSweep},

@@ -125,6 +125,8 @@ Json attempt(const Attempt& attempt, Time now) {
                {"gpu_seconds", inSeconds(status.gpuTime)},
                {"created_at", timestamp(spec.createdAt)},
                {"started_at", timestamp(status.startedAt)},
+               {"held", attempt.isHeld()},
+               {"held_until", timestamp(status.heldUntil)},
                {"ended_at", timestamp(status.endedAt)}});
   return view;
 }

@@ -4,6 +4,32 @@
 
 namespace sweepd::views {
 
+namespace {
+
+Json nodesOf(const PoolCondition& condition) {
+  Json view = Json::object();
+  for (const NodeState state : allValues<NodeState>()) view[nameOf(state)] = condition.count(state);
+  Json& unusable = view["unusable"] = Json::array();
+  for (const auto& node : condition.nodes) {
+    if (node.state != NodeState::Usable)
+      unusable.push_back({{"node", node.node}, {"state", node.state}, {"reason", node.reason}});
+  }
+  return view;
+}
+
+Json maintenanceOf(const PoolCondition& condition) {
+  Json view = Json::array();
+  for (const auto& each : condition.maintenance) {
+    view.push_back({{"name", each.name},
+                    {"starts_at", timestamp(each.startsAt)},
+                    {"ends_at", timestamp(each.endsAt)},
+                    {"nodes", each.nodes}});
+  }
+  return view;
+}
+
+}  // namespace
+
 Json quarantine(Database& db, const Quarantine& quarantine, Time now) {
   Json evidence = Json::array();
   for (const auto& strike : store::strikesOn(db, quarantine.pool, quarantine.node)) {
@@ -44,6 +70,11 @@ Json pool(Database& db, const PoolStatus& pool, Time now) {
           {"gpus", pool.gpus},
           {"gpus_used", pool.gpusUsed},
           {"gpus_pending", pool.gpusPending},
+          {"gpus_on_hold", pool.gpusOnHold},
+          {"max_gpus", orNull(pool.maxGpus)},
+          {"slurm_nodes", pool.condition ? nodesOf(*pool.condition) : Json()},
+          {"maintenance", maintenanceOf(pool.condition.value_or(PoolCondition()))},
+          {"expected_start_at", timestamp(pool.expectedStartAt)},
           {"queued", pool.queued},
           {"oldest_queued_at", timestamp(pool.oldestQueuedAt)},
           {"quarantined", std::move(quarantined)},

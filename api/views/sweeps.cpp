@@ -1,6 +1,7 @@
 #include "api/views/sweeps.hpp"
 
 #include "api/views/points.hpp"
+#include "api/views/waiting.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd::views {
@@ -31,11 +32,13 @@ Json sweepWith(const Sweep& sweep, const PointCounts& counts) {
   view["commit"] = orNull(spec.commit);
   view["base_commit"] = orNull(spec.baseCommit);
   view["actor"] = spec.actor;
+  view["team"] = orNull(spec.team);
   view["request"] = spec.request.json();
   view["scope"] = spec.scope;
   view["experiment"] = spec.request.isExperiment();
   view["canary"] = spec.canary;
   view["fail_fast"] = spec.failFast;
+  view["max_gpu_hours"] = spec.budget ? Json(inHours(*spec.budget)) : Json();
   view["superseded_by"] = orNull(status.supersededBy);
   view["reused_run_id"] = spec.reuse ? Json(spec.reuse->source) : Json();
   view["left_out"] = leftSomeOut ? Json(spec.reuse->gaps) : Json::array();
@@ -58,12 +61,14 @@ Json sweep(Database& db, const Sweep& sweep) {
   return sweepWith(sweep, store::countPoints(db, sweep.id));
 }
 
-Json dryRun(const Sweep& sweep, const std::vector<Point>& points) {
+Json dryRun(const Sweep& sweep, const std::vector<Point>& points, const Estimate& estimate) {
   PointCounts counts;
-  counts.add(PointState::Queued, std::ssize(points));
   Json planned = Json::array();
   int64_t gpus = 0;
   for (const auto& point : points) {
+    const bool isReused = point.status.source.has_value();
+    counts.add(isReused ? PointState::Reused : PointState::Queued, 1);
+    if (isReused) continue;
     planned.push_back(plannedPoint(point));
     gpus += point.spec.gpus;
   }
@@ -71,6 +76,7 @@ Json dryRun(const Sweep& sweep, const std::vector<Point>& points) {
   view["points"] = std::move(planned);
   view["dry_run"] = true;
   view["gpus"] = gpus;
+  view["estimate"] = views::estimate(estimate);
   return view;
 }
 

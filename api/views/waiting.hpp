@@ -17,17 +17,8 @@ PointReason explainPoint(const Point& point, const std::vector<Attempt>& attempt
                          const WaitExplainer& explainWait);
 
 /// The reason with the point's place in its pools' queue.
-Json why(Database& db, const Point& point, const WaitExplainer& explainWait);
+Json why(Database& db, const Point& point, FleetCommands& fleet);
 
-struct Estimate {
-  /// Absent while a point has no history, or no pool that is active.
-  std::optional<Time> finishAt;
-  int64_t pointsWithoutHistory = 0;
-};
-
-/// From earlier durations of the same recipes.
-Estimate estimateEnd(Database& db, const Sweep& sweep, const std::vector<PoolStatus>& pools,
-                     Time now);
-Json estimate(const Sweep& sweep, const Estimate& estimate);
+Json estimate(const Estimate& estimate);
 
 }  // namespace sweepd::views

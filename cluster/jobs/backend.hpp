@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "cluster/jobs/cluster_report.hpp"
 #include "cluster/jobs/job.hpp"
 #include "cluster/process/child.hpp"
 #include "cluster/protocol/folder.hpp"
@@ -39,6 +40,8 @@ class JobSystem {
   /// left.
   virtual void cancel(const std::vector<Job>& jobs) = 0;
   virtual Strings listNodes() = 0;
+  /// It takes the same number of requests for any number of nodes.
+  virtual ClusterReport report() = 0;
 };
 
 /// What a job asks of a scheduler.
@@ -103,6 +106,8 @@ class Backend {
   [[nodiscard]] virtual std::vector<NodeAddress> allocatedNodes(int64_t count) const = 0;
   /// What goes before a command to run it on one of those nodes.
   [[nodiscard]] virtual Strings commandPrefixFor(const std::string& node) const = 0;
+  /// What that prefix needs as well, for a command that is typed on the login node.
+  [[nodiscard]] virtual Strings argumentsToJoinOwnJob(bool hasTerminal) const = 0;
   /// The same for the tasks of one MPI program. Only a back end that `schedules` has them.
   [[nodiscard]] virtual Strings mpiPrefixFor(const Strings& nodes, int64_t tasks) const = 0;
 };

@@ -56,6 +56,7 @@ class DetachedProcesses final : public JobSystem {
   }
 
   Strings listNodes() override { return {hostName()}; }
+  ClusterReport report() override { return {}; }
 };
 
 class LocalBackend final : public Backend {
@@ -81,6 +82,7 @@ class LocalBackend final : public Backend {
     return std::vector<NodeAddress>(count, {hostName(), "127.0.0.1"});
   }
   Strings commandPrefixFor(const std::string& /*node*/) const override { return {}; }
+  Strings argumentsToJoinOwnJob(bool /*hasTerminal*/) const override { return {}; }
   Strings mpiPrefixFor(const Strings& /*nodes*/, int64_t /*tasks*/) const override {
     throw std::runtime_error("the local back end cannot start MPI tasks");
   }

@@ -1,6 +1,7 @@
 // The back end whose jobs are Slurm's.
 
 #include "cluster/jobs/backend.hpp"
+#include "cluster/jobs/slurm_nodes.hpp"
 #include "cluster/jobs/slurm_options.hpp"
 #include "cluster/jobs/slurm_output.hpp"
 #include "cluster/jobs/slurm_partitions.hpp"
@@ -17,6 +18,12 @@ std::string outputOf(const Strings& command, const Environment& environment = cl
   Finished finished = runCommand({command, environment}, kQueryDeadline);
   if (!finished.ok()) throw std::runtime_error(command.front() + ": " + finished.complaint());
   return std::move(finished.output);
+}
+
+Environment withEpochTimes() {
+  Environment environment = cleanEnvironment();
+  environment["SLURM_TIME_FORMAT"] = "%s";
+  return environment;
 }
 
 void addOption(Strings& arguments, const std::string& name, const std::string& value) {
@@ -64,11 +71,9 @@ Strings trialCommand(const JobRequest& request) {
 class SlurmJobs final : public JobSystem {
  public:
   std::vector<Job> list(const std::vector<KnownJob>& /*known*/) override {
-    Environment environment = cleanEnvironment();
-    environment["SLURM_TIME_FORMAT"] = "%s";
     const Strings squeue{"squeue", "--noheader",   "--all",
                          "--me",   "--states=all", "--Format=" + slurm::queueFormat()};
-    return slurm::parseQueue(outputOf(squeue, environment));
+    return slurm::parseQueue(outputOf(squeue, withEpochTimes()));
   }
 
   Receipt submit(const AgentJob& job) override {
@@ -96,6 +101,15 @@ class SlurmJobs final : public JobSystem {
 
   Strings listNodes() override {
     return words(outputOf({"sinfo", "--noheader", "--all", "--Node", "--format=%N"}));
+  }
+
+  ClusterReport report() override {
+    const std::string nodes = outputOf(
+        {"sinfo", "--noheader", "--all", "--Node", std::string("--format=") + slurm::kNodeFormat});
+    // A site may hide its reservations and still show its nodes.
+    const Finished reservations = runCommand(
+        {{"scontrol", "--oneliner", "show", "reservation"}, withEpochTimes()}, kQueryDeadline);
+    return {slurm::parseNodes(nodes), slurm::parseMaintenance(reservations.output)};
   }
 };
 
@@ -184,6 +198,12 @@ class SlurmBackend final : public Backend {
             "--cpu-bind=none",
             "--export=ALL",
             "--quiet"};
+  }
+
+  Strings argumentsToJoinOwnJob(bool hasTerminal) const override {
+    Strings arguments{"--jobid=" + ownJobId()};
+    if (hasTerminal) arguments.emplace_back("--pty");
+    return arguments;
   }
 
   Strings mpiPrefixFor(const Strings& nodes, int64_t tasks) const override {

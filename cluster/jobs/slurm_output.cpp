@@ -87,8 +87,6 @@ int64_t boundedNumber(const std::string& text) {
   return std::clamp<int64_t>(leadingInteger(trim(text)), 0, int64_t{1} << 40U);
 }
 
-Time timeIn(const std::string& text) { return Time(std::chrono::seconds(boundedNumber(text))); }
-
 JobState stateNamed(const std::string& name) {
   const auto* const known = std::ranges::find(kStates, name, &Named<JobState>::name);
   return known == kStates.end() ? JobState::Running : known->value;
@@ -179,6 +177,8 @@ SubmitResult meaningOfRefusal(const Finished& sbatch) {
 }
 
 }  // namespace
+
+Time timeIn(const std::string& text) { return Time(std::chrono::seconds(boundedNumber(text))); }
 
 std::string queueFormat() {
   Strings columns;

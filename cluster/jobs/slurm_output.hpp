@@ -6,6 +6,8 @@
 /// Readers of what Slurm's commands print.
 namespace sweepd::slurm {
 
+/// From seconds since the epoch. Slurm's words for no time give the epoch itself.
+Time timeIn(const std::string& text);
 /// The value of squeue's `--Format` that `parseQueue` reads.
 std::string queueFormat();
 std::vector<Job> parseQueue(const std::string& listing);

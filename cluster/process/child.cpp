@@ -209,6 +209,21 @@ std::string Finished::complaint() const {
   return text.empty() ? "exit code " + std::to_string(code) : text;
 }
 
+void become(const Command& command) {
+  if (!command.directory.empty()) fs::current_path(command.directory);
+  if (command.environment) {
+    clearenv();
+    for (const auto& [name, value] : *command.environment) setenv(name.c_str(), value.c_str(), 1);
+  }
+  Strings arguments = command.arguments;
+  std::vector<char*> pointers;
+  for (auto& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  std::signal(SIGPIPE, SIG_DFL);
+  execvp(pointers.front(), pointers.data());
+  throw std::system_error(errno, std::generic_category(), "cannot start " + arguments.front());
+}
+
 int exitCodeOf(int waitStatus) {
   if (WIFSIGNALED(waitStatus)) return kSignalExitBase + WTERMSIG(waitStatus);
   return WEXITSTATUS(waitStatus);

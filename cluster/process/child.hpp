@@ -33,6 +33,9 @@ struct StandardStreams {
 /// Starts a child in a session of its own, with no descriptor but these.
 pid_t spawn(const Command& command, const StandardStreams& streams);
 
+/// Replaces this process. Throws when it cannot.
+[[noreturn]] void become(const Command& command);
+
 inline constexpr int kCouldNotStart = 127;
 inline constexpr int kSignalExitBase = 128;
 

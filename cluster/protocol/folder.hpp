@@ -53,6 +53,8 @@ class AttemptFolder {
   [[nodiscard]] fs::path progress() const { return path_ / "progress.json"; }
   [[nodiscard]] fs::path outcome() const { return path_ / kOutcome; }
   [[nodiscard]] fs::path launcherJobs() const { return path_ / "jobs.json"; }
+  /// Opens a shell in the allocation, while that is held.
+  [[nodiscard]] fs::path shellScript() const { return path_ / "shell"; }
   [[nodiscard]] fs::path workspace() const { return path_ / kWorkspace; }
   [[nodiscard]] fs::path artifacts() const { return path_ / kArtifacts; }
   [[nodiscard]] fs::path results(int64_t slot) const { return path_ / resultsName(slot); }

@@ -8,6 +8,7 @@ void plainFields(auto& progress, auto&& field) {
   field("beat", progress.beat);
   field("startedAt", progress.startedAt);
   field("endedAt", progress.endedAt);
+  field("heldUntil", progress.heldUntil);
   field("nodes", progress.nodes);
   field("port", progress.port);
   field("phases", progress.phases);

@@ -23,6 +23,7 @@ struct Progress {
   int64_t slotsDone = 0;     ///< slots finish in order
   bool interrupted = false;  ///< by a signal, whose reason only the scheduler knows
   std::optional<Failure> failure;
+  std::optional<Time> heldUntil;  ///< the job keeps its allocation until then
 
   /// These two explain a result that proves invalid. The first is a fatal line of a server that
   /// lives on.

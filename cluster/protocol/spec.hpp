@@ -261,6 +261,10 @@ struct Spec {
   Strings stepArguments;                ///< the pool's, for srun
   std::optional<SurveyRequest> survey;  ///< in place of services and steps
   ArtifactLimits artifacts;
+  /// After a failure, the job keeps its allocation for this long.
+  std::optional<Duration> hold;
+  /// Without a daemon, secrets come in the agent's own variables of these names.
+  Strings inheritedSecrets;
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -289,6 +293,8 @@ struct Spec {
     field("recipe", self.recipe);
     field("stepArguments", self.stepArguments);
     field("survey", self.survey);
+    field("holdMs", self.hold);
+    field("inheritedSecrets", self.inheritedSecrets);
   }
 };
 

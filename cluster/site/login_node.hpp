@@ -26,6 +26,7 @@ class LoginNode final : public Site {
   ErrorsByName cancel(const std::vector<Job>& jobs) override;
   ErrorsByName revoke(const Strings& tokens) override;
   Strings listNodes() override { return parts_.clusterJobs.listNodes(); }
+  ClusterReport report() override { return parts_.clusterJobs.report(); }
   std::optional<Failure> explain(const std::string& token, const std::string& patterns) override;
   std::vector<FileEntry> listFiles(const std::string& token) override;
   std::optional<FilePiece> readFile(const std::string& token, const std::string& name,

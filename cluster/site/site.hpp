@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cluster/jobs/cluster_report.hpp"
 #include "cluster/site/messages.hpp"
 
 namespace sweepd {
@@ -19,6 +20,7 @@ class Site {
   virtual ErrorsByName cancel(const std::vector<Job>& jobs) = 0;
   virtual ErrorsByName revoke(const Strings& tokens) = 0;
   virtual Strings listNodes() = 0;
+  virtual ClusterReport report() = 0;
 
   /// What the attempt's log says of a failure. `patterns` are the site's additions.
   virtual std::optional<Failure> explain(const std::string& token, const std::string& patterns) = 0;

@@ -42,6 +42,7 @@ class RemoteSite final : public Site {
     return call(SiteCall::Revoke, {{"tokens", tokens}});
   }
   Strings listNodes() override { return call(SiteCall::ListNodes, Json::object(), 15s); }
+  ClusterReport report() override { return call(SiteCall::Report, Json::object(), 15s); }
 
   std::optional<Failure> explain(const std::string& token, const std::string& patterns) override {
     return optionalIn<Failure>(call(SiteCall::Explain, {{"token", token}, {"patterns", patterns}}));

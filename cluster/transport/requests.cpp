@@ -19,6 +19,8 @@ Json carryOut(Site& site, const Json& request) {
       return site.submit(request.at("submission"));
     case SiteCall::ListNodes:
       return site.listNodes();
+    case SiteCall::Report:
+      return site.report();
     case SiteCall::Explain:
       return wire::encode(site.explain(token, request.at("patterns")));
     case SiteCall::ListFiles:

@@ -10,6 +10,10 @@ namespace {
 constexpr Duration kLocalPollGap = 200ms;
 /// However often it is woken, a cluster is listed no more often than this.
 constexpr Duration kLeastPollGap = 250ms;
+/// Nodes change less often than jobs, and cost the controller more to list.
+constexpr int64_t kPollsPerReport = 4;
+constexpr Duration kLeastReportGap = 2s;
+constexpr Duration kLongestReportGap = 20s;
 
 }  // namespace
 
@@ -25,6 +29,8 @@ Duration ClusterLoop::turn() {
     if (tracker_.poll()) pollWithin(kLeastPollGap);
   }
 
+  if (cluster->backend->schedules()) askForReportIfDue(*config);
+
   auto otherServedClusters = dispatch(state_);
   otherServedClusters.erase(cluster_);
   if (!otherServedClusters.empty()) state_.wakeups().wake();
@@ -32,7 +38,17 @@ Duration ClusterLoop::turn() {
 
   const bool isThisHost = !cluster->backend->schedules() && !cluster->ssh;
   if (isThisHost && !tracker_.isIdle()) pollWithin(kLocalPollGap);
-  return nextPollAt_ - state_.steadyNow();
+  const SteadyTime dueAt =
+      cluster->backend->schedules() ? std::min(nextPollAt_, nextReportAt_) : nextPollAt_;
+  return dueAt - state_.steadyNow();
+}
+
+void ClusterLoop::askForReportIfDue(const Config& config) {
+  const SteadyTime now = state_.steadyNow();
+  if (now < nextReportAt_) return;
+  nextReportAt_ =
+      now + std::clamp(kPollsPerReport * config.pollInterval, kLeastReportGap, kLongestReportGap);
+  if (!state_.health(cluster_).error) tracker_.askForReport();
 }
 
 void ClusterLoop::noteWake() {

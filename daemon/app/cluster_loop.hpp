@@ -23,12 +23,14 @@ class ClusterLoop {
 
  private:
   void pollWithin(Duration gap);
+  void askForReportIfDue(const Config& config);
 
   DaemonState& state_;
   std::string cluster_;
   Tracker tracker_;
   SteadyTime lastPollAt_;
   SteadyTime nextPollAt_;
+  SteadyTime nextReportAt_;
 };
 
 /// Tells when `retention.interval` has passed.

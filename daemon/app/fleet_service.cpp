@@ -7,6 +7,7 @@
 #include "daemon/dispatch/stored_queue.hpp"
 #include "daemon/dispatch/waits.hpp"
 #include "daemon/retention/backups.hpp"
+#include "store/queries/attempts.hpp"
 #include "store/queries/fleet.hpp"
 
 namespace sweepd {
@@ -49,6 +50,40 @@ void refuseWhatTakesRestart(const Config& running, const Config& next) {
     throw InputError("a change of `listen`, or turning `tls` on or off, takes a restart");
   }
 }
+
+/// One snapshot and one plan serve all the points of a reply, and most replies need neither.
+class Explanations {
+ public:
+  Explanations(Database& db, DaemonState& state)
+      : db_(db), state_(state), config_(state.config()), now_(state.now()) {}
+
+  WaitReason ofQueued(const Point& point) {
+    return explainWait(
+        point, [this]() -> const DispatchPlan& { return plan(); }, *config_, now_);
+  }
+  Strings ofPending(const Attempt& attempt) {
+    return explainPending(attempt, fleet(), *config_, now_);
+  }
+
+ private:
+  const FleetSnapshot& fleet() {
+    return fleet_ ? *fleet_ : fleet_.emplace(readFleet(db_, state_, *config_, now_));
+  }
+
+  const DispatchPlan& plan() {
+    if (plan_) return *plan_;
+    StoredLaunches launches(db_);
+    StoredQueue queue(db_, launches, now_);
+    return plan_.emplace(planDispatch(fleet(), queue, *config_, now_));
+  }
+
+  Database& db_;
+  DaemonState& state_;
+  std::shared_ptr<const Config> config_;
+  Time now_;
+  std::optional<FleetSnapshot> fleet_;
+  std::optional<DispatchPlan> plan_;
+};
 
 }  // namespace
 
@@ -150,18 +185,44 @@ std::vector<PoolStatus> FleetService::pools(Database& db) {
   return readPoolStatuses(db, readFleet(db, state_, *config, state_.now()), *config);
 }
 
+std::vector<TeamStatus> FleetService::teams(Database& db) {
+  const auto config = state_.config();
+  if (config->teams.empty()) return {};
+  const TeamLedger ledger(*config, store::liveAttempts(db), {}, state_.now());
+  std::vector<TeamStatus> statuses;
+  for (const auto& team : config->teams) {
+    statuses.push_back({team.name, team.weight, team.maxGpus, team.maxGpusByPool, team.maxPriority,
+                        ledger.gpusHeldBy(team.name)});
+  }
+  return statuses;
+}
+
+PointForecast FleetService::forecast(Database& db, PointId point) {
+  const auto estimate = recentEstimate_.with(db, db.get(point).sweep);
+  return estimate->points.contains(point) ? estimate->points.at(point) : PointForecast();
+}
+
+Estimate FleetService::estimate(Database& db, const Sweep& sweep) {
+  if (!sweep.isActive())
+    return {.gpuTime = 0s, .times = {sweep.status.startedAt, sweep.status.endedAt}};
+  Estimate estimate = recentEstimate_.with(db, sweep.id)->sweeps.at(sweep.id);
+  const bool hasRun = sweep.status.gpuTime > GpuTime::zero();
+  if (hasRun) estimate.times.startAt = sweep.status.startedAt;
+  return estimate;
+}
+
+Estimate FleetService::estimate(Database& db, const Sweep& sweep,
+                                const std::vector<Point>& points) {
+  const auto config = state_.config();
+  const Time now = state_.now();
+  return estimatePlan(db, readFleet(db, state_, *config, now), *config, now, sweep, points);
+}
+
 WaitExplainer FleetService::explainWaits(Database& db) {
-  // One plan serves all the points of a reply, and most replies need none.
-  auto plan = std::make_shared<std::optional<DispatchPlan>>();
-  return [this, &db, plan, config = state_.config(), now = state_.now()](const Point& point) {
-    const auto planOnce = [&]() -> const DispatchPlan& {
-      if (*plan) return **plan;
-      StoredLaunches launches(db);
-      StoredQueue queue(db, launches, now);
-      return plan->emplace(planDispatch(readFleet(db, state_, *config, now), queue, *config, now));
-    };
-    return explainWait(point, planOnce, *config, now);
-  };
+  const auto explanations = std::make_shared<Explanations>(db, state_);
+  return {.ofQueued = [explanations](const Point& point) { return explanations->ofQueued(point); },
+          .ofPending =
+              [explanations](const Attempt& attempt) { return explanations->ofPending(attempt); }};
 }
 
 }  // namespace sweepd

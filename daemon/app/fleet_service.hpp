@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "api/commands/fleet.hpp"
+#include "daemon/app/recent_estimate.hpp"
 #include "daemon/state/daemon_state.hpp"
 
 namespace sweepd {
@@ -28,6 +29,10 @@ class FleetService final : public FleetCommands {
 
   std::shared_ptr<const ApiSettings> settings() override;
   std::vector<PoolStatus> pools(Database& db) override;
+  std::vector<TeamStatus> teams(Database& db) override;
+  PointForecast forecast(Database& db, PointId point) override;
+  Estimate estimate(Database& db, const Sweep& sweep) override;
+  Estimate estimate(Database& db, const Sweep& sweep, const std::vector<Point>& points) override;
   WaitExplainer explainWaits(Database& db) override;
   std::optional<std::string> storeError() override { return state_.storeError(); }
 
@@ -37,6 +42,7 @@ class FleetService final : public FleetCommands {
   DaemonState& state_;
   PrepareReload prepareReload_;
   std::mutex reloading_;
+  RecentEstimate recentEstimate_{state_};
 };
 
 }  // namespace sweepd

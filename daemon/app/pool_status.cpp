@@ -5,11 +5,15 @@
 namespace sweepd {
 namespace {
 
-void addLoad(PoolStatus& status, const std::vector<Attempt>& attempts) {
-  for (const auto& attempt : attempts) {
-    if (attempt.spec.pool != status.name || attempt.isConcluded()) continue;
+void addLoad(PoolStatus& status, const FleetSnapshot& fleet) {
+  for (const auto& attempt : fleet.liveAttempts) {
+    const bool isOnHold = attempt.status.heldUntil.has_value();
+    if (attempt.spec.pool != status.name || (attempt.isConcluded() && !isOnHold)) continue;
     int64_t& share = attempt.isPending() ? status.gpusPending : status.gpusUsed;
     share += attempt.status.gpus;
+    if (isOnHold) status.gpusOnHold += attempt.status.gpus;
+    if (const auto start = fleet.expectedStartOf(attempt))
+      status.expectedStartAt = std::min(status.expectedStartAt.value_or(*start), *start);
   }
 }
 
@@ -45,8 +49,10 @@ std::vector<PoolStatus> readPoolStatuses(Database& db, const FleetSnapshot& flee
                       .error = health.errorOf(pool.name),
                       .clusterError = health.error,
                       .lastGoodPollAt = health.lastGoodPollAt,
-                      .quarantines = fleet.quarantinesOf(pool)};
-    addLoad(status, fleet.liveAttempts);
+                      .quarantines = fleet.quarantinesOf(pool),
+                      .maxGpus = pool.maxGpus};
+    if (fleet.conditions.contains(pool.name)) status.condition = fleet.conditions.at(pool.name);
+    addLoad(status, fleet);
     addQueue(status, db, lines);
     if (const Hold* hold = fleet.holdOn(pool)) {
       status.state = stateUnder(*hold, status);

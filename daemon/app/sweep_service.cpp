@@ -5,8 +5,10 @@
 #include "api/commands/refusal.hpp"
 #include "daemon/app/audit.hpp"
 #include "daemon/intake/fetching.hpp"
+#include "daemon/intake/team_rules.hpp"
 #include "daemon/state/batches.hpp"
 #include "recipes/changelog/printing.hpp"
+#include "store/queries/attempts.hpp"
 
 namespace sweepd {
 namespace {
@@ -28,12 +30,28 @@ std::optional<std::string> whyNotPublishable(const Sweep& sweep) {
   return std::nullopt;
 }
 
+Attempt heldAttemptOf(Database& db, PointId id, const Caller& caller, const Config& config) {
+  const Sweep sweep = db.get(findOrRefuse(db, id).sweep);
+  requireOwnTeam(sweep, caller, config, "debug");
+  for (const auto& attempt : store::attemptsOf(db, id)) {
+    if (attempt.isHeld()) return attempt;
+  }
+  std::string reason = "its sweep was submitted without `--hold`";
+  if (sweep.spec.hold) {
+    reason = store::hasUsedHold(db, sweep.id)
+                 ? "its sweep's one hold has ended, or is another point's"
+                 : "no job of its sweep has failed on a node";
+  }
+  throw Refusal(Status::Conflict, fmt::format("point {} has no held allocation: {}", id, reason));
+}
+
 }  // namespace
 
 void SweepService::cancel(SweepId id, const Caller& caller) {
   writeAudited(
       state_, caller, {"cancel", fmt::format("sweep {}", id)}, [&](Transaction& transaction) {
         Sweep sweep = findOrRefuse(transaction.db(), id);
+        requireOwnTeam(sweep, caller, transaction.config(), "cancel");
         if (sweep.is(SweepState::Cancelled)) return;
         if (!sweep.isActive()) {
           throw Refusal(Status::Conflict,
@@ -48,6 +66,7 @@ void SweepService::cancel(PointId id, const Caller& caller) {
   writeAudited(
       state_, caller, {"cancel", fmt::format("point {}", id)}, [&](Transaction& transaction) {
         Point point = findOrRefuse(transaction.db(), id);
+        requireOwnTeam(transaction.db().get(point.sweep), caller, transaction.config(), "cancel");
         if (point.is(PointState::Cancelled)) return;
         if (!point.isUnfinished()) {
           throw Refusal(Status::Conflict,
@@ -82,6 +101,25 @@ void SweepService::setPriority(SweepId id, double priority, const Caller& caller
                [&](Transaction& transaction) { findOrRefuse(transaction.db(), id); });
   setPriorityInBatches(state_, id, priority);
   state_.wakeups().wake();
+}
+
+HeldAllocation SweepService::heldAllocationOf(PointId id, const Caller& caller) {
+  const auto config = state_.config();
+  const Attempt attempt =
+      state_.read([&](Database& db) { return heldAttemptOf(db, id, caller, *config); });
+  const Cluster* cluster = config->cluster(attempt.spec.cluster);
+  if (cluster == nullptr) throw Refusal(Status::Conflict, "its cluster is no longer configured");
+  const AttemptFolder folder(fs::path(cluster->workDir) / "attempts" / attempt.spec.token);
+  return {attempt.id, attempt.status.heldUntil, cluster->ssh, cluster->sshOptions,
+          folder.shellScript()};
+}
+
+void SweepService::endHold(PointId id, const Caller& caller) {
+  writeAudited(
+      state_, caller, {"end-hold", fmt::format("point {}", id)}, [&](Transaction& transaction) {
+        Attempt attempt = heldAttemptOf(transaction.db(), id, caller, transaction.config());
+        transaction.endHold(attempt);
+      });
 }
 
 std::vector<RecipeSummary> SweepService::recipes(const std::optional<std::string>& ref) {

@@ -25,6 +25,8 @@ class SweepService final : public SweepCommands {
   void retry(PointId id, const Caller& caller) override;
   void publish(SweepId id, const Caller& caller) override;
   void setPriority(SweepId id, double priority, const Caller& caller) override;
+  HeldAllocation heldAllocationOf(PointId id, const Caller& caller) override;
+  void endHold(PointId id, const Caller& caller) override;
   Json changelogOf(const Sweep& sweep) override;
   std::vector<RecipeSummary> recipes(const std::optional<std::string>& ref) override;
 

@@ -8,11 +8,6 @@ constexpr int64_t kFirstUnprivilegedPort = 1024;
 constexpr int64_t kMaxPoolNodes = 100'000;
 constexpr int64_t kMaxGpusPerNode = 4096;
 
-void checkName(const yaml::Node& name, Problems& problems) {
-  if (isPlainName(name.text)) return;
-  problems.error(name.where, name.text, "a name takes letters, digits, `-`, `_` and `.`");
-}
-
 /// Paths on another host cannot start at this host's configuration file.
 std::string pathOnCluster(const Config& config, const Cluster& cluster, const Fields& fields,
                           std::string_view key, const std::string& path) {
@@ -39,6 +34,13 @@ class PoolReader {
     pool.nodes = fields_.integer("nodes", pool.nodes, 1, kMaxPoolNodes);
     pool.gpusPerNode = fields_.integer("gpus-per-node", pool.gpusPerNode, 1, kMaxGpusPerNode);
     pool.exclusive = fields_.flag("exclusive", pool.exclusive);
+    pool.maxGpus = fields_.positive("max-gpus");
+    if (pool.exclusive && pool.maxGpus && *pool.maxGpus < pool.gpusPerNode) {
+      fields_.error(
+          "max-gpus",
+          fmt::format("is less than the {} GPUs that every job holds on an exclusive pool",
+                      pool.gpusPerNode));
+    }
     pool.timeLimit = fields_.duration("time-limit", pool.timeLimit);
     readPorts(pool);
     pool.env = fields_.environment("env");
@@ -238,6 +240,11 @@ void readCluster(Fields fields, const std::string& name, Config& config) {
 }
 
 }  // namespace
+
+void checkName(const yaml::Node& name, Problems& problems) {
+  if (isPlainName(name.text)) return;
+  problems.error(name.where, name.text, "a name takes letters, digits, `-`, `_` and `.`");
+}
 
 void readClusters(Fields& top, Config& config) {
   for (const auto& [key, node] : top.members("clusters")) {

@@ -16,6 +16,18 @@ const Cluster* Config::cluster(const std::string& name) const {
   return found == clusters.end() ? nullptr : &*found;
 }
 
+const Team* Config::team(const TeamName& name) const {
+  const auto found = std::ranges::find(teams, name.value_or(""), &Team::name);
+  return found == teams.end() ? nullptr : &*found;
+}
+
+TeamName Config::teamOfMember(const std::string& member) const {
+  for (const auto& each : teams) {
+    if (contains(each.members, lowercase(member))) return each.name;
+  }
+  return std::nullopt;
+}
+
 const Pool* Config::poolOfNode(const std::string& node) const {
   std::vector<const Pool*> candidates;
   for (const auto& candidate : pools) {

@@ -8,6 +8,7 @@
 #include "cluster/protocol/spec.hpp"
 #include "daemon/config/policy.hpp"
 #include "daemon/config/pool.hpp"
+#include "daemon/config/team.hpp"
 #include "recipes/base/logger.hpp"
 #include "recipes/catalog/catalog.hpp"
 #include "recipes/launch/launch.hpp"
@@ -63,13 +64,18 @@ struct Config {
   Retention retention;
   std::vector<Cluster> clusters;
   std::vector<Pool> pools;
+  std::vector<Team> teams;
   std::vector<Launch> launches;
 
-  /// Each of these three is null when there is none.
+  /// Each of these four is null when there is none.
   [[nodiscard]] const Pool* pool(const std::string& name) const;
   [[nodiscard]] const Cluster* cluster(const std::string& name) const;
+  [[nodiscard]] const Team* team(const TeamName& name) const;
   /// The one scheduled pool, or else the one whose name the node's name starts with.
   [[nodiscard]] const Pool* poolOfNode(const std::string& node) const;
+
+  /// For a name such as `github:LOGIN`.
+  [[nodiscard]] TeamName teamOfMember(const std::string& member) const;
 
   [[nodiscard]] Strings poolNames() const;
   [[nodiscard]] Strings clusterNames() const;

@@ -71,6 +71,8 @@ struct Pool {
   int64_t nodes = 1;
   int64_t gpusPerNode = 8;
   bool exclusive = true;
+  /// For its running and pending jobs together.
+  std::optional<int64_t> maxGpus;
   Duration timeLimit = 8h;
   int firstPort = 18000;
   int lastPort = 18999;
@@ -90,6 +92,10 @@ struct Pool {
   int64_t freeDiskBytes = 500'000'000;
 
   [[nodiscard]] int64_t gpus() const { return nodes * gpusPerNode; }
+  /// By a job that uses `gpusUsed` on `jobNodes`. On an exclusive pool it holds whole nodes.
+  [[nodiscard]] int64_t gpusHeld(int64_t jobNodes, int64_t gpusUsed) const {
+    return exclusive ? jobNodes * gpusPerNode : gpusUsed;
+  }
   /// Its jobs wait in a scheduler's queue, which also gives them their nodes.
   [[nodiscard]] bool isScheduled() const { return backend->schedules(); }
   [[nodiscard]] bool serves(const std::string& runner) const;

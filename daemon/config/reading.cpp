@@ -18,6 +18,7 @@ Policy readPolicy(Fields fields) {
   policy.retries = fields.integer("retries", policy.retries, 0, kMaxRetries);
   policy.backoff = fields.durationOrZero("backoff", policy.backoff);
   policy.ageing = fields.duration("ageing", policy.ageing);
+  policy.shareWindow = fields.duration("share-window", policy.shareWindow);
   policy.storageWait = fields.duration("storage-wait", policy.storageWait);
   policy.quarantine = fields.duration("quarantine", policy.quarantine);
   policy.quarantineShare = fields.number("quarantine-share", policy.quarantineShare);
@@ -93,6 +94,7 @@ Config parseConfig(std::string_view text, const fs::path& file, Problems& proble
   config.retention = readRetention(top.child("retention"));
   config.artifacts = readArtifactLimits(top.child("artifacts"));
   readClusters(top, config);
+  readTeams(top, config);
   readApiSettings(top, config);
   config.launches = readLaunches(top, presets());
   top.rejectUnknown();

@@ -17,8 +17,12 @@ struct Assignment {
   std::string token;
   std::optional<std::string> runnerName;  ///< leased to a launcher
   Strings excludedNodes;
+  std::optional<Duration> timeByHistory;
+  std::optional<Duration> hold;  ///< of its allocation, should it fail
 
   [[nodiscard]] const Cluster& cluster() const { return *config.cluster(pool.cluster); }
+  /// Null for a sweep that has none.
+  [[nodiscard]] const Team* team() const { return config.team(sweep.spec.team); }
 };
 
 }  // namespace sweepd

@@ -204,9 +204,14 @@ Submission benchmarkJob(const Assignment& assignment, const std::vector<Point>& 
   }
   addMountChecks(spec);
   if (!pool.isScheduled()) spec.timeLimit = timeLimitFor(first, timeLimit);
+  spec.hold = assignment.hold;
 
   JobRequest request = pool.jobRequest(layout.nodes, layout.gpusPerNode);
   request.timeLimit = timeLimitFor(first, timeLimit);
+  if (assignment.timeByHistory)
+    request.timeLimit = std::min(request.timeLimit, *assignment.timeByHistory);
+  if (const Team* team = assignment.team(); team != nullptr && team->account)
+    request.account = *team->account;
   append(request.excludedNodes, assignment.excludedNodes);
   request.extraArguments = slurm::overlayArguments(argumentsOfRecipe, request.extraArguments);
   return {.spec = std::move(spec), .arguments = pool.backend->submitArguments(request)};

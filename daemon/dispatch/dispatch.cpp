@@ -3,13 +3,17 @@
 #include <algorithm>
 
 #include "daemon/dispatch/benchmark_job.hpp"
+#include "daemon/dispatch/budgets.hpp"
 #include "daemon/dispatch/check_jobs.hpp"
 #include "daemon/dispatch/prerequisite_job.hpp"
 #include "daemon/dispatch/stored_queue.hpp"
+#include "daemon/dispatch/stranded_jobs.hpp"
+#include "daemon/policy/time_limit.hpp"
 #include "recipes/base/format.hpp"
 #include "store/queries/attempts.hpp"
 #include "store/queries/fleet.hpp"
 #include "store/queries/queue.hpp"
+#include "store/queries/run_times.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -19,7 +23,7 @@ namespace {
 class DecisionWriter {
  public:
   DecisionWriter(DaemonState& state, Transaction& transaction)
-      : state_(state), transaction_(transaction), db_(transaction.db()) {}
+      : state_(state), transaction_(transaction), db_(transaction.db()), runTimes_(db_) {}
 
   void commit(const Decision& decision) {
     const PointId id = std::visit([](const auto& any) { return any.head; }, decision);
@@ -85,7 +89,12 @@ class DecisionWriter {
     Assignment assignment = assign(pool, head);
     assignment.runnerName = start.runnerName;
     assignment.excludedNodes = start.excludedNodes;
-    Attempt attempt{.spec = {.slots = std::ssize(points)}, .status = {.gpus = start.gpus}};
+    if (assignment.sweep.spec.hold && !store::hasUsedHold(db_, head.sweep))
+      assignment.hold = assignment.sweep.spec.hold;
+    assignment.timeByHistory = shortTimeLimitOf(assignment, points);
+    Attempt attempt{
+        .spec = {.slots = std::ssize(points), .shortTimeLimit = assignment.timeByHistory},
+        .status = {.gpus = start.gpus}};
     if (start.runnerName) attempt.spec.work = LauncherRun{*start.runnerName};
     const AttemptId id =
         addAttempt(assignment, std::move(attempt), benchmarkJob(assignment, points));
@@ -96,6 +105,18 @@ class DecisionWriter {
     transaction_.fleet().recordTurn(head.sweep, pool.name);
     transaction_.log(LogLevel::Info, "dispatched to " + pool.name,
                      {{"sweep", head.sweep}, {"point", head.id}, {"attempt", id}});
+  }
+
+  std::optional<Duration> shortTimeLimitOf(const Assignment& assignment,
+                                           const std::vector<Point>& points) {
+    if (!assignment.pool.isScheduled() || assignment.launch.submitsJobs) return std::nullopt;
+    std::vector<std::optional<RunTime>> times;
+    times.reserve(points.size());
+    for (const auto& point : points) times.push_back(runTimes_.of(store::Likeness::of(point.spec)));
+    const auto toRun = timeLimitByHistory(points, times);
+    if (!toRun) return std::nullopt;
+    const Duration limit = *toRun + assignment.hold.value_or(0s);
+    return limit < assignment.pool.timeLimit ? std::optional(limit) : std::nullopt;
   }
 
   void bindArm(Point& head, const Routing& routing) {
@@ -117,6 +138,7 @@ class DecisionWriter {
   AttemptId addAttempt(const Assignment& assignment, Attempt attempt,
                        const Submission& submission) {
     attempt.spec.sweep = assignment.sweep.id;
+    attempt.spec.team = assignment.sweep.spec.team;
     return addAttempt(assignment.pool, std::move(attempt), submission);
   }
 
@@ -137,6 +159,7 @@ class DecisionWriter {
   DaemonState& state_;
   Transaction& transaction_;
   Database& db_;
+  store::RunTimes runTimes_;
   std::map<SweepId, Sweep> sweeps_;
   std::set<std::string> servedClusters_;
 };
@@ -148,11 +171,16 @@ std::set<std::string> dispatch(DaemonState& state) {
   std::set<std::string> servedClusters;
   state.write([&](Transaction& transaction) {
     Database& db = transaction.db();
-    if (store::queueLines(db).empty() && store::quarantines(db).empty()) return;
+    transaction.fleet().clearExpiredHolds();
+    enforceBudgets(transaction);
+    const bool hasWork = !store::queueLines(db).empty() || !store::quarantines(db).empty() ||
+                         store::hasPendingAttempt(db);
+    if (!hasWork) return;
     const Config& config = transaction.config();
     const Time now = transaction.now();
     StoredQueue queue(db, transaction.launches(), now);
     const FleetSnapshot fleet = readFleet(db, state, config, now);
+    withdrawStrandedJobs(transaction, fleet);
     const DispatchPlan plan = planDispatch(fleet, queue, config, now);
 
     DecisionWriter writer(state, transaction);

@@ -44,7 +44,12 @@ enum class Offer {
   Stopped,
 };
 
-WaitReason poolIsFull(const Pool& pool, const PoolLoad& load) {
+WaitReason poolIsFull(const Pool& pool, const PoolLoad& load, int64_t gpus) {
+  if (load.limit && passesLimit(load, gpus)) {
+    return {WaitCode::PoolFull,
+            fmt::format("the pool {} is at its `max-gpus` of {}: {} GPUs in use, {} more asked for",
+                        pool.name, *load.limit, load.running, load.pending)};
+  }
   return {WaitCode::PoolFull,
           fmt::format("the pool {} is full: {} of {} GPUs in use, {} more asked for", pool.name,
                       load.running, load.capacity, load.pending)};
@@ -53,7 +58,12 @@ WaitReason poolIsFull(const Pool& pool, const PoolLoad& load) {
 class Planner {
  public:
   Planner(const FleetSnapshot& fleet, QueueView& queue, const Config& config, Time now)
-      : fleet_(fleet), queue_(queue), config_(config), now_(now), lines_(queue.lines()) {
+      : fleet_(fleet),
+        queue_(queue),
+        config_(config),
+        now_(now),
+        lines_(queue.lines()),
+        teams_(config, fleet.liveAttempts, fleet.recentUse, now) {
     for (const auto& [name, health] : fleet.clusters) {
       clusters_[name].runnerNames = health.busyRunnerNames;
     }
@@ -91,14 +101,11 @@ class Planner {
     if (pool.isScheduled()) pass.quarantines = fleet_.quarantinesOf(pool);
     PoolWaits& waits = pass.waits;
     waits.closed = reasonToClose(pool, fleet_);
-    waits.usableNodes = pool.nodes - std::ssize(pass.quarantines);
-    waits.load.capacity = waits.usableNodes * pool.gpusPerNode;
+    waits.usableNodes = fleet_.nodesOutsideQuarantine(pool);
+    waits.load = fleet_.loadOf(pool);
+    waits.obstacles = fleet_.obstaclesIn(pool, now_);
     for (const auto& attempt : fleet_.liveAttempts) {
-      // A launcher's jobs may outlive its agent.
-      const bool holdsGpus = !attempt.isConcluded() || attempt.launcher() != nullptr;
-      if (attempt.spec.pool != pool.name || !holdsGpus) continue;
-      int64_t& share = attempt.isPending() ? waits.load.pending : waits.load.running;
-      share += attempt.status.gpus;
+      if (attempt.spec.pool != pool.name || !attempt.holdsGpus()) continue;
       pass.gpusBySweep[attempt.spec.sweep] += attempt.status.gpus;
     }
     return pass;
@@ -112,7 +119,7 @@ class Planner {
     waits.tooLarge.reset();
     const int64_t smallestJob = pass.pool->exclusive ? pass.pool->gpusPerNode : 1;
     if (!hasRoom(waits.load, smallestJob, room)) {
-      waits.stopped = poolIsFull(*pass.pool, waits.load);
+      waits.stopped = poolIsFull(*pass.pool, waits.load, smallestJob);
       return;
     }
 
@@ -163,10 +170,37 @@ class Planner {
         pass.lastTurns[sweep] = queue_.lastTurn(sweep, pass.pool->name);
       }
       const Time waitingSince = std::max(head.queuedAt, pass.lastTurns[sweep].value_or(Time()));
-      contenders.push_back(
-          {head.position.point, head.position.priority, waitingSince, pass.gpusBySweep[sweep]});
+      contenders.push_back({head.position.point, head.position.priority, waitingSince,
+                            pass.gpusBySweep[sweep],
+                            teams_.standingOf(teamOf(sweep), pass.pool->name)});
     }
     return chooseContender(contenders, now_, config_.policy);
+  }
+
+  TeamName teamOf(SweepId sweep) {
+    return config_.teams.empty() ? std::nullopt : queue_.teamOf(sweep);
+  }
+
+  /// Once a team's next job has met a limit, its smaller ones wait too, or they would starve it.
+  bool waitsForTeam(const Pool& pool, const Point& head, int64_t gpus) {
+    const TeamName team = teamOf(head.sweep);
+    auto limit = teams_.limitPassedBy(team, pool.name, gpus);
+    if (limit && !limit->isTooLow()) limitsMet_.push_back(*limit);
+    const auto met = std::ranges::find_if(limitsMet_, [&](const TeamLimit& any) {
+      return any.team == team && any.pool.value_or(pool.name) == pool.name;
+    });
+    if (!limit && met != limitsMet_.end()) limit = *met;
+    if (limit) plan_.teamLimits[QueueLine::of(head)] = *limit;
+    return limit.has_value();
+  }
+
+  /// A job that waits for nodes to return keeps its place in the scheduler's queue. That is no gain
+  /// where another pool can run it, or where it would use up its team's limit.
+  bool avoidsPool(const Pool& pool, const Point& head, int64_t nodes) {
+    if (!lacksWorkingNodes(pool, nodes, fleet_)) return false;
+    const Team* team = config_.team(teamOf(head.sweep));
+    return (team != nullptr && team->maxGpus) ||
+           anyPoolCanRun(head.routing.pools, nodes, fleet_, config_);
   }
 
   Offer offer(PoolPass& pass, const Point& head, Room room) {
@@ -187,8 +221,14 @@ class Planner {
 
     const int64_t gpus = gpusHeld(pool, layout);
     if (gpus > pass.waits.load.capacity) return letOthersPass(pass, head, tooFewNodesIn(pool));
+    if (avoidsPool(pool, head, layout.nodes)) {
+      return letOthersPass(
+          pass, head,
+          {WaitCode::Scheduler, "the pool " + pool.name + " has too few working nodes"});
+    }
+    if (waitsForTeam(pool, head, gpus)) return Offer::Passed;
     if (!hasRoom(pass.waits.load, gpus, room)) {
-      pass.waits.stopped = poolIsFull(pool, pass.waits.load);
+      pass.waits.stopped = poolIsFull(pool, pass.waits.load, gpus);
       pass.waits.stopped->text += fmt::format("; its next job needs {}", gpus);
       pass.waits.tooLarge = head.id;
       return Offer::Stopped;
@@ -275,6 +315,7 @@ class Planner {
     pass.waits.load.pending += start.gpus;
     pass.gpusBySweep[head.sweep] += start.gpus;
     pass.lastTurns[head.sweep] = now_;
+    teams_.take(teamOf(head.sweep), pool.name, start.gpus, now_);
     plan_.decisions.emplace_back(std::move(start));
     return Offer::Decided;
   }
@@ -300,6 +341,8 @@ class Planner {
   std::set<AttemptId> unconcluded_;
 
   // What the decisions so far would change.
+  TeamLedger teams_;
+  std::vector<TeamLimit> limitsMet_;
   std::vector<PoolPass> pools_;
   std::map<std::string, ClusterUse> clusters_;
   std::set<PointId> decidedPoints_;
@@ -310,40 +353,6 @@ class Planner {
 };
 
 }  // namespace
-
-const Hold* FleetSnapshot::holdOn(const Pool& pool) const {
-  const auto hold = std::ranges::find_if(
-      holds, [&](const Hold& any) { return any.scope.covers(pool.name, pool.cluster); });
-  return hold == holds.end() ? nullptr : &*hold;
-}
-
-std::vector<Quarantine> FleetSnapshot::quarantinesOf(const Pool& pool) const {
-  std::vector<Quarantine> own = quarantines;
-  std::erase_if(own, [&](const Quarantine& quarantine) { return quarantine.pool != pool.name; });
-  return own;
-}
-
-std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& fleet) {
-  if (const Hold* hold = fleet.holdOn(pool)) {
-    const bool isOfCluster = hold->scope.kind == HoldScope::Kind::Cluster;
-    const std::string extent = isOfCluster ? " with its cluster " + pool.cluster : "";
-    const char* mode = hold->mode == HoldMode::Draining ? "drained" : "paused";
-    return WaitReason{WaitCode::Paused, fmt::format("the pool {} is {}{}: {}", pool.name, mode,
-                                                    extent, hold->reason)};
-  }
-  const ClusterHealth& health = fleet.clusters.at(pool.cluster);
-  if (const auto error = health.errorOf(pool.name); error && health.answers()) {
-    const WaitCode code = health.workDirError ? WaitCode::ClusterDown : WaitCode::Scheduler;
-    return WaitReason{code, "the pool " + pool.name + " takes no job for now: " + *error};
-  }
-  if (health.answers()) return std::nullopt;
-  if (!health.error && !health.lastGoodPollAt) {
-    return WaitReason{WaitCode::Turn, "the cluster " + pool.cluster + " has not been polled yet"};
-  }
-  const std::string error = health.error.value_or("its last poll has not returned");
-  return WaitReason{WaitCode::ClusterDown,
-                    "the cluster " + pool.cluster + " does not answer: " + error};
-}
 
 WaitReason tooFewNodesIn(const Pool& pool) {
   return {WaitCode::Quarantine, "the pool " + pool.name + " has too few nodes outside quarantine"};

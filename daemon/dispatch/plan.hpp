@@ -5,27 +5,15 @@
 #include <vector>
 
 #include "daemon/config/config.hpp"
+#include "daemon/dispatch/fleet_snapshot.hpp"
 #include "daemon/policy/order.hpp"
 #include "daemon/policy/placement.hpp"
-#include "daemon/state/cluster_health.hpp"
 #include "daemon/state/stored_launches.hpp"
 #include "store/model/queue_head.hpp"
 #include "store/model/wait.hpp"
 
 /// Decides what starts where, and why the rest waits. It changes nothing.
 namespace sweepd {
-
-struct FleetSnapshot {
-  std::vector<Attempt> liveAttempts;
-  std::vector<Hold> holds;  ///< those in force, the draining ones first
-  std::vector<Quarantine> quarantines;
-  std::map<std::string, ClusterHealth> clusters;
-  std::vector<Strike> openSuspicions;
-
-  /// Null when the pool may be given work.
-  [[nodiscard]] const Hold* holdOn(const Pool& pool) const;
-  [[nodiscard]] std::vector<Quarantine> quarantinesOf(const Pool& pool) const;
-};
 
 /// The queue is too long to copy for each pass, so the plan asks for the parts that it needs.
 class QueueView {
@@ -40,6 +28,7 @@ class QueueView {
   virtual std::optional<QueueHead> next(const QueueLine& line, std::optional<QueuePosition> after,
                                         int64_t maxNodes) = 0;
   virtual Point pointAt(const QueueHead& head) = 0;
+  virtual TeamName teamOf(SweepId sweep) = 0;
   virtual std::optional<Time> lastTurn(SweepId sweep, const std::string& pool) = 0;
   /// In ascending concurrency.
   virtual std::vector<Point> armOf(const Point& point) = 0;
@@ -85,6 +74,7 @@ struct PoolWaits {
   std::optional<WaitReason> closed;
   int64_t usableNodes = 0;
   PoolLoad load;
+  Strings obstacles;  ///< that its scheduler knows of
   /// Lines whose first point waits for something other than GPUs, and which let others pass.
   std::map<QueueLine, WaitReason> passed;
   /// What holds up all other lines.
@@ -94,13 +84,13 @@ struct PoolWaits {
   std::optional<PointId> tooLarge;
 };
 
-/// It is held, or its cluster does not answer or takes no job of it.
-std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& fleet);
 WaitReason tooFewNodesIn(const Pool& pool);
 
 struct DispatchPlan {
   std::vector<Decision> decisions;         ///< in order
   std::map<std::string, PoolWaits> waits;  ///< by pool
+  /// For the lines that wait for their team, whatever room their pools have.
+  std::map<QueueLine, TeamLimit> teamLimits;
 };
 
 DispatchPlan planDispatch(const FleetSnapshot& fleet, QueueView& queue, const Config& config,

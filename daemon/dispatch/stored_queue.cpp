@@ -1,9 +1,11 @@
 #include "daemon/dispatch/stored_queue.hpp"
 
+#include "daemon/policy/pool_condition.hpp"
 #include "store/queries/attempts.hpp"
 #include "store/queries/fleet.hpp"
 #include "store/queries/queue.hpp"
 #include "store/queries/sweeps.hpp"
+#include "store/queries/usage.hpp"
 
 namespace sweepd {
 
@@ -15,6 +17,14 @@ FleetSnapshot readFleet(Database& db, const DaemonState& state, const Config& co
   for (const auto& cluster : config.clusters) {
     fleet.clusters[cluster.name] = state.health(cluster.name);
   }
+  for (const auto& pool : config.pools) {
+    const auto& report = fleet.clusters.at(pool.cluster).report;
+    if (!report) continue;
+    if (auto condition = conditionOf(pool, *report, now))
+      fleet.conditions[pool.name] = std::move(*condition);
+  }
+  if (!config.teams.empty())
+    fleet.recentUse = store::recentUse(db, now - config.policy.shareWindow);
   return fleet;
 }
 
@@ -27,6 +37,11 @@ std::vector<QueueLine> StoredQueue::lines() {
 std::optional<QueueHead> StoredQueue::next(const QueueLine& line,
                                            std::optional<QueuePosition> after, int64_t maxNodes) {
   return store::nextInLine(db_, line, after, maxNodes, now_);
+}
+
+TeamName StoredQueue::teamOf(SweepId sweep) {
+  if (!teams_.contains(sweep)) teams_[sweep] = store::teamOf(db_, sweep);
+  return teams_.at(sweep);
 }
 
 std::optional<Time> StoredQueue::lastTurn(SweepId sweep, const std::string& pool) {

@@ -17,6 +17,7 @@ class StoredQueue final : public QueueView {
   std::optional<QueueHead> next(const QueueLine& line, std::optional<QueuePosition> after,
                                 int64_t maxNodes) override;
   Point pointAt(const QueueHead& head) override { return db_.get(head.position.point); }
+  TeamName teamOf(SweepId sweep) override;
   std::optional<Time> lastTurn(SweepId sweep, const std::string& pool) override;
   std::vector<Point> armOf(const Point& point) override;
   std::optional<Prerequisite> storageCheckFor(const std::string& cluster,
@@ -28,6 +29,7 @@ class StoredQueue final : public QueueView {
   Database& db_;
   StoredLaunches& launches_;
   Time now_;
+  std::map<SweepId, TeamName> teams_;
 };
 
 }  // namespace sweepd

@@ -48,7 +48,7 @@ WaitReason reasonInPool(const Point& point, const Pool& pool, const PoolWaits& w
                                 " has room; it waits for its earlier job to end, or for its arm"};
   }
 
-  const int64_t gpus = pool.exclusive ? point.routing.nodes * pool.gpusPerNode : point.spec.gpus;
+  const int64_t gpus = pool.gpusHeld(point.routing.nodes, point.spec.gpus);
   const bool wouldFit =
       hasRoom(waits.load, gpus, pool.isScheduled() ? Room::SchedulerQueue : Room::FreeGpus);
   if (waits.tooLarge && waits.tooLarge != point.id && wouldFit) {
@@ -72,17 +72,33 @@ WaitReason explainWait(const Point& point, const std::function<const DispatchPla
       planned.decisions, [&](const Decision& any) { return isAbout(any, point.id); });
   if (isNext) return {WaitCode::Turn, "its turn has come, and the next scheduling pass takes it"};
 
+  if (const auto limit = planned.teamLimits.find(QueueLine::of(point));
+      limit != planned.teamLimits.end()) {
+    return {WaitCode::Turn, limit->second.describe()};
+  }
+
   std::optional<WaitCode> firstCode;
   Strings texts;
   for (const auto& pool : config.pools) {
     if (!point.routing.pools.has(pool.name)) continue;
-    const WaitReason reason = reasonInPool(point, pool, planned.waits.at(pool.name));
+    const PoolWaits& waits = planned.waits.at(pool.name);
+    const WaitReason reason = reasonInPool(point, pool, waits);
     if (!firstCode) firstCode = reason.code;
     texts.push_back(reason.text);
+    append(texts, waits.obstacles);
   }
   if (firstCode) return {*firstCode, join(texts, "; ")};
   return {WaitCode::NoPool, "its pool " + point.routing.pools.text() +
                                 " is no longer configured, and no other serves it"};
+}
+
+Strings explainPending(const Attempt& attempt, const FleetSnapshot& fleet, const Config& config,
+                       Time now) {
+  const Pool* pool = config.pool(attempt.spec.pool);
+  Strings clauses = pool == nullptr ? Strings() : fleet.obstaclesIn(*pool, now);
+  if (const auto start = fleet.expectedStartOf(attempt))
+    clauses.push_back("Slurm expects to start it at " + describeTime(*start));
+  return clauses;
 }
 
 }  // namespace sweepd

@@ -10,4 +10,8 @@ namespace sweepd {
 WaitReason explainWait(const Point& point, const std::function<const DispatchPlan&()>& plan,
                        const Config& config, Time now);
 
+/// What the scheduler knows of a job's wait, beside the job's own reason.
+Strings explainPending(const Attempt& attempt, const FleetSnapshot& fleet, const Config& config,
+                       Time now);
+
 }  // namespace sweepd

@@ -151,6 +151,8 @@ class Admission {
                          .request = request_.body,
                          .canary = request_.canary,
                          .failFast = request_.failFast,
+                         .budget = request_.budget,
+                         .hold = request_.hold,
                          .scope = request_.scope()};
     draft_.sweep.status.awaitsCanary = hasSweepCanary;
     return std::move(draft_);

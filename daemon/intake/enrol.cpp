@@ -67,15 +67,23 @@ void bindCarriedArms(Transaction& transaction, Draft& draft) {
   }
 }
 
-GpuTime countSavedTime(Transaction& transaction, const std::vector<Point>& points) {
+GpuTime countSavedTime(Transaction& transaction, const Draft& draft) {
+  const SweepSpec& sweep = draft.sweep.spec;
+  std::map<std::pair<std::string, std::string>, Usage> byPoolAndRecipe;
   GpuTime total{};
-  for (const auto& point : points) {
+  for (const auto& point : draft.points) {
     if (!point.status.source) continue;
     const Attempt attempt = transaction.db().get(point.status.source->attempt);
     const GpuTime saved = attempt.status.gpuTime / std::max<int64_t>(1, attempt.spec.slots);
-    transaction.fleet().countGpuTime(attempt.spec.pool, GpuUse::Saved, saved);
+    const Usage none{.team = sweep.team,
+                     .person = sweep.actor,
+                     .pool = attempt.spec.pool,
+                     .sku = attempt.spec.sku,
+                     .recipe = point.spec.key};
+    byPoolAndRecipe.try_emplace({none.pool, none.recipe}, none).first->second.time.saved += saved;
     total += saved;
   }
+  for (const auto& [key, usage] : byPoolAndRecipe) transaction.fleet().recordUsage(usage);
   return total;
 }
 
@@ -141,7 +149,7 @@ Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession
   std::erase_if(superseded,
                 [&](const Sweep& running) { return succession.newer.contains(running.id); });
 
-  sweep.status.savedGpuTime = countSavedTime(transaction, draft.points);
+  sweep.status.savedGpuTime = countSavedTime(transaction, draft);
   transaction.addSweep(sweep, draft.blobs);
   for (auto& point : draft.points) {
     point.sweep = sweep.id;

@@ -6,7 +6,9 @@
 #include "daemon/intake/fetching.hpp"
 #include "daemon/intake/first_probes.hpp"
 #include "daemon/intake/freezing.hpp"
+#include "daemon/intake/recent_results.hpp"
 #include "daemon/intake/reuse.hpp"
+#include "daemon/intake/team_rules.hpp"
 #include "daemon/state/batches.hpp"
 #include "daemon/state/room.hpp"
 #include "store/queries/sweeps.hpp"
@@ -41,6 +43,26 @@ void freezeAgain(const Config& config, const Sweep& sweep, const std::string& su
   freeze(config, *repository.open(sweep.spec.commit));
 }
 
+/// A pull request's new sweep cancels its running ones.
+void requireRightToSupersede(Transaction& transaction, const SweepSpec& sweep,
+                             const Succession& succession, const Caller& caller) {
+  if (!sweep.pr) return;
+  for (const auto& running : store::activeSweepsOf(transaction.db(), *sweep.pr)) {
+    if (!succession.newer.contains(running.id))
+      requireOwnTeam(running, caller, transaction.config(), "supersede");
+  }
+}
+
+void refuseSpentBudget(const Sweep& sweep) {
+  if (!sweep.spec.budget || sweep.status.gpuTime < *sweep.spec.budget ||
+      sweep.is(SweepState::Succeeded))
+    return;
+  throw Refusal(Status::Conflict,
+                fmt::format("sweep {} has spent its budget of {:g} GPU-hours; `sweepd submit "
+                            "--if-changed` runs only what it lacks",
+                            sweep.id, inHours(*sweep.spec.budget)));
+}
+
 /// The first holds all that failed, since one that stayed failed would skip its siblings again.
 std::vector<std::vector<PointId>> batchesToRetry(DaemonState& state, SweepId sweep) {
   return state.read([&](Database& db) {
@@ -64,6 +86,7 @@ Intake::Intake(DaemonState& state) : state_(state), planner_(state.log()) {
 Submitted Intake::submit(const Json& body, const Caller& caller) {
   SweepRequest request = parseSweepRequest(body);
   if (auto sweep = findRepeated(caller)) return {.sweep = std::move(*sweep)};
+  requireAllowed(request.priority, caller, *state_.config());
   if (request.ref) request.ref = freshRef(state_, *request.ref);
   if (request.base) request.base = freshRef(state_, *request.base);
   if (request.base && caller.mergedHead) request.body.setMergedHead(*caller.mergedHead);
@@ -88,28 +111,44 @@ Submitted Intake::submit(const Json& body, const Caller& caller) {
 bool Intake::mayBeStaged(const SweepRequest& request) {
   if (request.isDryRun || request.canary == CanaryMode::Passed || request.experiment.search)
     return false;
+  if (request.maxAge) return false;
   if (!request.pr || request.fresh) return true;
   return !state_.read([&](Database& db) { return store::newestSweep(db, request.pr); });
 }
 
 Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
                               StagedSweep& staged) {
-  PlannedSweep planned = planner_.plan(*state_.config(), request,
-                                       mayBeStaged(request) ? staged.overflow() : Overflow{});
+  const auto config = state_.config();
+  const TeamName team = teamOf(caller, *config);
+  Overflow overflow = mayBeStaged(request) ? staged.overflow() : Overflow{};
+  overflow.take = [&, stage = overflow.take](std::vector<Point> points) {
+    fitToTeam(points, team, *config);
+    stage(std::move(points));
+  };
+  PlannedSweep planned = planner_.plan(*config, request, overflow);
   Draft& draft = planned.draft;
+  draft.sweep.spec.team = team;
+  fitToTeam(draft.points, team, *config);
   staged.complete(draft);
   state_.read([&](Database& db) {
     if (request.experiment.search) chooseFirstProbes(db, draft);
     recallFailures(db, draft);
     return true;
   });
+  const auto reuseIfUnchanged = [&](Database& db) {
+    if (request.maxAge) reuseRecentResults(db, *config, draft, state_.now() - *request.maxAge);
+    return true;
+  };
   if (request.isDryRun) {
+    state_.read(reuseIfUnchanged);
     return {std::move(draft.sweep), std::move(draft.points), draft.warningTexts()};
   }
 
   const std::scoped_lock turn(mutex_);
   // A repeat may have overtaken this request while it was planned.
   if (auto sweep = findRepeated(caller)) return {.sweep = std::move(*sweep)};
+  draft.sweep.spec.actor = caller.name;
+  state_.read(reuseIfUnchanged);
   return {.sweep = take(planned, caller, !request.fresh), .warnings = draft.warningTexts()};
 }
 
@@ -133,6 +172,8 @@ Sweep Intake::reuse(const Json& body, const Caller& caller) {
     if (!request.actor.empty()) speaker.speakFor(request.actor);
     auto outcome = planReuse(state_, planner_, request, speaker);
     if (auto* planned = std::get_if<PlannedSweep>(&outcome)) {
+      requireAllowed(std::nullopt, speaker, *state_.config());
+      fitToTeam(planned->draft.points, teamOf(speaker, *state_.config()), *state_.config());
       const auto repeated = findRepeated(speaker);
       sweep = repeated ? *repeated : take(*planned, speaker, true);
     } else {
@@ -152,6 +193,8 @@ void Intake::retry(SweepId id, std::optional<PointId> point, const Caller& calle
   const std::scoped_lock turn(mutex_);
   const std::string subject = point ? fmt::format("point {}", *point) : fmt::format("sweep {}", id);
   const Sweep sweep = state_.read([&](Database& db) { return findOrRefuse(db, id); });
+  requireOwnTeam(sweep, caller, *state_.config(), "retry");
+  refuseSpentBudget(sweep);
   if (const auto successor = sweep.status.supersededBy) {
     throw Refusal(Status::Conflict,
                   fmt::format("sweep {} was superseded; retry sweep {} instead", id, *successor));
@@ -189,7 +232,10 @@ std::set<SweepId> Intake::confirm(const ExtraRuns& wanted, const Caller& caller)
   std::set<SweepId> sweeps = planned.underWay;
   state_.write([&](Transaction& transaction) {
     for (auto& [original, draft] : planned.drafts) {
+      requireAllowed(std::nullopt, caller, transaction.config());
       draft.sweep.spec.actor = caller.name;
+      draft.sweep.spec.team = teamOf(caller, transaction.config());
+      fitToTeam(draft.points, draft.sweep.spec.team, transaction.config());
       const SweepId id = enrol(transaction, draft, {}).id;
       // The pools may have changed since the first runs.
       for (auto& point : store::listPoints(transaction.db(), {.sweep = id}))
@@ -218,6 +264,7 @@ Sweep Intake::take(PlannedSweep& planned, const Caller& caller, bool carriesOver
   freeze(*state_.config(), *planned.revision);
   Draft& draft = planned.draft;
   draft.sweep.spec.actor = caller.name;
+  draft.sweep.spec.team = teamOf(caller, *state_.config());
   draft.sweep.spec.requestKey = caller.requestKey;
   draft.sweep.status.followUp = caller.followUp;
   Succession succession{.carriesOver = carriesOver};
@@ -225,6 +272,7 @@ Sweep Intake::take(PlannedSweep& planned, const Caller& caller, bool carriesOver
 
   Sweep sweep;
   state_.write([&](Transaction& transaction) {
+    requireRightToSupersede(transaction, draft.sweep.spec, succession, caller);
     sweep = enrol(transaction, draft, succession);
     transaction.access().audit(caller.nameInAudit(), sweep.spec.reuseKey ? "reuse" : "submit",
                                fmt::format("sweep {}", sweep.id), sweep.spec.commit.value_or(""));

@@ -33,6 +33,34 @@ CanaryMode canaryByLabels(const LabelScope& labels) {
 }
 
 constexpr int64_t kMostRepeats = 100;
+constexpr double kMostGpuHours = 1e9;
+constexpr Duration kLongestHold = 4h;
+constexpr Duration kUsualMaxAge = Days(7);
+
+std::optional<GpuTime> readBudget(Fields& fields) {
+  if (!fields.has("max_gpu_hours")) return std::nullopt;
+  const double hours = fields.number("max_gpu_hours", 1);
+  if (hours > 0 && hours <= kMostGpuHours) return std::chrono::ceil<GpuTime>(hours * Seconds(1h));
+  fields.error("max_gpu_hours", "must be above 0, and at most 1000000000");
+  return std::nullopt;
+}
+
+std::optional<Duration> readHold(Fields& fields) {
+  const auto hold = fields.duration("hold");
+  if (hold > kLongestHold) fields.error("hold", "may be at most " + describeDuration(kLongestHold));
+  return hold;
+}
+
+std::optional<Duration> readMaxAge(Fields& fields, const SweepRequest& request) {
+  const auto maxAge = fields.duration("max_age");
+  if (!fields.flag("if_changed")) {
+    if (maxAge) fields.error("max_age", "needs `if_changed`");
+    return std::nullopt;
+  }
+  if (request.fresh || request.experiment.search)
+    fields.error("if_changed", "cannot stand beside `fresh` or `search`");
+  return maxAge.value_or(kUsualMaxAge);
+}
 
 }  // namespace
 
@@ -77,6 +105,9 @@ SweepRequest parseSweepRequest(const Json& body) {
 
     request.repeats = fields.positive("repeats", kMostRepeats).value_or(1);
     request.experiment = readExperiment(fields);
+    request.budget = readBudget(fields);
+    request.hold = readHold(fields);
+    request.maxAge = readMaxAge(fields, request);
     if (request.experiment.search) {
       // A search's first probe is its canary, and a miss is no failure.
       request.canary = CanaryMode::None;
@@ -108,7 +139,9 @@ SweepRequest repeatRequest(const StoredRequest& earlier, const Json& rows, PullN
                            const std::string& ref, const std::optional<std::string>& base) {
   Json body = earlier.json();
   if (!body.is_object()) throw InputError("the stored request of the sweep is damaged");
-  for (const auto* key : {"conc", "fresh", "priority", "row_count", "merged_head"}) body.erase(key);
+  for (const auto* key :
+       {"conc", "fresh", "priority", "row_count", "merged_head", "hold", "if_changed", "max_age"})
+    body.erase(key);
   if (earlier.isOfRows()) body.update({{"rows", rows}});
   body.update({{"pr", pr}, {"ref", ref}});
   if (earlier.isOfChangelog() && base) body.update({{"base", *base}});

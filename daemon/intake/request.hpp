@@ -23,6 +23,10 @@ struct SweepRequest {
   bool failFast = false;
   bool fresh = false;
   std::optional<double> priority;
+  std::optional<GpuTime> budget;
+  std::optional<Duration> hold;
+  /// With `if_changed`: how old a result may be that stands for a point.
+  std::optional<Duration> maxAge;
   bool isDryRun = false;
   int64_t repeats = 1;
   tuning::Experiment experiment;

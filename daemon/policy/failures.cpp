@@ -150,4 +150,15 @@ std::string describeFailure(const Failure& failure) {
   return std::string(truncateUtf8(join(parts, ": "), kMaxReasonBytes));
 }
 
+bool passedShortLimit(const Attempt& attempt, const Evidence& evidence, Time endedAt) {
+  // Slurm counts from before the agent starts.
+  constexpr Duration kProlog = 5min;
+  const auto& limit = attempt.spec.shortTimeLimit;
+  if (!limit) return false;
+  const Job* job = evidence.ownJob(attempt);
+  if (job != nullptr && job->state == JobState::TimedOut) return true;
+  // A job that is still ending, or is no longer listed, does not tell.
+  return elapsed(attempt.status.startedAt.value_or(endedAt), endedAt) >= *limit - kProlog;
+}
+
 }  // namespace sweepd

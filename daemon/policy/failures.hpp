@@ -24,4 +24,7 @@ bool wasPreempted(const Failure& failure);
 /// One line, for a point's reason.
 std::string describeFailure(const Failure& failure);
 
+/// Its job ran into a time limit that sweepd had taken from earlier runs.
+bool passedShortLimit(const Attempt& attempt, const Evidence& evidence, Time endedAt);
+
 }  // namespace sweepd

@@ -11,6 +11,7 @@ struct PoolDescription {
   int64_t nodes = 0;
   int64_t gpusPerNode = 0;
   bool hasRunnerNames = false;
+  std::optional<int64_t> maxGpus;
 
   static void fields(auto& self, auto&& field) {
     field("cluster", self.cluster);
@@ -18,6 +19,7 @@ struct PoolDescription {
     field("nodes", self.nodes);
     field("gpusPerNode", self.gpusPerNode);
     field("hasRunnerNames", self.hasRunnerNames);
+    field("maxGpus", self.maxGpus);
   }
 };
 
@@ -28,8 +30,9 @@ using PoolDescriptions = std::map<std::string, PoolDescription>;
 std::string describePools(const Config& config) {
   PoolDescriptions pools;
   for (const auto& pool : config.pools) {
-    pools[pool.name] = {pool.cluster, pool.runners, pool.nodes, pool.gpusPerNode,
-                        !pool.runnerNames.empty()};
+    pools[pool.name] = {
+        pool.cluster, pool.runners, pool.nodes, pool.gpusPerNode, !pool.runnerNames.empty(),
+        pool.maxGpus};
   }
   return dump(pools);
 }

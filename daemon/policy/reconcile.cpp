@@ -78,7 +78,8 @@ Step nextStep(const Attempt& attempt, const Evidence& evidence) {
 
 std::vector<Job> strayJobs(const Attempt& attempt, const Evidence& evidence, bool isStopping) {
   // An agent that has written its outcome gets `settle-time` to exit by itself.
-  const bool hasOverstayed = attempt.isConcluded() && (evidence.isSettled || isUnclaimed(evidence));
+  const bool hasOverstayed =
+      attempt.isConcluded() && !attempt.isHeld() && (evidence.isSettled || isUnclaimed(evidence));
   const auto& claimant = evidence.folder.claimant;
 
   std::vector<Job> stray;

@@ -9,9 +9,14 @@ namespace {
 
 /// Throws InputError when the pool cannot run the point even with all its nodes free.
 int64_t nodesNeededOn(const Pool& pool, const Launch& launch, const PointSpec& point) {
-  const int64_t nodes = layoutOn(pool, launch, point).nodes;
+  const Layout layout = layoutOn(pool, launch, point);
+  const int64_t nodes = layout.nodes;
   if (nodes > pool.nodes) {
     throw InputError(fmt::format("it needs {} nodes, and the pool has {}", nodes, pool.nodes));
+  }
+  if (pool.maxGpus && gpusHeld(pool, layout) > *pool.maxGpus) {
+    throw InputError(fmt::format("it holds {} GPUs, and the pool's `max-gpus` is {}",
+                                 gpusHeld(pool, layout), *pool.maxGpus));
   }
   if (launch.submitsJobs && pool.runnerNames.empty()) {
     throw InputError("the launch `" + launch.name +
@@ -37,7 +42,7 @@ Layout layoutOn(const Pool& pool, const Launch& launch, const PointSpec& point) 
 }
 
 int64_t gpusHeld(const Pool& pool, const Layout& layout) {
-  return layout.nodes * (pool.exclusive ? pool.gpusPerNode : layout.gpusPerNode);
+  return pool.gpusHeld(layout.nodes, layout.nodes * layout.gpusPerNode);
 }
 
 Routing routePoint(const Config& config, const Launch& launch, const PointSpec& point) {

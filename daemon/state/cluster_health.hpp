@@ -5,6 +5,8 @@
 #include <string>
 
 #include <map>
+#include <memory>
+#include "cluster/jobs/cluster_report.hpp"
 #include "recipes/base/time.hpp"
 
 namespace sweepd {
@@ -22,6 +24,10 @@ struct ClusterHealth {
   std::optional<std::string> workDirError;
   /// The scheduler's words, by pool, until it takes a job of that pool again.
   std::map<std::string, std::string> refusals;
+  /// When the scheduler expects to start each pending job, by its name.
+  std::map<std::string, Time> expectedStarts;
+  /// Null until the scheduler has given one, and while it gives none.
+  std::shared_ptr<const ClusterReport> report;
 
   /// Why the pool takes no job, although its cluster answers.
   [[nodiscard]] std::optional<std::string> errorOf(const std::string& pool) const {

@@ -42,7 +42,8 @@ class Transaction {
   void reopenSweep(Sweep& sweep);
   void publishSweep(Sweep& sweep);
   void chargeSweep(SweepId sweep, GpuTime used, GpuTime wasted);
-  /// Of one batch of its points after `after`. Gives the last of them, unless there was none.
+  /// Of one batch of its points after `after`. Gives the last of them. When there was none, it
+  /// announces the change.
   std::optional<PointId> setPriority(SweepId sweep, double priority, PointId after);
 
   // A large sweep's points are staged in batches, under an id that has no sweep yet, so nothing
@@ -76,6 +77,8 @@ class Transaction {
   void setPrerequisite(Point& point, std::optional<Prerequisite> prerequisite);
   /// It no longer avoids the nodes that it failed on.
   void letRunAnywhere(Point& point);
+  /// Its next job asks for the pool's `time-limit`, whatever earlier runs took.
+  void grantFullTime(Point& point);
   void setRouting(Point& point, Routing routing);
   /// Fits a queued point to the configuration, and fails one that no longer fits.
   void rerouteOrFail(Point& point);
@@ -95,7 +98,11 @@ class Transaction {
   void passSlot(Attempt& attempt);
   /// `status` holds its final state and its end.
   void concludeAttempt(Attempt& attempt, AttemptStatus status);
+  /// `status` holds the end of a hold, and the GPU time that it added.
+  void settleHold(Attempt& attempt, AttemptStatus status);
   void releaseAttempt(Attempt& attempt);
+  /// The next poll cancels the job that keeps the failed attempt's allocation.
+  void endHold(Attempt& attempt);
   /// Ends and releases an attempt whose records contradict each other, so it checks none of them.
   void abandonAttempt(Attempt& attempt, const std::string& reason);
   /// For an attempt that ended after the backup from which the database was restored.

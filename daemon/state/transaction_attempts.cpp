@@ -79,6 +79,18 @@ void Transaction::concludeAttempt(Attempt& attempt, AttemptStatus status) {
   log(LogLevel::Info, "attempt " + nameOf(attempt.status.state), std::move(about));
 }
 
+void Transaction::endHold(Attempt& attempt) {
+  SWEEPD_CHECK(attempt.isHeld());
+  AttemptStatus status = attempt.status;
+  status.stopReason = StopReason::Unwanted;
+  saveStatus(attempt, std::move(status));
+}
+
+void Transaction::settleHold(Attempt& attempt, AttemptStatus status) {
+  SWEEPD_CHECK(attempt.isConcluded() && status.heldUntil);
+  saveStatus(attempt, std::move(status));
+}
+
 void Transaction::releaseAttempt(Attempt& attempt) {
   SWEEPD_CHECK(attempt.isConcluded());
   AttemptStatus status = attempt.status;

@@ -175,6 +175,11 @@ void Transaction::letRunAnywhere(Point& point) {
   update(point);
 }
 
+void Transaction::grantFullTime(Point& point) {
+  point.status.needsFullTime = true;
+  update(point);
+}
+
 void Transaction::setRouting(Point& point, Routing routing) {
   SWEEPD_CHECK(point.isUnfinished() && !routing.pools.names().empty());
   if (point.routing == routing) return;

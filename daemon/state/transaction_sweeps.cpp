@@ -1,5 +1,6 @@
 #include "daemon/state/transaction.hpp"
 #include "recipes/base/format.hpp"
+#include "store/model/event.hpp"
 #include "store/sqlite/writer.hpp"
 
 namespace sweepd {
@@ -78,8 +79,14 @@ std::optional<PointId> Transaction::setPriority(SweepId sweep, double priority, 
       WHERE id IN (SELECT id FROM points WHERE sweep_id = ? AND id > ? ORDER BY id LIMIT ?)
       RETURNING id)",
                                                priority, sweep, after, batchSize_);
-  if (changed.empty()) return std::nullopt;
-  return std::ranges::max(changed);
+  if (!changed.empty()) return std::ranges::max(changed);
+  writer_.insert(Event{.type = EventType::Priority,
+                       .sweep = sweep,
+                       .subject = sweep.number(),
+                       .state = nameOf(writer_.get(sweep).status.state),
+                       .detail = {{"priority", priority}},
+                       .at = now_});
+  return std::nullopt;
 }
 
 SweepId Transaction::beginStaging() {

@@ -4,6 +4,7 @@
 
 #include "daemon/policy/failures.hpp"
 #include "daemon/policy/follow.hpp"
+#include "daemon/tracking/accounting.hpp"
 #include "daemon/tracking/node_verdicts.hpp"
 #include "daemon/tracking/served_points.hpp"
 #include "daemon/tracking/slow_weights.hpp"
@@ -103,39 +104,47 @@ AttemptState finalStateOf(const Attempt& attempt) {
   return didItsWork ? AttemptState::Succeeded : AttemptState::Cancelled;
 }
 
-void account(Transaction& transaction, const Attempt& attempt) {
-  const int64_t slots = std::max<int64_t>(1, attempt.spec.slots);
-  std::optional<SweepId> payer;
+/// sweepd's guess was wrong, which says nothing of the recipe or the node.
+std::optional<Failure> concludeForLackOfTime(Transaction& transaction, const Attempt& attempt) {
+  const Failure failure{
+      .cause = Cause::SlurmAbort,
+      .blame = Blame::Transient,
+      .message = "the job passed the " +
+                 describeDuration(attempt.spec.shortTimeLimit.value_or(0s)) +
+                 " that earlier runs suggested, so the next gets the pool's `time-limit`"};
   for (const auto& [slot, id] : store::pointsOf(transaction.db(), attempt.id)) {
-    const Point point = transaction.db().get(id);
-    // A job that a newer sweep took over is charged to that one.
-    if (!point.is(PointState::Reused)) payer = std::max(payer, std::optional(point.sweep));
-    const bool measuredIt = point.is(PointState::Succeeded) && point.status.attempt == attempt.id;
-    if (measuredIt) transaction.fleet().recordDuration(point.spec, timeOnGpus(attempt) / slots);
+    auto point = findServedPoint(transaction.db(), attempt, id);
+    if (!point) continue;
+    transaction.grantFullTime(*point);
+    transaction.requeuePoint(*point, failure.message);
   }
+  return attempt.hasAllResults() ? std::nullopt : std::optional(failure);
+}
 
-  const GpuTime used = attempt.status.gpuTime;
-  const GpuTime useful = used * attempt.status.slotsValid / slots;
-  if (payer) transaction.chargeSweep(*payer, used, used - useful);
-  transaction.fleet().countGpuTime(attempt.spec.pool, GpuUse::Useful, useful);
-  transaction.fleet().countGpuTime(attempt.spec.pool, GpuUse::Wasted, used - useful);
-  transaction.fleet().countEnded(attempt);
+std::optional<Failure> concludeWork(Transaction& transaction, const Attempt& attempt,
+                                    Ending ending) {
+  if (attempt.prerequisite() != nullptr)
+    return concludePrerequisite(transaction, attempt, std::move(ending.failure));
+  if (ending.passedShortLimit) return concludeForLackOfTime(transaction, attempt);
+  return concludeBenchmark(transaction, attempt, std::move(ending.failure));
 }
 
 }  // namespace
 
 void conclude(Transaction& transaction, Attempt& attempt, Ending ending) {
-  const bool isPrerequisite = attempt.prerequisite() != nullptr;
+  // Jobs that fail together all keep their allocations, and only the first may.
+  const bool isSpareHold =
+      ending.heldUntil && store::hasUsedHold(transaction.db(), attempt.spec.sweep);
   Attempt ended = attempt;
   ended.status.endedAt = ending.at;
+  ended.status.heldUntil = ending.heldUntil;
   ended.status.waiting.reset();
-  ended.status.failure = isPrerequisite
-                             ? concludePrerequisite(transaction, attempt, std::move(ending.failure))
-                             : concludeBenchmark(transaction, attempt, std::move(ending.failure));
+  ended.status.failure = concludeWork(transaction, attempt, std::move(ending));
   ended.status.state = finalStateOf(ended);
   ended.status.gpuTime = timeOnGpus(ended) * ended.status.gpus;
   transaction.concludeAttempt(attempt, std::move(ended.status));
-  if (!isPrerequisite) account(transaction, attempt);
+  if (isSpareHold && attempt.isHeld()) transaction.endHold(attempt);
+  if (attempt.prerequisite() == nullptr) accountForRun(transaction, attempt);
 }
 
 }  // namespace sweepd

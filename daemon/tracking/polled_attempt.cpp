@@ -2,6 +2,7 @@
 
 #include "daemon/policy/failures.hpp"
 #include "daemon/policy/follow.hpp"
+#include "daemon/tracking/accounting.hpp"
 #include "daemon/tracking/conclusion.hpp"
 #include "daemon/tracking/node_verdicts.hpp"
 #include "daemon/tracking/results.hpp"
@@ -60,12 +61,14 @@ void end(Transaction& transaction, Metrics& metrics, Attempt& attempt,
     status.stopReason.reset();
     transaction.followAttempt(attempt, std::move(status));
     ending.failure = evidence.progress().failure;
+    ending.heldUntil = evidence.progress().heldUntil;
   } else if (!wasCalledOff(attempt)) {
     const Job* job = evidence.ownJob(attempt);
     if (status.nodes.empty() && job != nullptr) status.nodes = job->nodes;
     transaction.followAttempt(attempt, std::move(status));
     ending.failure = explainLoss(attempt, evidence, polled.fromLog);
   }
+  ending.passedShortLimit = ending.failure && passedShortLimit(attempt, evidence, ending.at);
   conclude(transaction, attempt, ending);
 
   if (attempt.prerequisite() != nullptr) return;
@@ -88,10 +91,14 @@ Step recordPoll(Transaction& transaction, Metrics& metrics, PolledAttempt& polle
     collectResults(transaction, attempt, polled, attempt.spec.slots - 1);
   }
 
+  if (attempt.isHeld() && attempt.status.heldUntil < polled.clusterNow)
+    transaction.endHold(attempt);
+
   Step step = reconcile(attempt, evidence);
   if (step.stopReason) transaction.stopAttempt(attempt, *step.stopReason);
   if (step.action == Step::Action::Conclude) end(transaction, metrics, attempt, polled);
   if (attempt.isConcluded() && reconcile(attempt, evidence).action == Step::Action::Release) {
+    accountForHold(transaction, attempt, polled.clusterNow);
     transaction.releaseAttempt(attempt);
   }
   return step;

@@ -21,4 +21,14 @@ bool Tracker::callOrWarn(const std::string& name, const std::function<void(Site&
   return !error;
 }
 
+void Tracker::askForReport() {
+  std::shared_ptr<const ClusterReport> report;
+  // A site may hide its nodes for good, so a failure is counted and not logged.
+  call("report",
+       [&](Site& site) { report = std::make_shared<const ClusterReport>(site.report()); });
+  ClusterHealth health = state_.health(cluster_);
+  health.report = std::move(report);
+  state_.setHealth(cluster_, std::move(health));
+}
+
 }  // namespace sweepd

@@ -21,6 +21,8 @@ class Tracker {
   /// Hands the cluster the attempts that were committed and never reached it. It stops after a
   /// short while, so that polls and cancels get their turn, and is then true.
   bool submit();
+  /// Asks the scheduler for the state of its nodes.
+  void askForReport();
   [[nodiscard]] bool isIdle() const { return memories_.empty(); }
 
  private:

@@ -121,8 +121,10 @@ void Tracker::updateHealth(const PollRequest& request, const PollReply& reply) {
   health = {.lastGoodPollAt = state_.now(),
             .lastGoodPollOnSteadyClock = state_.steadyNow(),
             .workDirError = reply.workDirError,
-            .refusals = health.refusals};
+            .refusals = health.refusals,
+            .report = health.report};
   for (const auto& job : reply.jobs) {
+    if (job.isPending() && job.startedAt) health.expectedStarts[job.name] = *job.startedAt;
     for (const auto& name : request.runnerNames) {
       if (!job.hasEnded() && job.isFromLauncher(name)) health.busyRunnerNames.insert(name);
     }

@@ -1,6 +1,7 @@
 #include "recipes/base/time.hpp"
 
 #include <charconv>
+#include <ctime>
 #include <map>
 
 #include "recipes/base/format.hpp"
@@ -45,6 +46,28 @@ std::string describeTime(Time time) {
                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
                      clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
                      clock.subseconds().count());
+}
+
+std::optional<Time> parseTime(const std::string& text) {
+  std::tm parts{};
+  const bool isDate = text.find('T') == std::string::npos;
+  const char* rest = strptime(text.c_str(), isDate ? "%Y-%m-%d" : "%Y-%m-%dT%H:%M:%S", &parts);
+  if (rest == nullptr) return std::nullopt;
+  Seconds fraction{};
+  if (!isDate && *rest == '.') {
+    char* end = nullptr;
+    fraction = Seconds(std::strtod(rest, &end));
+    rest = end;
+  }
+  if (!isDate) rest = strptime(rest, "%z", &parts);
+  if (rest == nullptr || *rest != '\0') return std::nullopt;
+
+  const std::chrono::seconds offset(parts.tm_gmtoff);
+  const int day = parts.tm_mday;
+  const std::chrono::seconds sinceEpoch(timegm(&parts));
+  // It has carried a 31 February into March.
+  if (parts.tm_mday != day) return std::nullopt;
+  return Time(sinceEpoch - offset) + std::chrono::round<Duration>(fraction);
 }
 
 }  // namespace sweepd

@@ -28,5 +28,9 @@ std::optional<Duration> parseDuration(std::string_view text);
 std::string describeDuration(Duration duration);
 /// RFC 3339 in UTC, with milliseconds.
 std::string describeTime(Time time);
+/// Reads RFC 3339, or a date alone, which is its midnight in UTC.
+std::optional<Time> parseTime(const std::string& text);
+
+inline double inHours(Seconds duration) { return duration / 1h; }
 
 }  // namespace sweepd

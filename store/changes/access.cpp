@@ -5,8 +5,9 @@
 
 namespace sweepd {
 
-Token AccessChanges::addToken(const std::string& name, Role role, const std::string& secret) {
-  Token token{.name = name, .role = role, .hash = sha256(secret), .createdAt = now_};
+Token AccessChanges::addToken(const std::string& name, Role role, const std::string& secret,
+                              const TeamName& team) {
+  Token token{.name = name, .role = role, .team = team, .hash = sha256(secret), .createdAt = now_};
   token.id = writer_.insert(token);
   return token;
 }

@@ -12,7 +12,8 @@ class AccessChanges {
   AccessChanges(Writer& writer, Time now) : writer_(writer), now_(now) {}
 
   /// Stores only the secret's hash.
-  Token addToken(const std::string& name, Role role, const std::string& secret);
+  Token addToken(const std::string& name, Role role, const std::string& secret,
+                 const TeamName& team = {});
   void revoke(Token& token);
   void audit(const std::string& actor, const std::string& action, const std::string& target,
              const std::string& detail = "");

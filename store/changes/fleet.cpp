@@ -1,24 +1,54 @@
 #include "store/changes/fleet.hpp"
 
+#include "store/model/event.hpp"
 #include "store/sqlite/adapters.hpp"
 #include "store/sqlite/writer.hpp"
 
 namespace sweepd {
 namespace {
 
+/// An arm changes with its recipe, so old ones pile up.
+constexpr int64_t kArmsRemembered = 20;
+
+constexpr auto kDeleteHold = "DELETE FROM holds WHERE scope = ?";
+constexpr auto kDeleteQuarantine = "DELETE FROM quarantines WHERE pool = ? AND node = ?";
 constexpr auto kAddToTotal = R"(
     INSERT INTO totals (name, pool, outcome, cause, value) VALUES (?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET value = value + excluded.value)";
 
 }  // namespace
 
+void FleetChanges::announceHold(const HoldScope& scope, const std::string& state,
+                                const Json& reason) {
+  const bool isOfPool = scope.kind == HoldScope::Kind::Pool;
+  writer_.insert(Event{.type = isOfPool ? EventType::Pool : EventType::Cluster,
+                       .state = state,
+                       .detail = {{"name", scope.name}, {"reason", reason}},
+                       .at = now_});
+}
+
+void FleetChanges::announceNode(const std::string& pool, const std::string& node,
+                                const std::string& state, const Json& reason) {
+  writer_.insert(Event{.type = EventType::Node,
+                       .state = state,
+                       .detail = {{"name", node}, {"pool", pool}, {"reason", reason}},
+                       .at = now_});
+}
+
 void FleetChanges::setHold(const Hold& hold) {
-  clearHold(hold.scope);
+  writer_.run(kDeleteHold, adapters::scopeKey(hold.scope));
   writer_.insert(hold);
+  announceHold(hold.scope, nameOf(hold.mode), hold.reason);
 }
 
 void FleetChanges::clearHold(const HoldScope& scope) {
-  writer_.run("DELETE FROM holds WHERE scope = ?", adapters::scopeKey(scope));
+  if (writer_.run(kDeleteHold, adapters::scopeKey(scope)) > 0)
+    announceHold(scope, "active", nullptr);
+}
+
+void FleetChanges::clearExpiredHolds() {
+  for (const auto& hold : writer_.select<Hold>("WHERE until BETWEEN 1 AND ?", now_))
+    clearHold(hold.scope);
 }
 
 void FleetChanges::addStrike(const Strike& strike) { writer_.insert(strike); }
@@ -43,35 +73,57 @@ void FleetChanges::clearSlowWeights(const std::string& cluster, const std::strin
 }
 
 void FleetChanges::setQuarantine(const Quarantine& quarantine) {
-  writer_.run("DELETE FROM quarantines WHERE pool = ? AND node = ?", quarantine.pool,
-              quarantine.node);
+  writer_.run(kDeleteQuarantine, quarantine.pool, quarantine.node);
   writer_.insert(quarantine);
+  announceNode(quarantine.pool, quarantine.node, "quarantined", quarantine.reason);
 }
 
 void FleetChanges::clearNode(const std::string& pool, const std::string& node) {
   writer_.run("DELETE FROM strikes WHERE pool = ? AND node = ?", pool, node);
   writer_.run("DELETE FROM returned_nodes WHERE pool = ? AND node = ?", pool, node);
-  writer_.run("DELETE FROM quarantines WHERE pool = ? AND node = ?", pool, node);
+  if (writer_.run(kDeleteQuarantine, pool, node) > 0) announceNode(pool, node, "released", nullptr);
 }
 
 void FleetChanges::clearVerdictsOn(const std::string& pool) {
   writer_.run("DELETE FROM strikes WHERE pool = ?", pool);
-  writer_.run("DELETE FROM quarantines WHERE pool = ? AND level > 0", pool);
+  const auto* sql = "DELETE FROM quarantines WHERE pool = ? AND level > 0 RETURNING node";
+  for (const auto& node : writer_.column<std::string>(sql, pool))
+    announceNode(pool, node, "released", nullptr);
 }
 
 void FleetChanges::recordTurn(SweepId sweep, const std::string& pool) {
   writer_.run("REPLACE INTO turns VALUES (?, ?, ?)", sweep, pool, now_);
 }
 
-void FleetChanges::recordDuration(const PointSpec& point, Duration duration) {
+void FleetChanges::recordRunTime(const PointSpec& point, Duration length, Duration startup) {
   writer_.run(R"(
       INSERT INTO durations VALUES (?, ?, ?)
       ON CONFLICT DO UPDATE SET ms = (2 * ms + excluded.ms) / 3)",
-              point.key, point.kind, duration);
+              point.key, point.kind, length);
+  writer_.run(R"(
+      INSERT INTO run_times VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7)
+      ON CONFLICT DO UPDATE SET usual_ms = (2 * usual_ms + ?5) / 3, longest_ms = max(longest_ms, ?5),
+                                startup_ms = (2 * startup_ms + ?6) / 3, at = ?7)",
+              point.key, point.kind, point.conc, point.arm, length, startup, now_);
+  writer_.run(R"(
+      DELETE FROM run_times WHERE (key, kind, conc) = (?1, ?2, ?3) AND at < (
+        SELECT at FROM run_times WHERE (key, kind, conc) = (?1, ?2, ?3)
+        ORDER BY at DESC LIMIT 1 OFFSET ?4))",
+              point.key, point.kind, point.conc, kArmsRemembered);
 }
 
-void FleetChanges::countGpuTime(const std::string& pool, GpuUse use, GpuTime time) {
-  writer_.run(kAddToTotal, "gpu_seconds", pool, use, "", inSeconds(time));
+void FleetChanges::recordUsage(Usage usage) {
+  const GpuTimeSplit& split = usage.time;
+  if (split.spent() + split.saved == GpuTime::zero()) return;
+  usage.at = now_;
+  writer_.insert(usage);
+  for (const auto& [use, time] :
+       {std::pair(GpuUse::Useful, split.useful), std::pair(GpuUse::Wasted, split.wasted),
+        std::pair(GpuUse::Saved, split.saved)}) {
+    writer_.run(kAddToTotal, "gpu_seconds", usage.pool, use, "", inSeconds(time));
+    if (usage.team)
+      writer_.run(kAddToTotal, "team_gpu_seconds", "", use, *usage.team, inSeconds(time));
+  }
 }
 
 void FleetChanges::countEnded(const Attempt& attempt) {
@@ -105,7 +157,8 @@ void FleetChanges::renamePool(const std::string& from, const std::string& to) {
     return adapters::scopeKey({HoldScope::Kind::Pool, pool});
   };
   writer_.run("UPDATE OR REPLACE holds SET scope = ?2 WHERE scope = ?1", keyOf(from), keyOf(to));
-  for (const auto* table : {"quarantines", "strikes", "returned_nodes", "turns", "attempts"}) {
+  for (const auto* table :
+       {"quarantines", "strikes", "returned_nodes", "turns", "attempts", "usage"}) {
     writer_.run(fmt::format("UPDATE OR REPLACE {} SET pool = ?2 WHERE pool = ?1", table), from, to);
   }
   writer_.run(R"(

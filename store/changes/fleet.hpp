@@ -3,6 +3,7 @@
 #include "store/model/attempt.hpp"
 #include "store/model/fleet.hpp"
 #include "store/model/point.hpp"
+#include "store/model/usage.hpp"
 
 namespace sweepd {
 
@@ -15,6 +16,7 @@ class FleetChanges {
 
   void setHold(const Hold& hold);
   void clearHold(const HoldScope& scope);
+  void clearExpiredHolds();
 
   void addStrike(const Strike& strike);
   void updateStrike(const Strike& strike);
@@ -31,8 +33,9 @@ class FleetChanges {
   void clearVerdictsOn(const std::string& pool);
 
   void recordTurn(SweepId sweep, const std::string& pool);
-  void recordDuration(const PointSpec& point, Duration duration);
-  void countGpuTime(const std::string& pool, GpuUse use, GpuTime time);
+  void recordRunTime(const PointSpec& point, Duration length, Duration startup);
+  /// It also counts for the totals of its pool and its team.
+  void recordUsage(Usage usage);
   void countEnded(const Attempt& attempt);
   void countReuseRequest(ReuseOutcome outcome);
   void countTuningRun(TuningPurpose purpose);
@@ -47,6 +50,9 @@ class FleetChanges {
   void probeWrite();
 
  private:
+  void announceHold(const HoldScope& scope, const std::string& state, const Json& reason);
+  void announceNode(const std::string& pool, const std::string& node, const std::string& state,
+                    const Json& reason);
   void renameInPoints(const std::string& from, const std::string& to);
 
   Writer& writer_;

@@ -67,6 +67,7 @@ void RetentionChanges::deleteOldRecords() {
   // Checks of nodes belong to no sweep.
   writer_.run("DELETE FROM attempts WHERE sweep_id = 0 AND folder_gone AND kept_bytes = 0");
   writer_.run("DELETE FROM audit WHERE at < ?", ago(730));
+  writer_.run("DELETE FROM usage WHERE at < ?", ago(730));
 }
 
 void prepareRestoredCopy(const std::filesystem::path& copy) {

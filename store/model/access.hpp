@@ -16,6 +16,7 @@ struct Token {
   TokenId id;
   std::string name;
   Role role = Role::Viewer;
+  TeamName team;
   std::string hash;  ///< SHA-256; the secret itself is never stored
   Time createdAt;
   std::optional<Time> revokedAt;

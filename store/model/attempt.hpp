@@ -55,6 +55,7 @@ struct LaunchedJob {
 struct AttemptSpec {
   std::string token;  ///< names its job and its folder
   SweepId sweep;
+  TeamName team;
   Work work;
   std::string cluster;
   std::string pool;
@@ -64,6 +65,8 @@ struct AttemptSpec {
   bool detached = false;  ///< its job is a process on the login node
   std::optional<std::string> probationNode;
   int64_t slots = 0;  ///< one for each point
+  /// The time that its job asks for, where earlier runs allow less than the pool's `time-limit`.
+  std::optional<Duration> shortTimeLimit;
   Time createdAt;
 };
 
@@ -92,6 +95,8 @@ struct AttemptStatus {
   std::optional<Time> submittedAt;
   std::optional<Time> startedAt;
   std::optional<Time> endedAt;
+  /// After its failure, its job kept the allocation for `sweepd shell`.
+  std::optional<Time> heldUntil;
 
   bool operator==(const AttemptStatus&) const = default;
 };
@@ -116,6 +121,13 @@ struct Attempt {
   }
   [[nodiscard]] bool isConcluded() const { return status.endedAt.has_value(); }
   [[nodiscard]] bool hasAllResults() const { return status.slotsValid == spec.slots; }
+  [[nodiscard]] bool isHeld() const {
+    return status.live && status.heldUntil && !status.stopReason;
+  }
+  /// It has its GPUs, or has asked for them. A launcher's jobs may outlive its agent.
+  [[nodiscard]] bool holdsGpus() const {
+    return status.live && (!isConcluded() || launcher() != nullptr || status.heldUntil);
+  }
   /// Null for any other work.
   [[nodiscard]] const Prerequisite* prerequisite() const {
     return std::get_if<Prerequisite>(&spec.work);

@@ -13,6 +13,9 @@ using EventId = Id<struct Event>;
 using TokenId = Id<struct Token>;
 using PullNumber = Id<struct PullRequest>;
 
+/// Absent for whoever is in no team.
+using TeamName = std::optional<std::string>;
+
 /// One GPU for one second is one second.
 using GpuTime = Duration;
 

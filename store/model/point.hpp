@@ -122,6 +122,8 @@ struct PointStatus {
   bool isRetriedAlone = false;
   /// Avoiding the nodes that it failed on made its job impossible.
   bool mayRunAnywhere = false;
+  /// A job of it passed the time that earlier runs had suggested.
+  bool needsFullTime = false;
   Strings measuredOn;                ///< the nodes of its repeats so far, the latest first
   std::optional<AttemptId> attempt;  ///< the current one, or the one that measured it
   int64_t slot = 0;

@@ -98,9 +98,13 @@ struct SweepSpec {
   std::string root;      ///< the project's folder inside the revision
   StoredRequest request;
   std::string actor;
+  TeamName team;
   std::optional<std::string> requestKey;
   CanaryMode canary = CanaryMode::Ready;
   bool failFast = false;
+  std::optional<GpuTime> budget;
+  /// For how long its first failed attempt keeps its allocation.
+  std::optional<Duration> hold;
   SweepScope scope = SweepScope::Full;
   /// Equal for two requests to reuse that would make the same sweep.
   std::optional<std::string> reuseKey;

@@ -13,6 +13,12 @@ std::vector<Attempt> liveAttemptsOn(Database& db, const std::string& cluster) {
                             cluster);
 }
 
+bool hasPendingAttempt(Database& db) {
+  return db.scalar<bool>(R"(
+      SELECT 1 FROM attempts INDEXED BY attempts_live
+      WHERE live AND state IN ('submitting', 'submitted') LIMIT 1)");
+}
+
 std::vector<Unsubmitted> unsubmittedAttemptsOn(Database& db, const std::string& cluster) {
   const auto rows = db.rows<AttemptId, SweepId, std::string, double>(R"(
       SELECT id, sweep_id, pool,
@@ -65,6 +71,11 @@ bool isWanted(Database& db, const Attempt& attempt) {
       WHERE attempt_id = ? AND attempt_id > 0 AND state IN ('submitted', 'starting', 'running')
       LIMIT 1)",
                          attempt.id);
+}
+
+bool hasUsedHold(Database& db, SweepId sweep) {
+  return db.scalar<bool>("SELECT 1 FROM attempts WHERE sweep_id = ? AND held_until > 0 LIMIT 1",
+                         sweep);
 }
 
 Json submissionOf(Database& db, AttemptId attempt) {

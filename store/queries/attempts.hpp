@@ -17,6 +17,7 @@ struct Unsubmitted {
 /// Oldest first.
 std::vector<Attempt> liveAttempts(Database& db);
 std::vector<Attempt> liveAttemptsOn(Database& db, const std::string& cluster);
+bool hasPendingAttempt(Database& db);
 std::vector<Unsubmitted> unsubmittedAttemptsOn(Database& db, const std::string& cluster);
 std::optional<Attempt> attemptByToken(Database& db, const std::string& token);
 std::optional<Attempt> latestAttemptAt(Database& db, const Prerequisite& prerequisite);
@@ -31,6 +32,8 @@ struct SlottedPoint {
 std::vector<SlottedPoint> pointsOf(Database& db, AttemptId attempt);
 /// Some point still waits for it.
 bool isWanted(Database& db, const Attempt& attempt);
+/// One of its attempts has kept its allocation after a failure.
+bool hasUsedHold(Database& db, SweepId sweep);
 
 /// What was handed to the cluster, in the form that daemon/dispatch gave it. Null when it is
 /// damaged.

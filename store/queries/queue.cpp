@@ -63,12 +63,6 @@ std::optional<Time> oldestQueuedAt(Database& db, const QueueLine& line) {
                                         line.sweep, line.pools);
 }
 
-int64_t countAhead(Database& db, const QueueLine& line, QueuePosition position) {
-  return db.scalar<int64_t>("SELECT count(*) FROM points " + kReleasedInLine +
-                                " AND (priority > ?3 OR (priority = ?3 AND id < ?4))",
-                            line.sweep, line.pools, position.priority, position.point);
-}
-
 std::vector<Point> samplesOf(Database& db, const QueueLine& line) {
   return db.select<Point>(R"(
       WHERE id IN (SELECT min(id) FROM points WHERE sweep_id = ? AND lane = ? AND state = 'queued'
@@ -81,25 +75,35 @@ std::optional<Time> lastTurn(Database& db, SweepId sweep, const std::string& poo
                                         sweep, pool);
 }
 
-std::vector<Backlog> backlogOf(Database& db, SweepId sweep, Time now) {
-  const auto rows = db.rows<EligiblePools, int64_t, GpuTime, Duration>(R"(
-      SELECT lane, sum(rest IS NULL), total(rest * gpus), max(rest) FROM (
-        SELECT lane, points.gpus,
-               max(0, ms - iif(started_at > 0 AND attempts.ended_at = 0, ?2 - started_at, 0))
-                 AS rest
-        FROM points
-        LEFT JOIN durations USING (key, kind)
-        LEFT JOIN attempts ON attempts.id = attempt_id
-        WHERE points.sweep_id = ?1
-          AND points.state IN ('queued', 'submitted', 'starting', 'running'))
-      GROUP BY lane)",
-                                                                       sweep, now);
-  std::vector<Backlog> backlog;
-  backlog.reserve(rows.size());
-  for (const auto& [pools, unknown, gpuTime, longest] : rows) {
-    backlog.push_back({pools, unknown, gpuTime, longest});
+std::vector<OpenPoint> openPointsOf(Database& db, SweepId sweep) {
+  const auto* sql = R"(
+      SELECT id, lane, key, kind, conc, arm, priority, gpus, nodes,
+             coalesce(plan ->> 'repeats', 1) - (SELECT count(*) FROM attempt_points
+                                                JOIN results USING (attempt_id, slot) WHERE point_id = id),
+             plan ->> 'share-server', held, queued_at, iif(state = 'queued', 0, attempt_id)
+      FROM points
+      WHERE sweep_id = ? AND state IN ('queued', 'submitted', 'starting', 'running')
+        AND json_valid(plan) AND kind IN ('throughput', 'eval')
+      ORDER BY id)";
+  auto rows = db.rows<PointId, EligiblePools, std::string, PointKind, int64_t, Arm, double, int64_t,
+                      int64_t, int64_t, bool, bool, Time, std::optional<AttemptId>>(sql, sweep);
+  std::vector<OpenPoint> points;
+  points.reserve(rows.size());
+  for (auto& [id, pools, key, kind, conc, arm, priority, gpus, nodes, runsLeft, sharesServer, held,
+              queuedAt, attempt] : rows) {
+    points.push_back({id,
+                      std::move(pools),
+                      {std::move(key), kind, conc, std::move(arm)},
+                      priority,
+                      gpus,
+                      nodes,
+                      runsLeft,
+                      sharesServer,
+                      held,
+                      queuedAt,
+                      attempt});
   }
-  return backlog;
+  return points;
 }
 
 }  // namespace sweepd::store

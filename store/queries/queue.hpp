@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/model/queue_head.hpp"
+#include "store/queries/run_times.hpp"
 #include "store/sqlite/database.hpp"
 
 /// Queries on the points that wait. None that a scheduling pass uses reads the whole queue.
@@ -18,23 +19,28 @@ std::string skuOf(Database& db, const QueueLine& line);
 /// One that is cancelled while some of its points are still queued.
 std::optional<Sweep> partlyCancelledSweep(Database& db);
 std::optional<Time> oldestQueuedAt(Database& db, const QueueLine& line);
-/// How many of the line's released points come before the position.
-int64_t countAhead(Database& db, const QueueLine& line, QueuePosition position);
 /// One point of the line for each arm and launch, which decide what a point needs of a pool.
 std::vector<Point> samplesOf(Database& db, const QueueLine& line);
 
 /// When a point of the sweep was last dispatched to the pool.
 std::optional<Time> lastTurn(Database& db, SweepId sweep, const std::string& pool);
 
-/// What is left of a sweep's unfinished points for the same pools, by earlier runs of their
-/// recipes.
-struct Backlog {
+/// As much of an unfinished point as a forecast needs.
+struct OpenPoint {
+  PointId id;
   EligiblePools pools;
-  int64_t pointsWithoutHistory = 0;
-  GpuTime gpuTime{};
-  Duration longest{};
+  Likeness likeness;
+  double priority = 0;
+  int64_t gpus = 0;
+  int64_t nodes = 1;
+  int64_t runsLeft = 1;
+  bool sharesServer = false;
+  bool heldForCanary = false;
+  Time queuedAt;
+  std::optional<AttemptId> attempt;  ///< absent while it is queued
 };
 
-std::vector<Backlog> backlogOf(Database& db, SweepId sweep, Time now);
+/// In the order of their ids.
+std::vector<OpenPoint> openPointsOf(Database& db, SweepId sweep);
 
 }  // namespace sweepd::store

@@ -138,6 +138,17 @@ std::vector<PointId> pointsAwaiting(Database& db, const Prerequisite& prerequisi
       "SELECT id FROM points WHERE chore = ? AND chore != '' ORDER BY held, id", prerequisite);
 }
 
+TeamName teamOf(Database& db, SweepId sweep) {
+  return db.scalar<TeamName>("SELECT team FROM sweeps WHERE id = ?", sweep);
+}
+
+std::vector<Point> measuredSince(Database& db, const std::string& digest, Time since) {
+  return db.select<Point>(R"(
+      INDEXED BY points_passed WHERE digest = ? AND state = 'succeeded' AND ended_at >= ?
+      ORDER BY ended_at DESC LIMIT 10)",
+                          digest, since);
+}
+
 std::optional<Point> lastFailed(Database& db, const std::string& digest) {
   return db.first<Point>(R"(
       INDEXED BY points_failed WHERE digest = ?1 AND state = 'failed' AND attempt_id > 0

@@ -43,6 +43,7 @@ std::optional<Sweep> sweepByRequestKey(Database& db, const std::string& key);
 /// The sweep whose results for a recipe were published last.
 std::optional<Sweep> lastPublished(Database& db, const std::string& recipe, SweepId except);
 int64_t countSweeps(Database& db, SweepState state);
+TeamName teamOf(Database& db, SweepId sweep);
 
 PointCounts countPoints(Database& db, SweepId sweep);
 std::vector<Point> listPoints(Database& db, const PointFilter& filter);
@@ -65,6 +66,8 @@ std::vector<PointId> pointsAwaiting(Database& db, const Prerequisite& prerequisi
 /// The last point of this identity that ran and failed, unless one has succeeded since.
 std::optional<Point> lastFailed(Database& db, const std::string& digest);
 bool passedBefore(Database& db, const std::string& digest);
+/// The points of this identity that were measured since then, the latest first.
+std::vector<Point> measuredSince(Database& db, const std::string& digest, Time since);
 
 /// Null when there is none, or it is damaged.
 Json blob(Database& db, const std::string& digest);

@@ -61,6 +61,7 @@ struct PlanAndFlags {
     if (!point.status.measuredOn.empty()) json["measured-on"] = point.status.measuredOn;
     if (point.status.isRetriedAlone) json["insisted"] = true;
     if (point.status.mayRunAnywhere) json["anywhere"] = true;
+    if (point.status.needsFullTime) json["full-time"] = true;
     statement.bind(dump(json));
   }
 
@@ -81,6 +82,7 @@ struct PlanAndFlags {
     wire::decodeMember(json, "measured-on", point.status.measuredOn);
     wire::decodeMember(json, "insisted", point.status.isRetriedAlone);
     wire::decodeMember(json, "anywhere", point.status.mayRunAnywhere);
+    wire::decodeMember(json, "full-time", point.status.needsFullTime);
   }
 };
 

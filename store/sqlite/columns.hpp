@@ -3,6 +3,7 @@
 #include "store/model/access.hpp"
 #include "store/model/chat.hpp"
 #include "store/model/event.hpp"
+#include "store/model/usage.hpp"
 #include "store/sqlite/adapters.hpp"
 
 /// The table of each record, and the column of each member but `id`.
@@ -29,9 +30,12 @@ struct Columns<Sweep> {
     column("root", spec.root);
     column("request", adapt<AsWrappedJson>(spec.request));
     column("actor", spec.actor);
+    column("team", spec.team);
     column("request_key", spec.requestKey);
     column("canary", spec.canary);
     column("fail_fast", spec.failFast);
+    column("budget_ms", spec.budget);
+    column("hold_ms", spec.hold);
     column("scope", spec.scope);
     column("reuse_key", spec.reuseKey);
     column("reuse", adapt<AsJson>(spec.reuse));
@@ -104,6 +108,7 @@ struct Columns<Attempt> {
     auto& spec = attempt.spec;
     column("token", spec.token);
     column("sweep_id", spec.sweep);
+    column("team", spec.team);
     column("chore", adapt<PrerequisiteKey>(attempt));
     column("runner_name", adapt<RunnerName>(attempt));
     column("cluster", spec.cluster);
@@ -114,6 +119,7 @@ struct Columns<Attempt> {
     column("detached", spec.detached);
     column("probation", spec.probationNode);
     column("slots", spec.slots);
+    column("short_limit_ms", spec.shortTimeLimit);
     column("created_at", spec.createdAt);
 
     auto& status = attempt.status;
@@ -136,6 +142,8 @@ struct Columns<Attempt> {
     column("started_at", status.startedAt);
     column("ended_at", status.endedAt);
 
+    column("held_until", status.heldUntil);
+
     column("kept_bytes", adapt<NegativeIfAbsent>(attempt.files.keptBytes));
     column("folder_gone", attempt.files.folderGone);
   }
@@ -149,6 +157,7 @@ struct Columns<Event> {
     column("sweep_id", event.sweep);
     column("subject", event.subject);
     column("state", event.state);
+    column("detail", adapt<AsJson>(event.detail));
     column("at", event.at);
   }
 };
@@ -195,11 +204,28 @@ struct Columns<Strike> {
 };
 
 template <>
+struct Columns<Usage> {
+  static constexpr auto kTable = "usage";
+  static void visit(auto& usage, auto&& column) {
+    column("at", usage.at);
+    column("team", usage.team);
+    column("person", usage.person);
+    column("pool", usage.pool);
+    column("sku", usage.sku);
+    column("recipe", usage.recipe);
+    column("useful_ms", usage.time.useful);
+    column("wasted_ms", usage.time.wasted);
+    column("saved_ms", usage.time.saved);
+  }
+};
+
+template <>
 struct Columns<Token> {
   static constexpr auto kTable = "tokens";
   static void visit(auto& token, auto&& column) {
     column("name", token.name);
     column("role", token.role);
+    column("team", token.team);
     column("hash", token.hash);
     column("created_at", token.createdAt);
     column("revoked_at", token.revokedAt);

@@ -101,6 +101,7 @@ template struct Table<Hold>;
 template struct Table<Quarantine>;
 template struct Table<Strike>;
 template struct Table<Token>;
+template struct Table<Usage>;
 template struct Table<AuditEntry>;
 template struct Table<KeptReply>;
 template struct Table<Delivery>;

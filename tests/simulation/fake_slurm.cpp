@@ -25,6 +25,11 @@ Strings optionOf(const AgentJob& job, const std::string& name) {
 /// Empty for the login node.
 std::string partitionOf(const AgentJob& job) { return join(optionOf(job, "partition"), ","); }
 
+Duration timeLimitOf(const AgentJob& job) {
+  const Strings minutes = optionOf(job, "time");
+  return minutes.empty() ? Duration::max() : std::chrono::minutes(std::stoll(minutes.front()));
+}
+
 }  // namespace
 
 void FakeSlurm::requireController() const {
@@ -134,6 +139,22 @@ Strings FakeSlurm::listNodes() {
   return all;
 }
 
+ClusterReport FakeSlurm::report() {
+  requireController();
+  ClusterReport report;
+  for (const auto& [partition, nodes] : nodes_) {
+    for (const auto& node : nodes) {
+      const NodeState state =
+          world_.now < nodeDrainedUntil[node] ? NodeState::Drained : NodeState::Usable;
+      report.nodes.push_back({.condition = {node, state},
+                              .partition = partition,
+                              .partitionIsUp = world_.now >= drainedUntil[partition],
+                              .gres = "gpu:8"});
+    }
+  }
+  return report;
+}
+
 void FakeSlurm::runAgents(Duration interval) {
   for (auto& entry : entries) {
     if (entry.isForeign && !entry.job.hasEnded() &&
@@ -150,7 +171,11 @@ void FakeSlurm::runAgents(Duration interval) {
 
     const FakeAgent::State state = agent.step(world_.now);
     recordResults(agent);
-    if (state == FakeAgent::State::Running) continue;
+    if (state == FakeAgent::State::Running) {
+      if (world_.now - entry.job.startedAt.value() >= timeLimitOf(entry.request))
+        kill(entry, JobState::TimedOut);
+      continue;
+    }
     visibleAt[agent.folder().outcome()] = world_.now + agent.course().outcomeDelay;
     end(entry, state == FakeAgent::State::Completed ? JobState::Completed : JobState::Failed);
   }
@@ -175,7 +200,10 @@ std::optional<std::string> FakeSlurm::freeNodeFor(const AgentJob& request) const
     const bool isBusy = std::ranges::any_of(entries, [&](const Entry& entry) {
       return entry.agent && contains(entry.job.nodes, node);
     });
-    if (!isBusy && !contains(excluded, node) && (required.empty() || contains(required, node))) {
+    const bool isDrained =
+        nodeDrainedUntil.contains(node) && world_.now < nodeDrainedUntil.at(node);
+    if (!isBusy && !isDrained && !contains(excluded, node) &&
+        (required.empty() || contains(required, node))) {
       return node;
     }
   }
@@ -185,6 +213,7 @@ std::optional<std::string> FakeSlurm::freeNodeFor(const AgentJob& request) const
 void FakeSlurm::start(Entry& entry, const std::string& node) {
   entry.job.state = JobState::Running;
   entry.job.nodes = {node};
+  entry.job.startedAt = world_.now;
   const AttemptFolder folder(entry.request.folder.path(), files_);
   try {
     if (folder.isRevoked() || !folder.claim(entry.job.id)) return end(entry, JobState::Completed);
@@ -233,11 +262,10 @@ void FakeSlurm::kill(Entry& entry, JobState state) {
 }
 
 void FakeSlurm::end(Entry& entry, JobState state) const {
-  static const std::map<JobState, std::string> words{{JobState::Completed, "COMPLETED"},
-                                                     {JobState::Failed, "FAILED"},
-                                                     {JobState::Cancelled, "CANCELLED"},
-                                                     {JobState::Preempted, "PREEMPTED"},
-                                                     {JobState::NodeFailed, "NODE_FAIL"}};
+  static const std::map<JobState, std::string> words{
+      {JobState::Completed, "COMPLETED"}, {JobState::Failed, "FAILED"},
+      {JobState::Cancelled, "CANCELLED"}, {JobState::Preempted, "PREEMPTED"},
+      {JobState::TimedOut, "TIMEOUT"},    {JobState::NodeFailed, "NODE_FAIL"}};
   entry.job.state = state;
   entry.job.stateText = words.at(state);
   entry.endedAt = world_.now;

@@ -30,6 +30,7 @@ class FakeSlurm final : public JobSystem {
   Receipt submit(const AgentJob& job) override;
   void cancel(const std::vector<Job>& jobs) override;
   Strings listNodes() override;
+  ClusterReport report() override;
 
   /// After the clock has moved by `interval`.
   void runAgents(Duration interval);
@@ -51,6 +52,7 @@ class FakeSlurm final : public JobSystem {
   std::function<void(const Spec&, Duration)> noteRunning = [](const Spec&, Duration) {};
   Time downUntil;
   std::map<std::string, Time> drainedUntil;  ///< by partition
+  std::map<std::string, Time> nodeDrainedUntil;
   Duration submitTime{};
   /// When each outcome shows on the login node.
   std::map<fs::path, Time> visibleAt;

@@ -59,6 +59,7 @@ class SiteWrapper : public Site {
   ErrorsByName cancel(const std::vector<Job>& jobs) override { return pass(&Site::cancel, jobs); }
   ErrorsByName revoke(const Strings& tokens) override { return pass(&Site::revoke, tokens); }
   Strings listNodes() override { return pass(&Site::listNodes); }
+  ClusterReport report() override { return pass(&Site::report); }
   std::optional<Failure> explain(const std::string& token, const std::string& patterns) override {
     return pass(&Site::explain, token, patterns);
   }

@@ -130,9 +130,11 @@ class Conversation {
       awaitForMerge(context_, submitted.sweep);
     if (!submitted.plannedPoints) return describe(submitted.sweep.id);
     const auto& points = *submitted.plannedPoints;
+    const Estimate estimate = context_.readers.read(
+        [&](Database& db) { return context_.fleet.estimate(db, submitted.sweep, points); });
     return {.ok = true,
-            .text = report::plan(points),
-            .outcome = views::dryRun(submitted.sweep, points)};
+            .text = report::plan(points, estimate),
+            .outcome = views::dryRun(submitted.sweep, points, estimate)};
   }
 
   ChatReply reuse() {

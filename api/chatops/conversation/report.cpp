@@ -202,7 +202,7 @@ std::string whole(const Context& context, Database& db, const Sweep& sweep) {
          results(db, sweep);
 }
 
-std::string plan(const std::vector<Point>& points) {
+std::string plan(const std::vector<Point>& points, const Estimate& estimate) {
   struct Size {
     int64_t points = 0;
     int64_t mostGpus = 0;
@@ -218,7 +218,12 @@ std::string plan(const std::vector<Point>& points) {
     items.push_back(
         fmt::format("{}: {} points of up to {} GPUs", recipe, size.points, size.mostGpus));
   }
-  return fmt::format("**{} points** would run.{}", points.size(), bullets(items));
+  std::string cost;
+  if (estimate.gpuTime)
+    cost = fmt::format(" By earlier runs they take {:.2f} GPU-hours.", inHours(*estimate.gpuTime));
+  if (estimate.gpuTime && estimate.pointsWithoutHistory > 0)
+    cost += fmt::format(" That leaves out {} without history.", estimate.pointsWithoutHistory);
+  return fmt::format("**{} points** would run.{}{}", points.size(), cost, bullets(items));
 }
 
 std::string reuse(const Context& context, const Sweep& sweep) {

@@ -26,7 +26,7 @@ std::string comparison(Database& db, const Sweep& sweep);
 /// The headline with all sections but `waiting`.
 std::string whole(const Context& context, Database& db, const Sweep& sweep);
 
-std::string plan(const std::vector<Point>& points);
+std::string plan(const std::vector<Point>& points, const Estimate& estimate);
 /// `sweep` holds the reused results.
 std::string reuse(const Context& context, const Sweep& sweep);
 std::string refusal(const Refusal& refusal);

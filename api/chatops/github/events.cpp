@@ -16,7 +16,8 @@ class EventHandler {
         settings_(settings),
         sender_(senderOf(delivery.payload)),
         caller_{.name = sender_.empty() ? "github" : "github:" + sender_,
-                .requestKey = "github " + delivery.guid} {}
+                .requestKey = "github " + delivery.guid,
+                .actsForAllTeams = true} {}
 
   void onComment(const CommentEvent& comment) {
     if (!settings_.takesCommands || comment.author == settings_.login ||
@@ -31,6 +32,7 @@ class EventHandler {
     if (!command) return;
 
     caller_.name = "github:" + comment.author;
+    caller_.actsForAllTeams = false;
     if (mayCommand(comment)) {
       const PullDescription present = presentPull(comment.pull);
       const bool mayPrecedePush =

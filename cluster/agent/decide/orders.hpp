@@ -44,6 +44,10 @@ class Orders {
   [[nodiscard]] PlacedOrder forSurvey(size_t node, Place place) const;
   [[nodiscard]] PlacedOrder forMeter(size_t node, const std::vector<int64_t>& gpus) const;
   [[nodiscard]] PlacedOrder forKeeper(size_t node) const;
+  /// For a failure that came before any command.
+  [[nodiscard]] PlacedOrder forShell(size_t node) const {
+    return placeCommand(node, Place::Container);
+  }
   [[nodiscard]] PlacedOrder forService(const ServiceStart& start) const;
   [[nodiscard]] PlacedOrder forCommand(const StepSpec& step, const Measurement::Plan& plan) const;
 

@@ -85,7 +85,8 @@ Environment variablesForRuntime(const WorkOrder& order) {
 // The environment and the secrets reach the worker on its input, so neither the image's variables
 // nor `ps` get at them.
 Strings workerCommand(const Spec& spec, const Allocation& allocation, const PlacedOrder& placed,
-                      const std::string& agent, std::optional<GpuVendor> vendor) {
+                      const std::string& agent, std::optional<GpuVendor> vendor,
+                      const Strings& task) {
   const bool inContainer = placed.order.inContainer;
   const bool usesPyxis = inContainer && spec.container.runtime == ContainerRuntime::Pyxis;
   Strings command = stepPrefix(spec, allocation, placed, usesPyxis);
@@ -97,7 +98,8 @@ Strings workerCommand(const Spec& spec, const Allocation& allocation, const Plac
     append(command, usesPyxis ? pyxisArguments(container, mounts)
                               : apptainerCommand(container, mounts, vendor));
   }
-  append(command, {inContainer ? kAgentInContainer : agent, "worker"});
+  command.emplace_back(inContainer ? kAgentInContainer : agent);
+  append(command, task);
   return command;
 }
 

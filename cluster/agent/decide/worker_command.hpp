@@ -17,8 +17,9 @@ Environment variablesForRuntime(const WorkOrder& order);
 
 /// The command that starts the worker for an order: through the back end where it runs on another
 /// node or needs pyxis, and inside the container where the order says so. Apptainer brings in the
-/// driver of `vendor`.
+/// driver of `vendor`. `task` holds the agent's arguments.
 Strings workerCommand(const Spec& spec, const Allocation& allocation, const PlacedOrder& placed,
-                      const std::string& agent, std::optional<GpuVendor> vendor);
+                      const std::string& agent, std::optional<GpuVendor> vendor,
+                      const Strings& task = {"worker"});
 
 }  // namespace sweepd::agent

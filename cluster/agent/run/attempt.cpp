@@ -8,6 +8,7 @@
 
 #include "cluster/agent/decide/service_startup.hpp"
 #include "cluster/agent/node/checks.hpp"
+#include "cluster/agent/run/hold.hpp"
 #include "cluster/agent/run/journal.hpp"
 #include "cluster/agent/run/meters.hpp"
 #include "cluster/agent/run/recipe_files.hpp"
@@ -17,6 +18,7 @@
 #include "cluster/agent/run/workspace.hpp"
 #include "cluster/diagnose/diagnosis.hpp"
 #include "cluster/process/clock.hpp"
+#include "cluster/process/environment.hpp"
 #include "cluster/process/family.hpp"
 #include "cluster/process/limits.hpp"
 #include "recipes/base/format.hpp"
@@ -79,6 +81,8 @@ class AttemptRun {
 
     allocation_.secrets = folder_.read<Environment>(folder_.secrets()).value_or(Environment{});
     fs::remove(folder_.secrets());
+    for (const auto& name : spec_.inheritedSecrets)
+      allocation_.secrets[name] = currentEnvironment()[name];
     workspace_ = std::make_unique<Workspace>(folder_, spec_, allocation_.secrets);
     allocation_.workspace = workspace_->root();
     if (!spec_.devices.empty()) awaitDevices();
@@ -235,7 +239,10 @@ class AttemptRun {
       for (const auto& start : actions.starts) workers_.startService(start);
       if (actions.confirmation) workers_.signalServices({.confirmation = *actions.confirmation});
       recordProgress(actions);
-      if (actions.fault) throw Abort{locate(*actions.fault)};
+      if (actions.fault) {
+        failedWorker_ = &workerOf(*actions.fault);
+        throw Abort{locate(*actions.fault)};
+      }
       if (actions.done) return;
       wait(actions.wait);
     }
@@ -273,7 +280,11 @@ class AttemptRun {
   }
 
   [[nodiscard]] Failure locate(const Fault& fault) const {
-    return locate(fault.failure, fault.service ? workers_.service(*fault.service) : *command_);
+    return locate(fault.failure, workerOf(fault));
+  }
+
+  [[nodiscard]] const WorkerHandle& workerOf(const Fault& fault) const {
+    return fault.service ? workers_.service(*fault.service) : *command_;
   }
 
   [[nodiscard]] Failure locate(const std::optional<Failure>& reported,
@@ -336,9 +347,39 @@ class AttemptRun {
     // Saves the verdict and the finished slots first, in case the teardown itself is cut short.
     journal_.beat();
     workers_.stopAll({.stop = true, .logsProcesses = !succeeded, .grace = graceToStop(succeeded)});
-    deviceLease_.reset();
+    const auto hold = prepareHold();
+    if (!hold) deviceLease_.reset();
     if (workspace_) workspace_->keepArtifacts();
+    if (hold) journal_.progress().heldUntil = wallClock() + *hold;
     journal_.close();
+    if (hold) holdAllocation(folder_, journal_, *hold);
+  }
+
+  /// Gives its length, if there is to be one.
+  std::optional<Duration> prepareHold() {
+    const Progress& progress = journal_.progress();
+    if (!spec_.hold || !progress.failure || progress.interrupted || !workspace_)
+      return std::nullopt;
+    try {
+      offerShell(folder_, spec_, allocation_, orderForShell(*progress.failure));
+    } catch (const std::system_error& error) {
+      say(fmt::format("the allocation cannot be kept: {}", error.what()));
+      return std::nullopt;
+    }
+    return spec_.hold;
+  }
+
+  [[nodiscard]] PlacedOrder orderForShell(const Failure& failure) const {
+    if (failedWorker_ == nullptr) {
+      const auto& nodes = allocation_.nodes;
+      const auto node = std::ranges::find(nodes, failure.node.value_or(""), &Node::name);
+      return workers_.orders().forShell(node == nodes.end() ? 0 : node - nodes.begin());
+    }
+    PlacedOrder placed = workers_.orderOf(*failedWorker_);
+    if (placed.program) return placed;
+    for (const auto& [name, port] : failedWorker_->state().report.ports)
+      placed.order.env[name] = std::to_string(port);
+    return placed;
   }
 
   AttemptFolder folder_;
@@ -352,6 +393,7 @@ class AttemptRun {
   Workers workers_;
   std::optional<RecipeNodes> recipeNodes_;
   WorkerHandle* command_ = nullptr;
+  const WorkerHandle* failedWorker_ = nullptr;
   int64_t commandsRun_ = 0;
   LauncherJobs launcherJobs_;
 };

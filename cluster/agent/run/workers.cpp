@@ -27,7 +27,10 @@ WorkerHandle& Workers::start(const PlacedOrder& placed) {
   overlay(env, variablesForRuntime(placed.order));
   const Command command{workerCommand(spec_, allocation_, placed, ownExecutable(), vendorOfTool()),
                         std::move(env)};
-  return all_.emplace_back(command, placed.order, nodesOfTasks(placed, allocation_));
+  WorkerHandle& worker =
+      all_.emplace_back(command, placed.order, nodesOfTasks(placed, allocation_));
+  ordersGiven_[&worker] = placed;
+  return worker;
 }
 
 WorkerHandle& Workers::startKeeper(size_t node) {

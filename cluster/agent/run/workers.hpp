@@ -32,12 +32,17 @@ class Workers {
   }
   [[nodiscard]] const WorkerHandle& service(size_t index) const { return *services_.at(index); }
 
+  [[nodiscard]] const PlacedOrder& orderOf(const WorkerHandle& worker) const {
+    return ordersGiven_.at(&worker);
+  }
+
  private:
   void stopAndAwait(const std::vector<WorkerHandle*>& workers, const WorkSignal& signal);
 
   const Spec& spec_;
   const Allocation& allocation_;
   std::list<WorkerHandle> all_;
+  std::map<const WorkerHandle*, PlacedOrder> ordersGiven_;
   std::vector<WorkerHandle*> keepers_;
   /// Both by the index of the ProcessSpec, and null until it has started.
   std::vector<WorkerHandle*> services_;

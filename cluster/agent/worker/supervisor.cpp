@@ -51,15 +51,19 @@ bool Supervisor::logShowsLostPort() const {
   return log.lostPort || (log.finding && log.finding->cause == Cause::PortInUse);
 }
 
-Environment Supervisor::commandEnvironment() const {
+Environment environmentFor(const WorkOrder& order) {
   Environment env = withoutCredentials(currentEnvironment());
-  overlay(env, order_.env);
-  overlay(env, order_.secrets);
-  selectDevices(order_.gpus, order_.devices, env);
-  if (order_.program) {
-    for (const auto& name : order_.program->unset) env.erase(name);
-    return env;
-  }
+  overlay(env, order.env);
+  overlay(env, order.secrets);
+  selectDevices(order.gpus, order.devices, env);
+  if (!order.program) return env;
+  for (const auto& name : order.program->unset) env.erase(name);
+  return env;
+}
+
+Environment Supervisor::commandEnvironment() const {
+  Environment env = environmentFor(order_);
+  if (order_.program) return env;
   for (const auto& [name, port] : report_.ports) {
     env[name] = std::to_string(port);
     if (order_.isLeader) env["LEADER_" + name] = std::to_string(port);

@@ -50,4 +50,7 @@ class Supervisor {
   SteadyTime nextFollow_;
 };
 
+/// What the order's command gets, but for its ports.
+Environment environmentFor(const WorkOrder& order);
+
 }  // namespace sweepd::agent

@@ -8,8 +8,10 @@
 #include "cluster/agent/worker/meter.hpp"
 #include "cluster/agent/worker/supervisor.hpp"
 #include "cluster/agent/worker/surveyor.hpp"
+#include "cluster/process/child.hpp"
 #include "cluster/process/environment.hpp"
 #include "cluster/process/family.hpp"
+#include "cluster/process/file_system.hpp"
 #include "cluster/process/limits.hpp"
 
 namespace sweepd::agent {
@@ -148,6 +150,15 @@ int runWorker() {
     supervise(*order, channel);
   }
   return 0;
+}
+
+void becomeShell(const std::string& orderFile, const Strings& command) {
+  auto order = wire::parse<WorkOrder>(hostFileSystem().read(orderFile).value_or(""));
+  if (!order) throw std::runtime_error("cannot read " + orderFile);
+  if (order->program) provideFolders(*order, *order->program);
+  allowLockingMemory();
+  become({command.empty() ? Strings{"bash", "--norc"} : command, environmentFor(*order),
+          order->directory});
 }
 
 }  // namespace sweepd::agent

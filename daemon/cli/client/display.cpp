@@ -142,7 +142,10 @@ void printSweep(const Client& client, const Json& sweep, ShownPoints shown) {
   if (const auto successor = unlessEmpty(textOf(sweep, "superseded_by"))) {
     headline += "; superseded by sweep " + *successor;
   }
-  printLine(headline);
+  const std::string reason = textOf(sweep, "reason");
+  const bool saysWhyCancelled = textOf(sweep, "state") == nameOf(SweepState::Cancelled) &&
+                                !field(sweep, "max_gpu_hours").is_null();
+  printLine(saysWhyCancelled ? headline + "; " + reason : headline);
   if (shown == ShownPoints::Failed && pointsIn(sweep, PointState::Failed) == 0) return;
 
   Table rows{{"POINT", "KEY", "KIND", "TOPOLOGY", "CONC", "STATE", "ATTEMPT", "REASON"}};
@@ -151,6 +154,11 @@ void printSweep(const Client& client, const Json& sweep, ShownPoints shown) {
   for (const auto& point : points) rows.push_back(pointRow(point));
   printTable(rows);
   printFailureGroups(points);
+  for (const auto& point : points) {
+    for (const auto& attempt : field(point, "attempts")) {
+      if (isTrue(attempt, "held")) printLine(describeHold(point, attempt));
+    }
+  }
 }
 
 void printResults(const Client& client, int64_t sweep, PointKind kind, const std::string& repeats) {
@@ -181,6 +189,25 @@ void printPlanned(const Json& points) {
   int64_t gpus = 0;
   for (const auto& point : points) gpus += integerOf(point, "gpus");
   printLine(fmt::format("{} points, {} GPUs in total", points.size(), gpus));
+}
+
+void printEstimate(const Json& estimate) {
+  Strings parts;
+  if (const auto hours = numberOf(estimate, "gpu_hours"))
+    parts.push_back(fmt::format("{:.2f} GPU-hours", *hours));
+  if (const auto start = unlessEmpty(textOf(estimate, "start_at")))
+    parts.push_back("start " + *start);
+  if (const auto end = unlessEmpty(textOf(estimate, "finish_at"))) parts.push_back("end " + *end);
+  if (const int64_t unknown = integerOf(estimate, "points_without_history"); unknown > 0) {
+    parts.push_back(
+        fmt::format("no history for {} {}", unknown, unknown == 1 ? "point" : "points"));
+  }
+  if (!parts.empty()) printLine("estimate: " + join(parts, ", "));
+}
+
+std::string describeHold(const Json& point, const Json& attempt) {
+  return fmt::format("attempt {} keeps its allocation until {}; enter it with `sweepd shell {}`",
+                     textOf(attempt, "id"), textOf(attempt, "held_until"), textOf(point, "id"));
 }
 
 std::string topologyCell(const Json& item) {

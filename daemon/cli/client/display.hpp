@@ -24,6 +24,8 @@ void printSweep(const Client& client, const Json& sweep, ShownPoints shown);
 void printResults(const Client& client, int64_t sweep, PointKind kind,
                   const std::string& repeats = "median");
 void printPlanned(const Json& points);
+void printEstimate(const Json& estimate);
+std::string describeHold(const Json& point, const Json& attempt);
 
 /// With the variant, where the item has one.
 std::string topologyCell(const Json& item);

@@ -102,6 +102,10 @@ Json requestBodyOf(const SweepArguments& arguments) {
   if (arguments.dryRun) body.emplace("dry_run", true);
   if (arguments.priority) body.emplace("priority", *arguments.priority);
   if (arguments.repeats) body.emplace("repeats", *arguments.repeats);
+  if (arguments.maxGpuHours) body.emplace("max_gpu_hours", *arguments.maxGpuHours);
+  if (arguments.hold) body.emplace("hold", *arguments.hold);
+  if (arguments.ifChanged) body.emplace("if_changed", true);
+  if (arguments.maxAge) body.emplace("max_age", *arguments.maxAge);
   addExperiment(arguments.experiment, body);
   return body;
 }

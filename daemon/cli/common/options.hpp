@@ -49,11 +49,17 @@ struct SweepArguments {
   OptionalText canary;
   std::optional<double> priority;
   std::optional<int64_t> repeats;
+  std::optional<double> maxGpuHours;
+  OptionalText hold;
+  OptionalText maxAge;
+  bool ifChanged = false;
   ExperimentArguments experiment;
   bool failFast = false;
   bool fresh = false;
   bool dryRun = false;
   bool wait = false;
+  bool asScript = false;
+  std::optional<size_t> scriptJob;
 };
 
 }  // namespace sweepd::cli

@@ -41,6 +41,7 @@ void addTokens(Grammar& grammar, CLI::App& admin) {
   create.app.add_option("--role", create.arguments.role)
       ->required()
       ->check(CLI::IsMember({"viewer", "bot", "operator"}));
+  create.app.add_option("--team", create.arguments.team, "Its sweeps belong to this team");
   grammar.addRemote(tokens, "list", "List the valid tokens", listTokens);
   const auto revoke = grammar.addRemote(tokens, "revoke", "Revoke a token", revokeToken);
   addId(revoke.app, "ID", revoke.arguments.token);
@@ -61,6 +62,7 @@ void addAdminCommands(Grammar& grammar, CLI::App& parent) {
   grammar.addConnectionOptions(admin);
 
   grammar.addRemote(admin, "pools", "Show capacity, queue and quarantine", listPools);
+  grammar.addRemote(admin, "teams", "Show what each team holds, and its limits", listTeams);
   addHoldOptions(grammar.addRemote(admin, "pause", "Dispatch nothing more to a pool", pause));
   addHoldOptions(
       grammar.addRemote(admin, "drain", "Pause, and take back jobs that have not started", drain));

@@ -61,7 +61,14 @@ void addRender(Grammar& grammar, CLI::App& parent) {
   grammar.addConfigOption(command.app);
   command.app.add_option("KEY", command.arguments.keys, "Recipe keys or globs");
   addScopeOptions(command);
-  command.app.add_flag("--json", grammar.common.json);
+  auto* json = command.app.add_flag("--json", grammar.common.json);
+  auto* script = command.app
+                     .add_flag("--script", command.arguments.asScript,
+                               "Print a batch script that runs one point without the daemon")
+                     ->excludes(json);
+  command.app.add_option("--job", command.arguments.scriptJob, "Which of several, from 1")
+      ->check(CLI::Range(size_t{1}, size_t{INT32_MAX}, "POSITIVE"))
+      ->needs(script);
 }
 
 void addExplain(Grammar& grammar, CLI::App& parent) {

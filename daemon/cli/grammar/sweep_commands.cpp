@@ -3,8 +3,10 @@
 #include "daemon/cli/remote/export.hpp"
 #include "daemon/cli/remote/points.hpp"
 #include "daemon/cli/remote/results.hpp"
+#include "daemon/cli/remote/shell.hpp"
 #include "daemon/cli/remote/sweeps.hpp"
 #include "daemon/cli/remote/tuning.hpp"
+#include "daemon/cli/remote/usage.hpp"
 
 namespace sweepd::cli {
 namespace {
@@ -36,7 +38,15 @@ void addSubmit(Grammar& grammar, CLI::App& parent) {
   app.add_flag("--fail-fast", arguments.failFast);
   app.add_flag("--fresh", arguments.fresh,
                "Take nothing over from the pull request's earlier sweeps");
-  app.add_flag("--dry-run", arguments.dryRun, "Only show the points");
+  app.add_option("--max-gpu-hours", arguments.maxGpuHours,
+                 "Cancel the sweep once it has spent this");
+  app.add_option("--hold", arguments.hold,
+                 "Keep the first failed job's allocation for `sweepd shell`, such as 30m");
+  auto* ifChanged = app.add_flag("--if-changed", arguments.ifChanged,
+                                 "Run only the points that have no recent result");
+  app.add_option("--max-age", arguments.maxAge, "How old that result may be; default 7d")
+      ->needs(ifChanged);
+  app.add_flag("--dry-run", arguments.dryRun, "Only show the points, their cost and their time");
   addWaitFlag(app, arguments.wait);
 }
 
@@ -52,6 +62,27 @@ void addStatus(Grammar& grammar, CLI::App& parent) {
 void addWhy(Grammar& grammar, CLI::App& parent) {
   auto [app, arguments] = grammar.addRemote(parent, "why", "Say why a point waits or failed", why);
   addId(app, "POINT", arguments.point);
+}
+
+void addShell(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] = grammar.addRemote(
+      parent, "shell", "Open a shell in the allocation that a failed point's job keeps", shell);
+  addId(app, "POINT", arguments.point);
+  auto* command = app.add_option("COMMAND", arguments.command,
+                                 "After --, a command to run in place of the shell");
+  app.add_flag("--end", arguments.endsHold, "Give the allocation back")->excludes(command);
+}
+
+void addUsage(Grammar& grammar, CLI::App& parent) {
+  auto [app, arguments] = grammar.addRemote(parent, "usage", "Show who spent GPU-hours", usage);
+  app.add_option("--by", arguments.groups, "Any of team, person, sku and recipe; default team")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"team", "person", "sku", "recipe"}));
+  app.add_option("--from,--since", arguments.from,
+                 "A date, a time, or a time ago such as 7d; default 30d");
+  app.add_option("--to,--until", arguments.to, "The same, and not included; default now");
+  app.add_option("--team", arguments.team, "Only this team's");
+  app.add_option("--format", arguments.format)->check(CLI::IsMember({"table", "json", "csv"}));
 }
 
 void addLogs(Grammar& grammar, CLI::App& parent) {
@@ -162,10 +193,12 @@ void addSweepCommands(Grammar& grammar, CLI::App& parent) {
   addStatus(grammar, parent);
   addWhy(grammar, parent);
   addLogs(grammar, parent);
+  addShell(grammar, parent);
   addResults(grammar, parent);
   addCompare(grammar, parent);
   addSearch(grammar, parent);
   addHistory(grammar, parent);
+  addUsage(grammar, parent);
   addTargetOptions(grammar.addRemote(parent, "cancel", "Cancel a sweep", cancel));
   addTargetOptions(grammar.addRemote(parent, "retry", "Run again what has no valid result", retry));
   addReuse(grammar, parent);

@@ -1,4 +1,5 @@
 // What a job would be given.
+#include <iostream>
 #include <set>
 
 #include "api/views/attempts.hpp"
@@ -8,6 +9,7 @@
 #include "daemon/cli/common/inputs.hpp"
 #include "daemon/cli/common/output.hpp"
 #include "daemon/cli/local/commands.hpp"
+#include "daemon/cli/local/render_script.hpp"
 #include "daemon/dispatch/benchmark_job.hpp"
 #include "daemon/dispatch/import_job.hpp"
 #include "daemon/intake/planner.hpp"
@@ -32,6 +34,23 @@ std::vector<std::vector<Point>> groupIntoJobs(const std::vector<Point>& points) 
     std::ranges::stable_sort(job, {}, [](const Point& point) { return point.spec.conc; });
   }
   return jobs;
+}
+
+/// `number` counts from 1, and may be absent where there is one job.
+std::vector<Point> chooseJob(const Draft& draft, std::optional<size_t> number) {
+  constexpr size_t kMostListed = 40;
+  auto jobs = groupIntoJobs(draft.points);
+  if (!number && jobs.size() == 1) number = 1;
+  if (number && *number <= jobs.size()) return std::move(jobs.at(*number - 1));
+  Strings choices;
+  for (size_t i = 0; i < std::min(jobs.size(), kMostListed); ++i) {
+    const PointSpec& point = jobs[i].front().spec;
+    choices.push_back(fmt::format("  {}: {}, {}, {}, concurrency {}", i + 1, point.key, point.kind,
+                                  point.row.describeTopology(), point.conc));
+  }
+  throw InputError(
+      fmt::format("--script runs one job, and this selects {}; choose one with --job N:\n{}",
+                  jobs.size(), join(choices, "\n")));
 }
 
 Strings containerCommand(const Spec& spec, const AttemptFolder& folder) {
@@ -159,9 +178,15 @@ int render(const CommonOptions& options, const SweepArguments& arguments) {
   if (arguments.keys.empty() && !arguments.rowsFile) throw InputError("name a KEY, or give --rows");
   const Config config = loadValidConfig(options);
   SilentLog log;
-  const Draft draft =
-      SweepPlanner(log).plan(config, parseSweepRequest(requestBodyOf(arguments))).draft;
+  const PlannedSweep planned =
+      SweepPlanner(log).plan(config, parseSweepRequest(requestBodyOf(arguments)));
+  const Draft& draft = planned.draft;
   for (const auto& warning : draft.warnings) printNotice(warning.text());
+
+  if (arguments.asScript) {
+    std::cout << renderScript(config, planned, chooseJob(draft, arguments.scriptJob));
+    return kSucceeded;
+  }
 
   Json jobs = Json::array();
   for (const auto& points : groupIntoJobs(draft.points)) {

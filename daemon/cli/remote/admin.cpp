@@ -27,6 +27,27 @@ int showLine(const CommonOptions& options, const Json& reply, const std::string&
   return kSucceeded;
 }
 
+void printSchedulersView(const Json& pool) {
+  const std::string name = textOf(pool, "name");
+  const Json& nodes = field(pool, "slurm_nodes");
+  if (!field(nodes, "unusable").empty()) {
+    printLine(fmt::format("{}: {} usable, {} drained, {} down", name, textOf(nodes, "usable"),
+                          textOf(nodes, "drained"), textOf(nodes, "down")));
+  }
+  for (const auto& node : field(nodes, "unusable")) {
+    printLine(fmt::format("  {} is {}: {}", textOf(node, "node"), textOf(node, "state"),
+                          textOf(node, "reason")));
+  }
+  for (const auto& maintenance : field(pool, "maintenance")) {
+    printLine(fmt::format("{}: maintenance {} from {} to {}, on {} of its nodes", name,
+                          textOf(maintenance, "name"), textOf(maintenance, "starts_at"),
+                          textOf(maintenance, "ends_at"), field(maintenance, "nodes").size()));
+  }
+  if (const auto start = unlessEmpty(textOf(pool, "expected_start_at"))) {
+    printLine(name + ": Slurm expects to start its next job at " + *start);
+  }
+}
+
 int showPools(const CommonOptions& options, const Json& reply) {
   showTable(options, reply,
             {"name", "cluster", "state", "gpus", "gpus_used", "gpus_pending", "queued", "reason",
@@ -34,6 +55,7 @@ int showPools(const CommonOptions& options, const Json& reply) {
   Json quarantines = Json::array();
   for (const auto& pool : field(reply, "items")) {
     for (const auto& node : field(pool, "quarantined")) quarantines.push_back(node);
+    if (!options.json) printSchedulersView(pool);
   }
   if (!quarantines.empty() && !options.json) printItems(quarantines, kQuarantineColumns);
   return kSucceeded;
@@ -51,6 +73,11 @@ int changeHold(const CommonOptions& options, const HoldArguments& arguments,
 
 int listPools(const CommonOptions& options, const NoArguments& /*arguments*/) {
   return showPools(options, Client(options).get("/v1/pools"));
+}
+
+int listTeams(const CommonOptions& options, const NoArguments& /*arguments*/) {
+  return showTable(options, Client(options).get("/v1/teams"),
+                   {"name", "weight", "gpus_held", "max_gpus", "max_priority"});
 }
 
 int pause(const CommonOptions& options, const HoldArguments& arguments) {
@@ -85,8 +112,9 @@ int prioritise(const CommonOptions& options, const PriorityArguments& arguments)
 }
 
 int createToken(const CommonOptions& options, const NewTokenArguments& arguments) {
-  const Json token = Client(options).post("/v1/admin/tokens",
-                                          {{"name", arguments.name}, {"role", arguments.role}});
+  Json body{{"name", arguments.name}, {"role", arguments.role}};
+  if (arguments.team) body.emplace("team", *arguments.team);
+  const Json token = Client(options).post("/v1/admin/tokens", body);
   if (!token.contains("token")) {
     throw std::runtime_error(fmt::format(
         "token {} was created, but the reply that held it was lost; revoke it and create another",
@@ -97,7 +125,7 @@ int createToken(const CommonOptions& options, const NewTokenArguments& arguments
 
 int listTokens(const CommonOptions& options, const NoArguments& /*arguments*/) {
   const Json all{{"items", Client(options).getAll("/v1/admin/tokens")}, {"next", nullptr}};
-  return showTable(options, all, {"id", "name", "role", "created_at"});
+  return showTable(options, all, {"id", "name", "role", "created_at", "team"});
 }
 
 int revokeToken(const CommonOptions& options, const TokenArguments& arguments) {

@@ -26,6 +26,7 @@ struct PriorityArguments {
 struct NewTokenArguments {
   std::string name;
   std::string role;
+  OptionalText team;
 };
 
 struct TokenArguments {
@@ -37,6 +38,7 @@ struct MessageArguments {
 };
 
 int listPools(const CommonOptions& options, const NoArguments& arguments);
+int listTeams(const CommonOptions& options, const NoArguments& arguments);
 int pause(const CommonOptions& options, const HoldArguments& arguments);
 int drain(const CommonOptions& options, const HoldArguments& arguments);
 int resume(const CommonOptions& options, const HoldArguments& arguments);

@@ -51,12 +51,15 @@ int why(const CommonOptions& options, const WhyArguments& arguments) {
   if (const auto reason = unlessEmpty(textOf(answer, "reason"))) headline += ": " + *reason;
   printLine(headline);
   if (const auto position = unlessEmpty(textOf(answer, "position"))) {
-    printLine(fmt::format("place {} of {} in the queue, by priority and age", *position,
-                          textOf(answer, "queue_length")));
+    printLine(
+        fmt::format("place {} of {} in the queue", *position, textOf(answer, "queue_length")));
   }
+  if (const auto start = unlessEmpty(textOf(answer, "start_at")))
+    printLine("it should start at " + *start);
   const Json point = client.get(pointPath(arguments.point));
   for (const auto& attempt : field(point, "attempts")) {
     if (!field(attempt, "cause").is_null()) printFailure(attempt);
+    if (isTrue(attempt, "held")) printLine("  " + describeHold(point, attempt));
   }
   return kSucceeded;
 }

@@ -18,7 +18,11 @@ int showSweep(const Client& client, const CommonOptions& options, Json sweep, bo
     printJson(sweep);
   } else {
     printSweep(client, sweep, shown);
-    if (!field(sweep, "ended_at").is_null()) printTuning(client, sweep);
+    if (!field(sweep, "ended_at").is_null()) {
+      printTuning(client, sweep);
+    } else if (shown == ShownPoints::All) {
+      printEstimate(client.get(sweepPath(integerOf(sweep, "id")) + "/estimate"));
+    }
   }
   return wait && !hasSucceeded(sweep) ? kFailed : kSucceeded;
 }
@@ -74,6 +78,10 @@ int submit(const CommonOptions& options, const SweepArguments& arguments) {
     printJson(sweep);
   } else {
     printPlanned(field(sweep, "points"));
+    if (const int64_t reused = pointsIn(sweep, PointState::Reused); reused > 0) {
+      printLine(fmt::format("{} more have a recent result", reused));
+    }
+    printEstimate(field(sweep, "estimate"));
   }
   return kSucceeded;
 }

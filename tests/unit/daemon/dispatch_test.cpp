@@ -59,6 +59,12 @@ class ListedQueue final : public QueueView {
     return *std::ranges::find(points, head.position.point, &Point::id);
   }
 
+  /// The sweeps from 10 are red, and those from 20 blue.
+  TeamName teamOf(SweepId sweep) override {
+    if (sweep.number() < 10) return std::nullopt;
+    return sweep.number() < 20 ? "red" : "blue";
+  }
+
   std::vector<Point> armOf(const Point& point) override {
     std::vector<Point> arm = points;
     std::erase_if(arm, [&](const Point& other) { return other.spec.arm != point.spec.arm; });
