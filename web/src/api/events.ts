@@ -53,7 +53,7 @@ async function keepReading(stop: AbortSignal) {
   const onOpen = () => {
     delay = FIRST_RETRY_MS;
     connection.publish("live");
-    // Pools have no events, and a restarted daemon may have another configuration.
+    // Some changes have no event, and a restarted daemon may have another configuration.
     changes.publish(null);
   };
   while (!stop.aborted) {

@@ -1,5 +1,5 @@
 import { get, getAll } from "./client";
-import { inSweep, useResource } from "./resource";
+import { affectsDispatch, inSweep, useResource } from "./resource";
 import { isUnfinished } from "./states";
 import type { Change, Point, Sweep } from "./types";
 
@@ -20,12 +20,17 @@ function changedPoints(points: Point[], changes: Change[]): Point[] {
 /** A sweep's points. Unchanged ones stay the same objects, so their rows need not render again. */
 export function usePoints(sweep: Sweep) {
   const path = `sweeps/${sweep.id}/points`;
-  return useResource<Point[]>(path, {
+  const isAffected = (change: Change) => {
     // An attempt that sweeps share has its events in the sweep that started it.
-    on: (change) => change.type === "attempt" || inSweep(sweep.id)(change),
+    if (change.type === "attempt") return true;
+    if (affectsDispatch(change)) return isUnfinished(sweep);
+    return inSweep(sweep.id)(change);
+  };
+  return useResource<Point[]>(path, {
+    on: isAffected,
     everyMs: isUnfinished(sweep) ? 30_000 : undefined,
     async load(signal, since) {
-      if (!since) return getAll(path, signal);
+      if (!since || since.changes.some(affectsDispatch)) return getAll(path, signal);
       const stale = changedPoints(since.data, since.changes);
       if (stale.length > MAX_SINGLE_LOADS) return getAll(path, signal);
       if (stale.length === 0) return since.data;

@@ -134,6 +134,11 @@ export function useResource<T>(path: string, options: Options<T> = {}): Resource
 
 export const inSweep = (id: number) => (change: Change) => change.sweep_id === id;
 
+const DISPATCH_EVENTS: Change["type"][] = ["pool", "cluster", "node", "priority"];
+
+/** A pause, a quarantine or a priority may change why and how long any sweep's points wait. */
+export const affectsDispatch = (change: Change) => DISPATCH_EVENTS.includes(change.type);
+
 export const ofAttempt = (id: number) => (change: Change) =>
   change.type === "attempt" && change.id === id;
 

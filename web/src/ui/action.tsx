@@ -68,7 +68,7 @@ function Confirmation({
   const confirm = async (form: HTMLFormElement) => {
     await perform(filledFields(form));
     dialog.current?.close();
-    // Pauses, quarantines and priorities have no events.
+    // Some changes have no event, such as the end of a hold.
     changes.publish(null);
   };
   const onSubmit = (event: TargetedSubmitEvent<HTMLFormElement>) => {

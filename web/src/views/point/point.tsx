@@ -1,5 +1,5 @@
 import { post } from "../../api/client";
-import { useResource } from "../../api/resource";
+import { affectsDispatch, useResource } from "../../api/resource";
 import { hasResult, isUnfinished, isWaiting } from "../../api/states";
 import type { Attempt, Change, Point, Why } from "../../api/types";
 import { count, plural } from "../../lib/format";
@@ -50,7 +50,7 @@ function describePlace(why?: Why): string | undefined {
 
 function Waiting({ point }: { point: Point }) {
   const { data: why } = useResource<Why>(`points/${point.id}/why`, {
-    on: ({ type }) => type === "point",
+    on: (change) => change.type === "point" || affectsDispatch(change),
     everyMs: 3_000,
   });
   return (
@@ -142,14 +142,16 @@ function AttemptDetails({ attempt }: { attempt: Attempt }) {
   );
 }
 
-function concernsPoint(change: Change, id: number, attempts: Attempt[] = []): boolean {
+function concernsPoint(change: Change, id: number, point?: Point): boolean {
+  const attempts = point?.attempts ?? [];
+  if (change.type === "priority") return change.sweep_id === point?.sweep_id;
   if (change.type === "attempt") return attempts.some((attempt) => attempt.id === change.id);
   return change.type === "point" && change.id === id;
 }
 
 export function PointView({ id }: { id: number }) {
   const resource = useResource<Point>(`points/${id}`, {
-    on: (change): boolean => concernsPoint(change, id, data?.attempts),
+    on: (change): boolean => concernsPoint(change, id, data),
     everyMs: 10_000,
   });
   const { data } = resource;

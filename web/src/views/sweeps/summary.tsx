@@ -1,5 +1,5 @@
 // What both the list and a sweep's own page say about a sweep.
-import { inSweep, useResource } from "../../api/resource";
+import { useEstimate } from "../../api/estimate";
 import { isUnfinished, POINT_STATES, STATES_WITHOUT_RESULT } from "../../api/states";
 import type { Estimate, Sweep } from "../../api/types";
 import { sum } from "../../lib/collections";
@@ -49,10 +49,7 @@ function whyUnknown({ points_without_history: points }: Estimate): string {
 }
 
 function EstimatedFinish({ id }: { id: number }) {
-  const { data, error } = useResource<Estimate>(`sweeps/${id}/estimate`, {
-    on: (change) => change.type === "point" && inSweep(id)(change),
-    everyMs: 15_000,
-  });
+  const { data, error } = useEstimate(id);
   const now = useNow();
   if (!data) return <span class="muted">{error ? "unknown" : "…"}</span>;
   if (data.finish_at === null) {
