@@ -1,12 +1,13 @@
 // The header that every view shares, and the choice of view.
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { useAccess } from "./api/access";
 import { connection, followEvents } from "./api/events";
-import { useResource } from "./api/resource";
 import { token } from "./api/token";
 import type { Caller } from "./api/types";
+import { joinFacts } from "./lib/format";
 import { useRoute } from "./lib/route";
 import { useStore } from "./lib/store";
-import { CallerRole } from "./ui/caller";
+import { CallerAccess } from "./ui/caller";
 import { Empty, Load } from "./ui/load";
 import { Heading, Tabs } from "./ui/page";
 import { Icon, toneOf } from "./ui/state";
@@ -17,6 +18,7 @@ import { SignIn } from "./views/sign-in";
 import { NewSweep } from "./views/submit/new-sweep";
 import { SweepView } from "./views/sweep/sweep";
 import { Sweeps } from "./views/sweeps/sweeps";
+import { UsageView } from "./views/usage/usage";
 
 /** Each borrows the icon and the tone of a state. */
 const CONNECTION_BADGES = {
@@ -36,6 +38,7 @@ function View({ path }: { path: string }) {
   if (path === "/") return <Fleet />;
   if (path === "/sweeps") return <Sweeps />;
   if (path === "/new") return <NewSweep />;
+  if (path === "/usage") return <UsageView />;
   if (path === "/history") return <History />;
   const sweep = /^\/sweeps\/(\d+)(?:\/(results|compare))?$/.exec(path);
   if (sweep) return <SweepView id={Number(sweep[1])} tab={sweep[2]} />;
@@ -51,13 +54,17 @@ function View({ path }: { path: string }) {
   );
 }
 
-const describeCaller = ({ name, role }: Caller) => (name === role ? name : `${name} (${role})`);
+function describeCaller({ name, role, team }: Caller): string {
+  const person = name === role ? name : `${name} (${role})`;
+  return joinFacts([person, team && `team ${team}`]);
+}
 
 function Header({ path, caller }: { path: string; caller?: Caller }) {
   const badge = CONNECTION_BADGES[useStore(connection)];
   const tabs = [
     { name: "Fleet", href: "#/", current: path === "/" },
     { name: "Sweeps", href: "#/sweeps", current: /^\/(sweeps|points|history)/.test(path) },
+    { name: "Usage", href: "#/usage", current: path === "/usage" },
     { name: "New sweep", href: "#/new", current: path === "/new" },
   ];
   return (
@@ -80,7 +87,7 @@ function Header({ path, caller }: { path: string; caller?: Caller }) {
 
 function SignedIn() {
   const { path } = useRoute();
-  const caller = useResource<Caller>("whoami");
+  const access = useAccess();
   const isOffline = useStore(connection) === "lost";
   const main = useRef<HTMLElement>(null);
   // The tabs of a sweep are one page: moving between them keeps its heading and the focus.
@@ -96,18 +103,18 @@ function SignedIn() {
       <button class="skip" onClick={() => main.current?.focus()}>
         Skip to content
       </button>
-      <Header path={path} caller={caller.data} />
+      <Header path={path} caller={access.data?.caller} />
       {isOffline && (
         <p class="banner tone-warn" role="alert">
           The daemon does not answer, so this page may be out of date. Reconnecting…
         </p>
       )}
       <main ref={main} tabIndex={-1}>
-        <Load from={caller}>
-          {({ role }) => (
-            <CallerRole.Provider value={role}>
+        <Load from={access}>
+          {(loaded) => (
+            <CallerAccess.Provider value={loaded}>
               <View key={page} path={path} />
-            </CallerRole.Provider>
+            </CallerAccess.Provider>
           )}
         </Load>
       </main>

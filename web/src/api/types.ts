@@ -26,6 +26,8 @@ export type Search = Schemas["Search"];
 export type Source = NonNullable<Schemas["Source"]>;
 export type Sweep = Schemas["Sweep"];
 export type SweepRequest = Schemas["SweepRequest"];
+export type Team = Schemas["Team"];
+export type Usage = Schemas["Usage"];
 export type Variables = Schemas["Variables"];
 export type Why = Schemas["Why"];
 
@@ -33,6 +35,8 @@ export type Kind = Point["kind"];
 export type Compared = Comparison["items"][number];
 export type Measure = Compared["measures"][string];
 export type Interval = NonNullable<Compared["interval"]>;
+export type SlurmNodes = NonNullable<Pool["slurm_nodes"]>;
+export type Maintenance = Pool["maintenance"][number];
 export type Probe = Search["probes"][number];
 
 /** The dashboard always asks for `annotate`, which adds `sweepd`. */

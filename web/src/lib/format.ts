@@ -31,8 +31,10 @@ export function measure(value: number | null | undefined): string {
   return threeDigits.format(value);
 }
 
-export function gpuHours(gpuSeconds: number): string {
-  const hours = gpuSeconds / HOUR;
+export const inHours = (seconds: number) => seconds / HOUR;
+export const gpuHours = (gpuSeconds: number) => hourCount(inHours(gpuSeconds));
+
+export function hourCount(hours: number): string {
   const isTooSmallToShow = hours > 0 && hours < 0.001;
   if (isTooSmallToShow) return "<0.001";
   if (hours >= 100) return count(hours);

@@ -1,11 +1,8 @@
-import { post } from "../../api/client";
 import { affectsDispatch, useResource } from "../../api/resource";
-import { hasResult, isUnfinished, isWaiting } from "../../api/states";
+import { isWaiting } from "../../api/states";
 import type { Attempt, Change, Point, Why } from "../../api/types";
 import { count, plural } from "../../lib/format";
 import { hrefWith, useQuery } from "../../lib/route";
-import { Action } from "../../ui/action";
-import { useHasRole } from "../../ui/caller";
 import { concurrencies, HistoryLink, PointLink, Provenance, SweepLink } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Fact, Heading, Section, Tabs } from "../../ui/page";
@@ -13,35 +10,9 @@ import { State, toneOf } from "../../ui/state";
 import { Elapsed } from "../../ui/time";
 import { Attempts } from "./attempts";
 import { CommandView } from "./command";
+import { Controls } from "./controls";
 import { Files } from "./files";
 import { LogView } from "./log";
-
-function Controls({ point }: { point: Point }) {
-  const { id } = point;
-  if (hasResult(point)) return null;
-  return (
-    <div class="push">
-      {isUnfinished(point) ? (
-        <Action
-          label="Cancel point"
-          question={`Cancel point ${id}?`}
-          danger
-          perform={() => post(`points/${id}/cancel`)}
-        >
-          <p>Its job is stopped, unless another point needs it.</p>
-        </Action>
-      ) : (
-        <Action
-          label="Retry point"
-          question={`Retry point ${id}?`}
-          perform={() => post(`points/${id}/retry`)}
-        >
-          <p>It runs again at the same revision, whatever its siblings did.</p>
-        </Action>
-      )}
-    </div>
-  );
-}
 
 function describePlace(why?: Why): string | undefined {
   if (!why?.position || !why.queue_length) return undefined;
@@ -155,7 +126,6 @@ export function PointView({ id }: { id: number }) {
     everyMs: 10_000,
   });
   const { data } = resource;
-  const mayChange = useHasRole("bot");
   const wantedId = Number(useQuery().attempt);
   const attempts = data?.attempts ?? [];
   const chosen = attempts.find((attempt) => attempt.id === wantedId) ?? attempts.at(-1);
@@ -167,7 +137,7 @@ export function PointView({ id }: { id: number }) {
             <State state={data.state} />
           </span>
         )}
-        {data && mayChange && <Controls point={data} />}
+        {data && <Controls point={data} />}
       </Heading>
       <Load from={resource}>
         {(point) => (

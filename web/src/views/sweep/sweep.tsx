@@ -6,10 +6,11 @@ import type { Sweep } from "../../api/types";
 import { sum } from "../../lib/collections";
 import { gpuHours, plural, shortCommit } from "../../lib/format";
 import { Action } from "../../ui/action";
-import { useHasRole } from "../../ui/caller";
+import { useHasRole, useMayChange } from "../../ui/caller";
 import { Field } from "../../ui/fields";
 import { SweepLink } from "../../ui/links";
 import { Load } from "../../ui/load";
+import { OwnerNote } from "../../ui/owner";
 import { Fact, Heading, Tabs } from "../../ui/page";
 import { Experiment, Simulated, State } from "../../ui/state";
 import { Time } from "../../ui/time";
@@ -110,6 +111,7 @@ function Overview({ sweep }: { sweep: Sweep }) {
         <Time at={sweep.created_at} />
         <small>by {sweep.actor}</small>
       </Fact>
+      {sweep.team && <Fact name="Team">{sweep.team}</Fact>}
       <Fact name="Finish">
         <Finish sweep={sweep} />
       </Fact>
@@ -128,8 +130,8 @@ function Overview({ sweep }: { sweep: Sweep }) {
 
 export function SweepView({ id, tab }: { id: number; tab?: string }) {
   const resource = useResource<Sweep>(`sweeps/${id}`, { on: inSweep(id) });
-  const mayChange = useHasRole("bot");
   const { data } = resource;
+  const mayChange = useMayChange(data);
   const tabs = [
     { name: "Points", href: `#/sweeps/${id}`, current: !tab },
     { name: "Results", href: `#/sweeps/${id}/results`, current: tab === "results" },
@@ -151,6 +153,7 @@ export function SweepView({ id, tab }: { id: number; tab?: string }) {
         {data?.experiment && <Experiment />}
         {data?.simulated && <Simulated />}
         {data && mayChange && <Controls sweep={data} />}
+        {data && <OwnerNote sweep={data} />}
       </Heading>
       <Load from={resource}>
         {(sweep) => (

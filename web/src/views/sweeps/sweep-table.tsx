@@ -11,6 +11,7 @@ function Name({ sweep }: { sweep: Sweep }) {
     sweep.pr && `PR ${sweep.pr}`,
     sweep.commit && shortCommit(sweep.commit),
     sweep.actor,
+    sweep.team && `team ${sweep.team}`,
     sweep.published_at && "published",
     sweep.experiment && "experiment",
     sweep.simulated && "simulated",
