@@ -120,3 +120,9 @@ export function QueryLines({ label, name, placeholder }: QueryLinesProps) {
     </div>
   );
 }
+
+export function QueryCheck({ name, label }: { name: string; label: string }) {
+  const query = useQuery();
+  const onChange = (checked: boolean) => setQuery({ [name]: checked ? "yes" : null });
+  return <Check label={label} checked={Boolean(query[name])} onChange={onChange} />;
+}

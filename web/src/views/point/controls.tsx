@@ -3,6 +3,7 @@ import { post } from "../../api/client";
 import { hasResult, isUnfinished } from "../../api/states";
 import { useSweep } from "../../api/sweep";
 import type { Point } from "../../api/types";
+import { hasSpentBudget } from "../../lib/budget";
 import { Action } from "../../ui/action";
 import { useMayChange } from "../../ui/caller";
 import { OwnerNote } from "../../ui/owner";
@@ -13,6 +14,8 @@ export function Controls({ point }: { point: Point }) {
   const mayChange = useMayChange(sweep);
   if (!sweep || hasResult(point)) return null;
   if (!mayChange) return <OwnerNote sweep={sweep} />;
+  const isBeyondRetry = !isUnfinished(point) && hasSpentBudget(sweep);
+  if (isBeyondRetry) return <span class="muted push">Its sweep has spent its budget.</span>;
   return (
     <div class="push">
       {isUnfinished(point) ? (

@@ -7,7 +7,7 @@ import { concurrencies, HistoryLink, PointLink, Provenance, SweepLink } from "..
 import { Empty, Load } from "../../ui/load";
 import { Fact, Heading, Section, Tabs } from "../../ui/page";
 import { State, toneOf } from "../../ui/state";
-import { Elapsed } from "../../ui/time";
+import { Elapsed, Time } from "../../ui/time";
 import { Attempts } from "./attempts";
 import { CommandView } from "./command";
 import { Controls } from "./controls";
@@ -16,7 +16,7 @@ import { LogView } from "./log";
 
 function describePlace(why?: Why): string | undefined {
   if (!why?.position || !why.queue_length) return undefined;
-  return `Place ${count(why.position)} of ${count(why.queue_length)} in the queue.`;
+  return `Place ${count(why.position)} of ${count(why.queue_length)} in the order of dispatch.`;
 }
 
 function Waiting({ point }: { point: Point }) {
@@ -34,6 +34,12 @@ function Waiting({ point }: { point: Point }) {
           </>
         )}
         {describePlace(why)}
+        {why?.start_at && (
+          <>
+            {" "}
+            It should start at about <Time at={why.start_at} />.
+          </>
+        )}
       </small>
     </p>
   );

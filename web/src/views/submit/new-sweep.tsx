@@ -6,9 +6,10 @@ import { plural } from "../../lib/format";
 import { type Route, setQuery, useQuery } from "../../lib/route";
 import { TaskButton, useTask } from "../../ui/action";
 import { useHasRole } from "../../ui/caller";
-import { Check, type Option, QueryField, Select } from "../../ui/fields";
+import { type Option, QueryCheck, QueryField, Select } from "../../ui/fields";
 import { Empty, Problem } from "../../ui/load";
 import { Heading, Section } from "../../ui/page";
+import { CostFields } from "./cost";
 import { ExperimentFields } from "./experiment";
 import { experimentOf } from "./experiment-request";
 import { PlanView } from "./plan";
@@ -52,13 +53,10 @@ function requestOf(query: Route["query"], rows?: Rows): SweepRequest {
     priority: optionalNumber(query.priority),
     fail_fast: query["fail-fast"] ? true : undefined,
     fresh: query.fresh ? true : undefined,
+    max_gpu_hours: optionalNumber(query["max-gpu-hours"]),
+    hold: query.hold?.trim() || undefined,
+    if_changed: query["if-changed"] ? true : undefined,
   };
-}
-
-function QueryCheck({ name, label }: { name: string; label: string }) {
-  const query = useQuery();
-  const onChange = (checked: boolean) => setQuery({ [name]: checked ? "yes" : null });
-  return <Check label={label} checked={Boolean(query[name])} onChange={onChange} />;
 }
 
 function Options() {
@@ -197,6 +195,7 @@ function Form() {
           )}
         </Section>
         <Options />
+        <CostFields />
         <ExperimentFields />
         <div class="row">
           <button
@@ -206,7 +205,9 @@ function Form() {
           >
             Dry run
           </button>
-          <span class="muted">{obstacle ?? "Shows the points and GPUs. Nothing starts yet."}</span>
+          <span class="muted">
+            {obstacle ?? "Shows the points, GPUs and time. Nothing starts yet."}
+          </span>
         </div>
       </form>
       {error && <Problem error={error} />}

@@ -5,6 +5,7 @@ import { count, plural, shortCommit } from "../../lib/format";
 import { concurrencies, describeArm, PointName } from "../../ui/links";
 import { Experiment } from "../../ui/state";
 import { type Column, Table } from "../../ui/table";
+import { PlanEstimate } from "./plan-estimate";
 
 const ARM_COLUMNS: Column<Group<PlannedPoint>>[] = [
   {
@@ -30,12 +31,13 @@ function describeSku(points: Group<PlannedPoint>): string {
 
 export function PlanView({ plan, submit }: { plan: Plan; submit: ComponentChildren }) {
   const { points, warnings } = plan;
+  const reused = plan.counts.reused ?? 0;
   const bySku = groupBy(points, (point) => point.sku).map(describeSku);
   const arms = groupBy(points, (point) => `${point.key} ${point.kind} ${point.arm}`);
   return (
     <>
       <p class="notice tone-busy" role="status">
-        <strong>{plural(plan.total, "point")}</strong> asking for{" "}
+        <strong>{plural(plan.total - reused, "point")}</strong> asking for{" "}
         <strong>{count(plan.gpus)} GPUs</strong> in all
         {plan.commit && (
           <>
@@ -51,6 +53,12 @@ export function PlanView({ plan, submit }: { plan: Plan; submit: ComponentChildr
         )}
         <small>{bySku.join(" · ")}</small>
       </p>
+      {reused > 0 && (
+        <p class="notice tone-reuse">
+          It reuses the recent results of {plural(reused, "unchanged point")}.
+        </p>
+      )}
+      {points.length > 0 && <PlanEstimate plan={plan} />}
       {warnings.length > 0 && (
         <ul class="notice tone-warn plain warnings" aria-label="Warnings">
           {warnings.map((warning, index) => (

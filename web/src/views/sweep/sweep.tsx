@@ -3,8 +3,9 @@ import { post } from "../../api/client";
 import { inSweep, useResource } from "../../api/resource";
 import { isUnfinished, STATES_WITHOUT_RESULT } from "../../api/states";
 import type { Sweep } from "../../api/types";
+import { hasSpentBudget } from "../../lib/budget";
 import { sum } from "../../lib/collections";
-import { gpuHours, plural, shortCommit } from "../../lib/format";
+import { gpuHours, hourCount, plural, shortCommit } from "../../lib/format";
 import { Action } from "../../ui/action";
 import { useHasRole, useMayChange } from "../../ui/caller";
 import { Field } from "../../ui/fields";
@@ -17,12 +18,14 @@ import { Time } from "../../ui/time";
 import { Compare } from "../compare/compare";
 import { Results } from "../results/results";
 import { Finish, Progress, subjectOf } from "../sweeps/summary";
+import { Forecast } from "./forecast";
 import { Points } from "./points";
 
 function Controls({ sweep }: { sweep: Sweep }) {
   const { id, counts } = sweep;
   const isOperator = useHasRole("operator");
   const withoutResult = sum(STATES_WITHOUT_RESULT, (state) => counts[state] ?? 0);
+  const canRetry = withoutResult > 0 && !hasSpentBudget(sweep);
   const setPriority = ({ priority }: { priority?: string }) =>
     post(`admin/sweeps/${id}/priority`, { priority: Number(priority) });
   return (
@@ -42,7 +45,7 @@ function Controls({ sweep }: { sweep: Sweep }) {
           />
         </Action>
       )}
-      {withoutResult > 0 && (
+      {canRetry && (
         <Action
           label="Retry sweep"
           question={`Retry sweep ${id}?`}
@@ -112,15 +115,27 @@ function Overview({ sweep }: { sweep: Sweep }) {
         <small>by {sweep.actor}</small>
       </Fact>
       {sweep.team && <Fact name="Team">{sweep.team}</Fact>}
-      <Fact name="Finish">
-        <Finish sweep={sweep} />
-      </Fact>
+      {isUnfinished(sweep) ? (
+        <Forecast sweep={sweep} />
+      ) : (
+        <Fact name="Finish">
+          <Finish sweep={sweep} />
+        </Fact>
+      )}
       <Fact name="GPU-hours">
         {gpuHours(sweep.gpu_seconds)}
         <small>
           {gpuHours(sweep.gpu_seconds_wasted)} wasted, {gpuHours(sweep.gpu_seconds_saved)} saved
         </small>
       </Fact>
+      {sweep.max_gpu_hours !== null && (
+        <Fact name="Budget">
+          {hourCount(sweep.max_gpu_hours)} GPU-hours
+          <small>
+            {hasSpentBudget(sweep) ? "spent, so it cannot be retried" : "cancels it once spent"}
+          </small>
+        </Fact>
+      )}
       <Fact name="Progress">
         <Progress sweep={sweep} />
       </Fact>

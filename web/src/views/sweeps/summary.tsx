@@ -1,12 +1,14 @@
 // What both the list and a sweep's own page say about a sweep.
 import { useEstimate } from "../../api/estimate";
+import type { Resource } from "../../api/resource";
 import { isUnfinished, POINT_STATES, STATES_WITHOUT_RESULT } from "../../api/states";
 import type { Estimate, Sweep } from "../../api/types";
 import { sum } from "../../lib/collections";
-import { count, duration, NONE, plural, secondsBetween } from "../../lib/format";
+import { count, NONE, plural } from "../../lib/format";
+import { ExpectedTime } from "../../ui/forecast";
 import { Bar } from "../../ui/page";
 import { toneOf } from "../../ui/state";
-import { Elapsed, Time, useNow } from "../../ui/time";
+import { Elapsed, Time } from "../../ui/time";
 
 const MAX_NAMED_KEYS = 3;
 
@@ -43,34 +45,15 @@ export function Progress({ sweep }: { sweep: Sweep }) {
   );
 }
 
-function whyUnknown({ points_without_history: points }: Estimate): string {
-  if (points > 0) return `no history for ${plural(points, "point")}`;
-  return "its pool is not active";
+export function EstimatedFinish({ from: { data, error } }: { from: Resource<Estimate> }) {
+  if (!data) return <span class="muted">{error ? "unknown" : "…"}</span>;
+  return <ExpectedTime estimate={data} of="finish_at" />;
 }
 
-function EstimatedFinish({ id }: { id: number }) {
-  const { data, error } = useEstimate(id);
-  const now = useNow();
-  if (!data) return <span class="muted">{error ? "unknown" : "…"}</span>;
-  if (data.finish_at === null) {
-    return (
-      <>
-        unknown<small>{whyUnknown(data)}</small>
-      </>
-    );
-  }
-  const secondsLeft = secondsBetween(new Date(now).toISOString(), data.finish_at);
-  const remaining = secondsLeft >= 1 ? `in ${duration(secondsLeft)}` : "any moment";
-  return (
-    <>
-      about <Time at={data.finish_at} />
-      <small>{remaining}</small>
-    </>
-  );
-}
+const FinishOfUnfinished = ({ id }: { id: number }) => <EstimatedFinish from={useEstimate(id)} />;
 
 export function Finish({ sweep }: { sweep: Sweep }) {
-  if (isUnfinished(sweep)) return <EstimatedFinish id={sweep.id} />;
+  if (isUnfinished(sweep)) return <FinishOfUnfinished id={sweep.id} />;
   if (!sweep.ended_at) return <>{NONE}</>;
   return (
     <>
