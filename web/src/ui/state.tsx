@@ -25,6 +25,7 @@ const STYLES: Partial<Record<string, { tone: string; icon: string }>> = {
   paused: { tone: "warn", icon: PAUSE },
   draining: { tone: "warn", icon: CLOCK },
   drained: { tone: "warn", icon: PAUSE },
+  unusable: { tone: "bad", icon: CROSS },
   regressed: { tone: "bad", icon: DOWN },
   improved: { tone: "good", icon: UP },
   unchanged: { tone: "idle", icon: EQUAL },

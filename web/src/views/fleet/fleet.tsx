@@ -63,6 +63,7 @@ function Pools({ pools }: { pools: Pool[] }) {
 }
 
 export function Fleet() {
+  // Slurm's node states and the end of a hold have no events.
   const pools = useResource<List<Pool>>("pools", { on: () => true, everyMs: 5_000 });
   const sweeps = useResource("sweeps", {
     on: ({ type }) => type !== "attempt",

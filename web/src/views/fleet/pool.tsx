@@ -8,6 +8,7 @@ import { Field } from "../../ui/fields";
 import { Bar, Fact } from "../../ui/page";
 import { State } from "../../ui/state";
 import { Elapsed, Time } from "../../ui/time";
+import { MaintenanceNotice, NodeStates } from "./slurm-nodes";
 
 function Controls({ pool }: { pool: Pool }) {
   const poolPath = `admin/pools/${encodeURIComponent(pool.name)}`;
@@ -93,6 +94,20 @@ function QuarantinedNode({ pool, entry }: { pool: Pool; entry: Quarantine }) {
   );
 }
 
+/** The daemon calls a pool active unless it is paused, whatever its nodes can do. */
+function stateOf(pool: Pool): string {
+  const hasNoUsableNode = pool.slurm_nodes?.usable === 0;
+  return pool.state === "active" && hasNoUsableNode ? "unusable" : pool.state;
+}
+
+function GpuBar({ pool }: { pool: Pool }) {
+  const parts = [
+    { tone: "tone-busy", value: pool.gpus_used - pool.gpus_on_hold },
+    { tone: "tone-warn", value: pool.gpus_on_hold },
+  ];
+  return <Bar total={pool.gpus} parts={parts} />;
+}
+
 export function PoolCard({ pool }: { pool: Pool }) {
   const isOperator = useHasRole("operator");
   const isPaused = pool.state !== "active";
@@ -106,13 +121,15 @@ export function PoolCard({ pool }: { pool: Pool }) {
             {pool.sku} · {plural(pool.nodes, "node")} · {pool.cluster} ({pool.backend})
           </small>
         </div>
-        <State state={pool.state} />
+        <State state={stateOf(pool)} />
       </div>
-      <Bar total={pool.gpus} parts={[{ tone: "tone-busy", value: pool.gpus_used }]} />
+      <GpuBar pool={pool} />
       <dl class="facts thirds">
         <Fact name="GPUs in use">
           {count(pool.gpus_used)} of {count(pool.gpus)}
           {pool.gpus_pending > 0 && <small>{count(pool.gpus_pending)} more asked for</small>}
+          {pool.gpus_on_hold > 0 && <small>{count(pool.gpus_on_hold)} on hold</small>}
+          {pool.max_gpus !== null && <small>limited to {count(pool.max_gpus)}</small>}
         </Fact>
         <Fact name="Queue">{plural(pool.queued, "point")}</Fact>
         <Fact name="Oldest wait">
@@ -122,6 +139,15 @@ export function PoolCard({ pool }: { pool: Pool }) {
       <small>
         GPU-hours: {gpuHours(useful)} useful, {gpuHours(wasted)} wasted, {gpuHours(saved)} saved
       </small>
+      {pool.expected_start_at && (
+        <small>
+          Slurm expects to start its next job at <Time at={pool.expected_start_at} />
+        </small>
+      )}
+      {pool.slurm_nodes && <NodeStates nodes={pool.slurm_nodes} />}
+      {pool.maintenance.map((maintenance) => (
+        <MaintenanceNotice key={maintenance.name} maintenance={maintenance} />
+      ))}
       {isPaused && pool.reason && <p class="notice tone-warn">Reason: {pool.reason}</p>}
       {pool.error && <p class="notice tone-bad">It takes no job for now: {pool.error}</p>}
       {pool.cluster_error && (
