@@ -42,3 +42,6 @@ export const hasResult = ({ state }: { state: string }) =>
 
 /** The states in which a point has ended without a result. */
 export const STATES_WITHOUT_RESULT: Point["state"][] = ["failed", "skipped", "cancelled"];
+
+/** It need not be the last attempt: the point may run again meanwhile. */
+export const heldAttemptOf = (point?: Point) => point?.attempts.find((attempt) => attempt.held);

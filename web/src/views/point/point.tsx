@@ -1,5 +1,5 @@
 import { affectsDispatch, useResource } from "../../api/resource";
-import { isWaiting } from "../../api/states";
+import { heldAttemptOf, isWaiting } from "../../api/states";
 import type { Attempt, Change, Point, Why } from "../../api/types";
 import { count, plural } from "../../lib/format";
 import { hrefWith, useQuery } from "../../lib/route";
@@ -12,6 +12,7 @@ import { Attempts } from "./attempts";
 import { CommandView } from "./command";
 import { Controls } from "./controls";
 import { Files } from "./files";
+import { Hold } from "./hold";
 import { LogView } from "./log";
 
 function describePlace(why?: Why): string | undefined {
@@ -132,6 +133,7 @@ export function PointView({ id }: { id: number }) {
     everyMs: 10_000,
   });
   const { data } = resource;
+  const held = heldAttemptOf(data);
   const wantedId = Number(useQuery().attempt);
   const attempts = data?.attempts ?? [];
   const chosen = attempts.find((attempt) => attempt.id === wantedId) ?? attempts.at(-1);
@@ -149,6 +151,7 @@ export function PointView({ id }: { id: number }) {
         {(point) => (
           <>
             <Explanation point={point} />
+            {held && <Hold point={point} attempt={held} />}
             <Overview point={point} />
             <Section title="Attempts">
               {chosen ? (

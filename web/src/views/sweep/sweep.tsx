@@ -19,6 +19,7 @@ import { Compare } from "../compare/compare";
 import { Results } from "../results/results";
 import { Finish, Progress, subjectOf } from "../sweeps/summary";
 import { Forecast } from "./forecast";
+import { Hold } from "./hold";
 import { Points } from "./points";
 
 function Controls({ sweep }: { sweep: Sweep }) {
@@ -174,6 +175,7 @@ export function SweepView({ id, tab }: { id: number; tab?: string }) {
         {(sweep) => (
           <>
             <Explanation sweep={sweep} />
+            {sweep.request.hold && <Hold sweep={sweep} />}
             <Overview sweep={sweep} />
             <Tabs label="Sweep" tabs={tabs} />
             {!tab && <Points sweep={sweep} />}

@@ -1,0 +1,25 @@
+// Says that a sweep's failed job still holds GPUs, which it may after the sweep has ended.
+import { usePoints } from "../../api/points";
+import { useResource } from "../../api/resource";
+import { heldAttemptOf } from "../../api/states";
+import type { Point, Sweep } from "../../api/types";
+import { HoldsGpus } from "../../ui/hold";
+import { PointLink } from "../../ui/links";
+
+/** A hold ends without an event. Polling its point costs far less than polling the list. */
+function HeldPoint({ id }: { id: number }) {
+  const point = useResource<Point>(`points/${id}`, { everyMs: 5_000 });
+  const attempt = heldAttemptOf(point.data);
+  if (!attempt) return null;
+  return (
+    <p class="notice tone-warn">
+      The failed job of <PointLink id={id} /> <HoldsGpus attempt={attempt} />.
+    </p>
+  );
+}
+
+/** A sweep has one hold at most. */
+export function Hold({ sweep }: { sweep: Sweep }) {
+  const held = usePoints(sweep).data?.find(heldAttemptOf);
+  return held ? <HeldPoint id={held.id} /> : null;
+}
