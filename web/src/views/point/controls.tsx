@@ -1,4 +1,4 @@
-// Cancelling and retrying a point, which its sweep's team decides.
+// Cancel and Retry for a point, or the reason why the caller has neither.
 import { post } from "../../api/client";
 import { hasResult, isUnfinished } from "../../api/states";
 import { useSweep } from "../../api/sweep";

@@ -19,7 +19,7 @@ export function CostFields() {
           label="Hold first failed job for"
           name="hold"
           title="It keeps its GPUs this long, for sweepd shell."
-          placeholder="such as 30m, up to 4h"
+          placeholder="30m, up to 4h"
           size={22}
         />
       </div>
