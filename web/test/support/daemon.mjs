@@ -26,10 +26,15 @@ export async function until(what, check) {
 
 export class Daemon {
   folder = mkdtempSync(join(tmpdir(), "sweepd-web-"));
+  #settings;
+  #env;
   #process;
   #log = "";
 
-  constructor() {
+  /** `settings` go into the configuration, and `env` into the daemon's environment. */
+  constructor({ settings, env } = {}) {
+    this.#settings = settings;
+    this.#env = env;
     writeSite(this.folder);
   }
 
@@ -42,8 +47,12 @@ export class Daemon {
     const urlFile = join(this.folder, "state/url");
     rmSync(urlFile, { force: true });
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    writeConfig(this.folder, PROGRAMS, listen);
-    const env = { ...process.env, PATH: `${join(this.folder, "bin")}:${process.env.PATH}` };
+    writeConfig(this.folder, PROGRAMS, listen, this.#settings);
+    const env = {
+      ...process.env,
+      PATH: `${join(this.folder, "bin")}:${process.env.PATH}`,
+      ...this.#env,
+    };
     const words = ["serve", "--config", join(this.folder, "sweepd.yaml")];
     this.#process = spawn(join(PROGRAMS, "sweepd"), words, {
       env,
@@ -84,12 +93,23 @@ export class Daemon {
         const points = await this.points(sweep.id);
         return points.flatMap((point) => point.attempts).every(hasEnded);
       });
+      await this.#endHold(sweep.id);
     }
+    await until("the held jobs to end", async () => {
+      const { items: pools } = await this.get("pools");
+      return pools.every((pool) => pool.gpus_on_hold === 0);
+    });
   }
 
-  async call(method, path, body) {
+  async #endHold(sweepId) {
+    const points = await this.points(sweepId);
+    const held = points.find((point) => point.attempts.some((attempt) => attempt.held));
+    if (held) await this.post(`points/${held.id}/end-hold`);
+  }
+
+  async call(method, path, body, token = this.token) {
     const headers = {
-      Authorization: `Bearer ${this.token}`,
+      Authorization: `Bearer ${token}`,
       "Content-Type": "application/json",
       Connection: "close",
     };

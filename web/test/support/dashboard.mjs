@@ -39,8 +39,8 @@ async function watchForFaults(context, origin, expectedFailures) {
 }
 
 /** Call within `describe`. `scenario(name, [options,] body)` is `it` in a fresh browser profile. */
-export function useDashboard(prepare = () => undefined) {
-  const daemon = new Daemon();
+export function useDashboard(prepare = () => undefined, daemonOptions = {}) {
+  const daemon = new Daemon(daemonOptions);
   let browser;
   before(async () => {
     await daemon.start();
@@ -89,6 +89,19 @@ export const stateIs = (page, state) =>
 export const countIs = (locator, count) =>
   until(`${count} of ${locator}`, async () => (await locator.count()) === count);
 export const rowsOf = (page, table) => page.getByRole("table", { name: table }).locator("tbody tr");
+
+/** The value of a `Fact`. */
+export const fact = (scope, name) => scope.locator(`dt:text-is("${name}") + dd`);
+
+const PHONE = { width: 360, height: 740 };
+
+/** Shrinks the window, checks that nothing scrolls sideways, and restores it. */
+export async function fitsPhone(page) {
+  const desktop = page.viewportSize();
+  await page.setViewportSize(PHONE);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
+  await page.setViewportSize(desktop);
+}
 
 /** Presses an action's button, fills in its dialog and confirms. */
 export async function act(scope, label, fields = {}) {

@@ -122,7 +122,8 @@ const LAUNCHES = {
   "*": { run: REPORT },
 };
 
-export function writeConfig(folder, programs, listen) {
+/** `settings` replace those of the same name at the top of the configuration. */
+export function writeConfig(folder, programs, listen, settings) {
   const pool = (name, rate) => ({
     runners: [name, `cluster:${name}`],
     exclusive: false,
@@ -149,6 +150,7 @@ export function writeConfig(folder, programs, listen) {
       match: { key },
       ...launch,
     })),
+    ...settings,
   };
   writeFileSync(join(folder, "sweepd.yaml"), JSON.stringify(config, null, 2));
 }
