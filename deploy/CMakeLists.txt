@@ -8,7 +8,7 @@ endif()
 
 install(TARGETS sweepd sweepd-agent sweepd-sim DESTINATION bin)
 install(PROGRAMS ${CMAKE_BINARY_DIR}/bin/sweepd-agent-aarch64 DESTINATION bin OPTIONAL)
-install(FILES package/sweepd.service DESTINATION lib/systemd/system)
+install(FILES package/sweepd.service package/sweepd-nightly.service package/sweepd-nightly.timer DESTINATION lib/systemd/system)
 install(FILES package/completion.bash DESTINATION share/bash-completion/completions RENAME sweepd)
 install(FILES package/sweepd.yaml presets.yaml DESTINATION share/sweepd)
 install(DIRECTORY examples grafana prometheus DESTINATION share/sweepd)

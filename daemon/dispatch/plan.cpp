@@ -69,6 +69,8 @@ class Planner {
     }
     for (const auto& attempt : fleet.liveAttempts) countOnCluster(attempt);
     for (const auto& pool : config.pools) pools_.push_back(startPass(pool));
+    if (config.teams.empty()) return;
+    for (const auto& line : lines_) plan_.teams[line.sweep] = queue.teamOf(line.sweep);
   }
 
   DispatchPlan run() && {
@@ -78,6 +80,7 @@ class Planner {
       if (pass.pool->isScheduled()) fill(pass, Room::SchedulerQueue);
     }
     for (auto& pass : pools_) plan_.waits[pass.pool->name] = std::move(pass.waits);
+    if (!config_.teams.empty()) plan_.ledger.emplace(std::move(teams_));
     return std::move(plan_);
   }
 
@@ -177,12 +180,12 @@ class Planner {
     return chooseContender(contenders, now_, config_.policy);
   }
 
-  TeamName teamOf(SweepId sweep) {
-    return config_.teams.empty() ? std::nullopt : queue_.teamOf(sweep);
+  [[nodiscard]] TeamName teamOf(SweepId sweep) const {
+    return plan_.teams.contains(sweep) ? plan_.teams.at(sweep) : std::nullopt;
   }
 
   /// Once a team's next job has met a limit, its smaller ones wait too, or they would starve it.
-  bool waitsForTeam(const Pool& pool, const Point& head, int64_t gpus) {
+  std::optional<TeamLimit> limitHoldingUp(const Pool& pool, const Point& head, int64_t gpus) {
     const TeamName team = teamOf(head.sweep);
     auto limit = teams_.limitPassedBy(team, pool.name, gpus);
     if (limit && !limit->isTooLow()) limitsMet_.push_back(*limit);
@@ -190,8 +193,7 @@ class Planner {
       return any.team == team && any.pool.value_or(pool.name) == pool.name;
     });
     if (!limit && met != limitsMet_.end()) limit = *met;
-    if (limit) plan_.teamLimits[QueueLine::of(head)] = *limit;
-    return limit.has_value();
+    return limit;
   }
 
   /// A job that waits for nodes to return keeps its place in the scheduler's queue. That is no gain
@@ -226,7 +228,9 @@ class Planner {
           pass, head,
           {WaitCode::Scheduler, "the pool " + pool.name + " has too few working nodes"});
     }
-    if (waitsForTeam(pool, head, gpus)) return Offer::Passed;
+    if (const auto limit = limitHoldingUp(pool, head, gpus)) {
+      return letOthersPass(pass, head, {WaitCode::Turn, limit->describe()});
+    }
     if (!hasRoom(pass.waits.load, gpus, room)) {
       pass.waits.stopped = poolIsFull(pool, pass.waits.load, gpus);
       pass.waits.stopped->text += fmt::format("; its next job needs {}", gpus);

@@ -89,8 +89,9 @@ WaitReason tooFewNodesIn(const Pool& pool);
 struct DispatchPlan {
   std::vector<Decision> decisions;         ///< in order
   std::map<std::string, PoolWaits> waits;  ///< by pool
-  /// For the lines that wait for their team, whatever room their pools have.
-  std::map<QueueLine, TeamLimit> teamLimits;
+  /// Both are empty where no teams are configured. The ledger holds what the decisions start, too.
+  std::map<SweepId, TeamName> teams;
+  std::optional<TeamLedger> ledger;
 };
 
 DispatchPlan planDispatch(const FleetSnapshot& fleet, QueueView& queue, const Config& config,

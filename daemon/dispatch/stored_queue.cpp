@@ -39,10 +39,7 @@ std::optional<QueueHead> StoredQueue::next(const QueueLine& line,
   return store::nextInLine(db_, line, after, maxNodes, now_);
 }
 
-TeamName StoredQueue::teamOf(SweepId sweep) {
-  if (!teams_.contains(sweep)) teams_[sweep] = store::teamOf(db_, sweep);
-  return teams_.at(sweep);
-}
+TeamName StoredQueue::teamOf(SweepId sweep) { return store::teamOf(db_, sweep); }
 
 std::optional<Time> StoredQueue::lastTurn(SweepId sweep, const std::string& pool) {
   return store::lastTurn(db_, sweep, pool);

@@ -29,7 +29,6 @@ class StoredQueue final : public QueueView {
   Database& db_;
   StoredLaunches& launches_;
   Time now_;
-  std::map<SweepId, TeamName> teams_;
 };
 
 }  // namespace sweepd

@@ -37,8 +37,18 @@ bool isAbout(const Decision& decision, PointId point) {
   return std::visit([&](const auto& any) { return any.head == point; }, decision);
 }
 
-WaitReason reasonInPool(const Point& point, const Pool& pool, const PoolWaits& waits) {
+std::optional<TeamLimit> teamLimitOf(const Point& point, const Pool& pool, int64_t gpus,
+                                     const DispatchPlan& plan) {
+  if (!plan.ledger || !plan.teams.contains(point.sweep)) return std::nullopt;
+  return plan.ledger->limitPassedBy(plan.teams.at(point.sweep), pool.name, gpus);
+}
+
+WaitReason reasonInPool(const Point& point, const Pool& pool, const DispatchPlan& plan) {
+  const PoolWaits& waits = plan.waits.at(pool.name);
   if (waits.closed) return *waits.closed;
+  const int64_t gpus = pool.gpusHeld(point.routing.nodes, point.spec.gpus);
+  if (const auto limit = teamLimitOf(point, pool, gpus, plan))
+    return {WaitCode::Turn, limit->describe()};
   if (point.routing.nodes > waits.usableNodes) return tooFewNodesIn(pool);
   if (const auto passed = waits.passed.find(QueueLine::of(point)); passed != waits.passed.end()) {
     return passed->second;
@@ -48,7 +58,6 @@ WaitReason reasonInPool(const Point& point, const Pool& pool, const PoolWaits& w
                                 " has room; it waits for its earlier job to end, or for its arm"};
   }
 
-  const int64_t gpus = pool.gpusHeld(point.routing.nodes, point.spec.gpus);
   const bool wouldFit =
       hasRoom(waits.load, gpus, pool.isScheduled() ? Room::SchedulerQueue : Room::FreeGpus);
   if (waits.tooLarge && waits.tooLarge != point.id && wouldFit) {
@@ -72,20 +81,14 @@ WaitReason explainWait(const Point& point, const std::function<const DispatchPla
       planned.decisions, [&](const Decision& any) { return isAbout(any, point.id); });
   if (isNext) return {WaitCode::Turn, "its turn has come, and the next scheduling pass takes it"};
 
-  if (const auto limit = planned.teamLimits.find(QueueLine::of(point));
-      limit != planned.teamLimits.end()) {
-    return {WaitCode::Turn, limit->second.describe()};
-  }
-
   std::optional<WaitCode> firstCode;
   Strings texts;
   for (const auto& pool : config.pools) {
     if (!point.routing.pools.has(pool.name)) continue;
-    const PoolWaits& waits = planned.waits.at(pool.name);
-    const WaitReason reason = reasonInPool(point, pool, waits);
+    const WaitReason reason = reasonInPool(point, pool, planned);
     if (!firstCode) firstCode = reason.code;
-    texts.push_back(reason.text);
-    append(texts, waits.obstacles);
+    if (!contains(texts, reason.text)) texts.push_back(reason.text);
+    append(texts, planned.waits.at(pool.name).obstacles);
   }
   if (firstCode) return {*firstCode, join(texts, "; ")};
   return {WaitCode::NoPool, "its pool " + point.routing.pools.text() +

@@ -6,7 +6,7 @@
 namespace sweepd {
 namespace {
 
-void requireWithinLimits(const Point& point, const TeamName& team, TeamLedger& idle,
+void requireWithinLimits(const Point& point, const TeamName& team, const TeamLedger& idle,
                          const Config& config) {
   std::optional<TeamLimit> passed;
   for (const auto& pool : config.pools) {
@@ -59,7 +59,7 @@ void requireAllowed(std::optional<double> priority, const Caller& caller, const 
 void fitToTeam(std::vector<Point>& points, const TeamName& team, const Config& config) {
   const Team* configured = config.team(team);
   if (configured == nullptr) return;
-  TeamLedger idle(config);
+  const TeamLedger idle(config);
   for (auto& point : points) {
     double& priority = point.status.priority;
     priority = std::min(priority, configured->maxPriority.value_or(priority));

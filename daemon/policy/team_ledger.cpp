@@ -43,21 +43,24 @@ const TeamStanding* TeamLedger::standingOf(const TeamName& team, const std::stri
   return config_.teams.empty() ? nullptr : &entry(team, pool);
 }
 
-int64_t TeamLedger::gpusHeldBy(const TeamName& team) const {
+int64_t TeamLedger::gpusHeldBy(const TeamName& team,
+                               const std::optional<std::string>& onlyIn) const {
   if (!byTeamAndPool_.contains(team)) return 0;
   int64_t gpus = 0;
-  for (const auto& [pool, standing] : byTeamAndPool_.at(team)) gpus += standing.gpusHeld;
+  for (const auto& [pool, standing] : byTeamAndPool_.at(team)) {
+    if (!onlyIn || pool == onlyIn) gpus += standing.gpusHeld;
+  }
   return gpus;
 }
 
 std::optional<TeamLimit> TeamLedger::limitPassedBy(const TeamName& team, const std::string& pool,
-                                                   int64_t gpus) {
+                                                   int64_t gpus) const {
   const Team* configured = config_.team(team);
   if (configured == nullptr) return std::nullopt;
   std::vector<TeamLimit> limits;
   if (configured->maxGpusByPool.contains(pool)) {
-    limits.push_back({configured->name, pool, configured->maxGpusByPool.at(pool),
-                      entry(team, pool).gpusHeld, gpus});
+    limits.push_back(
+        {configured->name, pool, configured->maxGpusByPool.at(pool), gpusHeldBy(team, pool), gpus});
   }
   if (configured->maxGpus) {
     limits.push_back(

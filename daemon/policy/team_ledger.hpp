@@ -28,9 +28,10 @@ class TeamLedger {
 
   /// It lasts as long as the ledger. Null where no teams are configured.
   const TeamStanding* standingOf(const TeamName& team, const std::string& pool);
-  [[nodiscard]] int64_t gpusHeldBy(const TeamName& team) const;
-  std::optional<TeamLimit> limitPassedBy(const TeamName& team, const std::string& pool,
-                                         int64_t gpus);
+  [[nodiscard]] int64_t gpusHeldBy(const TeamName& team,
+                                   const std::optional<std::string>& onlyIn = {}) const;
+  [[nodiscard]] std::optional<TeamLimit> limitPassedBy(const TeamName& team,
+                                                       const std::string& pool, int64_t gpus) const;
 
   void take(const TeamName& team, const std::string& pool, int64_t gpus, Time at);
   void giveBack(const TeamName& team, const std::string& pool, int64_t gpus);

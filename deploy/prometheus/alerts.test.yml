@@ -220,3 +220,17 @@ tests:
     alert_rule_test:
       - alertname: SweepdMergedWithoutResults
         eval_time: 19m
+  - name: SweepdPoolWithoutNodes fires for that pool alone
+    interval: 1m
+    input_series:
+      - {series: 'sweepd_pool_nodes{pool="h200",state="usable"}', values: 0x20}
+      - {series: 'sweepd_pool_nodes{pool="b300",state="usable"}', values: 1x20}
+      - {series: 'sweepd_pool_nodes{pool="b300",state="down"}', values: 0x20}
+    alert_rule_test:
+      - alertname: SweepdPoolWithoutNodes
+        eval_time: 19m
+        exp_alerts:
+          - exp_labels: {pool: h200, state: usable, severity: ticket}
+            exp_annotations:
+              summary: Slurm can use no node of the pool h200
+              runbook: "`sweepd admin pools` names each drained or down node, with Slurm's reason."

@@ -43,6 +43,13 @@ groups:
         annotations:
           summary: The pool {{ $labels.pool }} takes no job
           runbook: "`sweepd admin pools` has Slurm's words. Look at the partition's state, the QOS limits and `work-dir`."
+      - alert: SweepdPoolWithoutNodes
+        expr: sweepd_pool_nodes{state="usable"} == 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: Slurm can use no node of the pool {{ $labels.pool }}
+          runbook: "`sweepd admin pools` names each drained or down node, with Slurm's reason."
       - alert: SweepdNodesQuarantined
         expr: sweepd_quarantined_nodes > 0
         for: 15m

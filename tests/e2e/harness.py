@@ -294,6 +294,22 @@ class Site:
     def sweep(self, sweep):
         return self.get(f"/v1/sweeps/{sweep}")
 
+    def pool_named(self, name):
+        return next(each for each in self.get("/v1/pools")["items"] if each["name"] == name)
+
+    def why(self, point):
+        return self.get(f"/v1/points/{point}/why")
+
+    def events_until(self, is_last):
+        """From the first that there ever was."""
+        with contextlib.closing(self.connect()) as connection:
+            connection.request("GET", "/v1/events?after=0", headers={"Authorization": f"Bearer {self.token}"})
+            stream, events = connection.getresponse(), []
+            while not (events and is_last(events[-1])):
+                if (line := stream.readline()).startswith(b"data: "):
+                    events.append(json.loads(line[6:]))
+            return events
+
     def points(self, sweep):
         return self.get(f"/v1/sweeps/{sweep}/points?limit=1000")["items"]
 

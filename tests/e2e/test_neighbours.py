@@ -10,18 +10,14 @@ import pytest
 from harness import RESULT, processes_under, recipe, run, until
 
 
-def pool(site, name):
-    return next(each for each in site.get("/v1/pools")["items"] if each["name"] == name)
-
-
 def test_a_drained_partition_backs_off_alone_and_says_why(site, lab):
     lab.run("scontrol", "update", "PartitionName=h200", "State=DRAIN")
     del site.config["poll-interval"]
     site.start({"a": recipe(range(1, 7)), "b": recipe(runner="b300")})
     site.submit("a", canary="none")
     site.finish(site.submit("b"))
-    assert "partition not available" in pool(site, "h200")["error"]
-    assert pool(site, "b300")["error"] is None
+    assert "partition not available" in site.pool_named("h200")["error"]
+    assert site.pool_named("b300")["error"] is None
     assert all("partition not available" in site.get(f"/v1/points/{n}/why")["reason"] for n in range(1, 7))
     (refusal,) = (line for line in site.get("/metrics").splitlines() if line.startswith("sweepd_pool_refusal_info"))
     assert 'pool="h200"' in refusal
@@ -31,7 +27,7 @@ def test_a_drained_partition_backs_off_alone_and_says_why(site, lab):
     site.cli("admin", "reload")
     lab.run("scontrol", "update", "PartitionName=h200", "State=UP")
     assert [len(point["attempts"]) for point in site.finish(1)] == [1] * 6
-    assert pool(site, "h200")["error"] is None
+    assert site.pool_named("h200")["error"] is None
 
 
 def test_polls_a_cancel_and_an_urgent_point_come_between_slow_submissions(site, lab):

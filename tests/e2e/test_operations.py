@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import sqlite3
+import string
 import subprocess
 import urllib.request
 from urllib.parse import urlencode
@@ -20,7 +21,9 @@ def test_the_alert_rules():
     assert "SUCCESS" in run("promtool", "test", "rules", "alerts.test.yml", cwd=ROOT / "deploy/prometheus").stdout
 
 
-def test_a_real_prometheus_answers_every_query_of_the_grafana_dashboard(site):
+def test_a_real_prometheus_answers_every_query_of_the_grafana_dashboard(site, lab):
+    site.cluster["pools"] = {"h200": site.pool | {"max-gpus": 8}}
+    site.config["teams"] = {"red": {}}
     gate = site.folder / "gate"
     site.start({"a": recipe([1, 2, 3], tp=8)}, served(run=f"[ $CONC = 3 ] || {gated(gate)}sweepd-sim bench"))
     site.await_count(site.submit(), "succeeded")
@@ -176,8 +179,21 @@ def test_a_state_folder_of_format_1_opens_whole(site):
         assert holds(site.get(path), reply), path
     formats = {sqlite3.connect(path).execute("PRAGMA user_version").fetchone()[0] for path in site.state.rglob("*.db")}
     assert formats == {1, 2}, "the backup from before the migration, and the database"
+    sweeps, (usage,) = site.get("/v1/sweeps")["items"], site.get("/v1/usage?from=2020-01-01")["items"]
+    for part in ("", "_wasted", "_saved"):
+        spent = sum(sweep[f"gpu_seconds{part}"] for sweep in sweeps)
+        assert round(usage[f"gpu_hours{part}"] * 3600, 3) == round(spent, 3)
     site.post("/v1/admin/pools/h200/resume")
     site.finish(site.submit())
+
+
+def test_the_nightly_units_command_measures_each_point_once(site):
+    unit = (ROOT / "deploy/package/sweepd-nightly.service").read_text()
+    settings = dict(pair.split("=") for pair in re.search(r"^Environment=(.*)", unit, re.MULTILINE)[1].split())
+    command = re.search(r"^ExecStart=/usr/bin/sweepd (.*) --config", unit, re.MULTILINE)[1]
+    site.start({"a": recipe([1, 2])})
+    for state in ("succeeded", "reused"):
+        assert f"2 {state} of 2" in site.cli(*string.Template(command).substitute(settings).split()).stdout
 
 
 def test_systemd_is_told_when_the_daemon_is_ready(site):
@@ -209,8 +225,10 @@ def test_the_package_runs_the_demo_outside_the_checkout(tmp_path):
             env={"PATH": "/usr/bin:/bin"},
         ).stdout
     )
-    unit = root / "usr/lib/systemd/system/sweepd.service"
-    unit.write_text(unit.read_text().replace("/usr/bin/sweepd", f"{root}/usr/bin/sweepd"))
-    assert run("systemd-analyze", "verify", unit).stderr == ""
+    units = list(root.glob("usr/lib/systemd/system/*"))
+    assert len(units) == 3
+    for unit in units:
+        unit.write_text(unit.read_text().replace("/usr/bin/sweepd", f"{root}/usr/bin/sweepd"))
+    assert run("systemd-analyze", "verify", *units).stderr == ""
     script = f"source {root}/usr/share/bash-completion/completions/sweepd; COMP_WORDS=(sweepd admin qu) COMP_CWORD=2; _sweepd sweepd; echo ${{COMPREPLY[@]}}"
     assert run("bash", "-c", script).stdout == "quarantine\n"

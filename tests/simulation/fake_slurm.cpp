@@ -286,12 +286,14 @@ void FakeSlurm::addForeignJob(const std::string& name) {
                      .isForeign = true});
 }
 
-int64_t FakeSlurm::attemptsIn(const std::string& partition) const {
+int64_t FakeSlurm::attemptsIn(const std::string& partition,
+                              const std::optional<std::string>& account) const {
   std::set<std::string> tokens;
   for (const auto& entry : entries) {
     if (entry.isForeign || entry.job.hasEnded() || partitionOf(entry.request) != partition) {
       continue;
     }
+    if (account && !contains(optionOf(entry.request, "account"), *account)) continue;
     // A duplicate, or a job whose claim is revoked, will only exit.
     const AttemptFolder folder(entry.request.folder.path(), files_);
     if (!folder.isRevoked() && (entry.agent || !folder.readClaim())) tokens.insert(entry.job.name);

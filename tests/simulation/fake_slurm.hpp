@@ -43,7 +43,8 @@ class FakeSlurm final : public JobSystem {
   void addForeignJob(const std::string& name);
 
   /// The attempts whose job holds a node of the partition, or will.
-  [[nodiscard]] int64_t attemptsIn(const std::string& partition) const;
+  [[nodiscard]] int64_t attemptsIn(const std::string& partition,
+                                   const std::optional<std::string>& account = {}) const;
   [[nodiscard]] bool hasOwnActiveJob() const;
 
   std::list<Entry> entries;

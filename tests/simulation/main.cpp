@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "tests/simulation/incident.hpp"
+#include "tests/simulation/sharing.hpp"
 #include "tests/simulation/storm.hpp"
 
 namespace sweepd::simulation {
@@ -11,6 +12,7 @@ constexpr auto kUsage = R"(usage: simulation OPTION
   --range FIRST LAST
   --seed NUMBER    replay one seed with the daemon's log
   --planted COUNT  show that some seed up to COUNT catches each planted bug
+  --sharing COUNT  show how teams share pools, and how good estimates are
   --incidents      print what real incidents would cost
 )";
 
@@ -53,6 +55,11 @@ int run(const Strings& arguments) {
   if (number > 0 && arguments[0] == "--seeds") return runSeeds(1, number, {});
   if (number > 0 && arguments[0] == "--seed") return runSeeds(number, number, {.printsLog = true});
   if (number > 0 && arguments[0] == "--planted") return catchPlantedBugs(number);
+  if (number > 0 && arguments[0] == "--sharing") {
+    const Strings violations = runSharing(number);
+    for (const auto& violation : violations) std::cout << violation << '\n';
+    return violations.empty() ? 0 : 1;
+  }
   std::cerr << kUsage;
   return 2;
 }

@@ -34,6 +34,7 @@ struct Fleet {
   [[nodiscard]] std::string settings() const {
     std::string text = fmt::format(R"(
 policy: {{quarantine: 5m}}
+teams: {{red: {{account: red, max-gpus: 16}}, blue: {{weight: 2}}}}
 retention: {{interval: 1m, workspaces: 2m, max-sweeps: {}}}
 clusters:
   lab:
@@ -175,6 +176,9 @@ class Storm {
     if (chance(cluster.workDir.isFull ? 100 : 6)) cluster.workDir.isFull = !cluster.workDir.isFull;
     if (chance(12)) slurm.drainedUntil[oneOf(Strings{"main", "small"})] = world_.now + upTo(200s);
     if (chance(20)) slurm.submitTime = below(2) == 0 ? Duration::zero() : upTo(2s);
+    if (chance(20))
+      slurm.nodeDrainedUntil[oneOf(Strings{"node1", "node2", "small1", "annex1"})] =
+          world_.now + upTo(300s);
     if (chance(4)) cluster.readOnlyUntil = world_.now + upTo(100s);
     for (auto& entry : slurm.entries) {
       if (!entry.job.hasEnded() && chance(20)) entry.resistsCancelUntil = world_.now + upTo(100s);
@@ -204,6 +208,11 @@ class Storm {
     isInRequest_ = false;
   }
 
+  Caller anyCaller() {
+    return {.team = oneOf<TeamName>({"red", "blue", std::nullopt}),
+            .actsForAllTeams = below(8) > 0};
+  }
+
   void submit() {
     rig_.writeRecipes(
         entryOf("plain", fmt::format("{{tp: 1, conc-list: [1, 2, {}]}}", 3 + below(2))) +
@@ -215,13 +224,14 @@ class Storm {
               {"priority", below(3)},
               {"fresh", below(6) == 0}};
     if (below(2) == 0) body.emplace("pr", 1);
-    promises_.noteAccepted(rig_.daemon().sweeps.submit(body, {}).sweep.id);
+    if (below(8) == 0) body.emplace("max_gpu_hours", 0.2);
+    promises_.noteAccepted(rig_.daemon().sweeps.submit(body, anyCaller()).sweep.id);
   }
 
   void reuse() {
     Json body{{"pr", 1}, {"ref", "HEAD"}, {oneOf(Strings{"fill", "partial"}), true}};
     if (below(4) > 0) body.emplace("run_id", oneOf(promises_.acceptedSweeps()));
-    promises_.noteAccepted(rig_.daemon().sweeps.reuse(body, {}).id);
+    promises_.noteAccepted(rig_.daemon().sweeps.reuse(body, anyCaller()).id);
   }
 
   /// Gives `action` a recent sweep, or one of its points.
@@ -235,11 +245,11 @@ class Storm {
   }
 
   void cancel() {
-    onRecent([this](auto id) { rig_.daemon().sweeps.cancel(id, {}); });
+    onRecent([this](auto id) { rig_.daemon().sweeps.cancel(id, anyCaller()); });
   }
 
   void retry() {
-    onRecent([this](auto id) { rig_.daemon().sweeps.retry(id, {}); });
+    onRecent([this](auto id) { rig_.daemon().sweeps.retry(id, anyCaller()); });
   }
 
   /// Its name depends on the annex.
@@ -283,6 +293,10 @@ class Storm {
     if (rig_.clusters.at("lab")->slurm.attemptsIn("main") > 2 * kH200Nodes) {
       world_.violations.emplace_back("the pool exceeds its bounds");
     }
+    int64_t jobsOfRed = 0;
+    for (const auto& [name, cluster] : rig_.clusters)
+      jobsOfRed += cluster->slurm.attemptsIn("main", "red");
+    if (jobsOfRed > 2) world_.violations.emplace_back("a team passes its limit");
     if (!isHeld_) return;
     const auto pools = rig_.read([&](Database& db) { return rig_.daemon().fleet.pools(db); });
     if (pools.front().state == PoolState::Active) {

@@ -1,8 +1,25 @@
+#include "cluster/jobs/slurm_nodes.hpp"
 #include "cluster/jobs/slurm_output.hpp"
 #include "tests/support/expectations.hpp"
 
 namespace sweepd {
 namespace {
+
+TEST(SlurmNodes, OnlyAStateThatKeepsJobsOffIsUnusable) {
+  const std::map<NodeState, std::string> states{
+      {NodeState::Usable,
+       "idle mixed allocated+ completing idle~ idle# mixed- planned reserved unknown "
+       "of-a-later-slurm"},
+      {NodeState::Drained, "drained draining drained~ maint allocated$ reboot^"},
+      {NodeState::Down, "down down* idle* drained* fail failing inval future"}};
+  for (const auto& [state, names] : states) {
+    for (const auto& name : words(names)) {
+      EXPECT_EQ(slurm::parseNodes("n1|main*|up|" + name + "|gpu:8|none\n").at(0).condition.state,
+                state)
+          << name;
+    }
+  }
+}
 
 TEST(Slurm, AFailedSbatchMayStillHaveMadeAJob) {
   using enum SubmitResult;

@@ -104,6 +104,7 @@ struct DispatchCase {
   /// For each point, in order: the pool on which it starts, or else what becomes of it.
   std::string outcomes;
   FleetSnapshot fleet;
+  std::string teams = "{}";
 };
 
 std::optional<std::string> decisionOn(const Point& point, const DispatchPlan& plan,
@@ -126,7 +127,7 @@ std::optional<std::string> decisionOn(const Point& point, const DispatchPlan& pl
 }
 
 std::string outcomesOf(DispatchCase each) {
-  const Config config = configOf("clusters: {lab: {" + each.cluster + "}}");
+  const Config config = configOf("clusters: {lab: {" + each.cluster + "}}\nteams: " + each.teams);
   each.fleet.clusters.try_emplace("lab", ClusterHealth{.lastGoodPollAt = kNow});
   ListedQueue queue(each.queue);
   const DispatchPlan plan = planDispatch(each.fleet, queue, config, kNow);
@@ -227,6 +228,72 @@ TEST(Dispatch, StartsWhatFitsAndSaysWhyTheRestWaits) {
        "quarantine",
        {.quarantines = {{.pool = "a", .node = "n"}}}},
       {"a pool that is gone", oneNode, {{.pools = "gone"}}, "no-pool"},
+  };
+  for (const auto& each : cases) EXPECT_EQ(outcomesOf(each), each.outcomes) << each.name;
+}
+
+TEST(Dispatch, SharesAmongTeams) {
+  const std::string oneNode = "pools: {a: {exclusive: false}}";
+  const std::string twoPools = "backend: slurm, pools: {a: {}, b: {}}";
+  const std::string equals = "{red: {}, blue: {}}";
+  const std::map<std::string, PoolCondition> aIsDrained{
+      {"a", {.nodes = {{"a1", NodeState::Drained}}}}};
+  const std::vector<DispatchCase> cases{
+      {"more sweeps get no more",
+       oneNode,
+       {{10, 4}, {11, 4}, {20, 4}},
+       "a pool-full a",
+       {},
+       equals},
+      {"who has used less goes first",
+       oneNode,
+       {{10}, {20}},
+       "pool-full a",
+       {.recentUse = {{"red", "a", 1h}}},
+       equals},
+      {"unless its weight is less",
+       oneNode,
+       {{10}, {20}},
+       "a pool-full",
+       {.recentUse = {{"red", "a", 2h}, {"blue", "a", 1h}}},
+       "{red: {weight: 3}, blue: {}}"},
+      {"priority comes before shares",
+       oneNode,
+       {{10, 8, 1}, {20}},
+       "a pool-full",
+       {.recentUse = {{"red", "a", 1h}}},
+       equals},
+      {"a team at its limit lets others pass",
+       oneNode,
+       {{10, 2, 1}, {10, 2, 1}, {20, 6}},
+       "a turn a",
+       {},
+       "{red: {max-gpus: 2}, blue: {}}"},
+      {"but not its own smaller jobs",
+       oneNode,
+       {{10, 2, 2}, {10, 4, 1}, {11, 1}},
+       "a turn turn",
+       {},
+       "{red: {max-gpus: 4}}"},
+      {"a limit holds across pools",
+       twoPools,
+       {{10, 8, 0, "a"}, {10, 8, 0, "b"}},
+       "a turn",
+       {},
+       "{red: {max-gpus: 8}}"},
+      {"or for one", twoPools, {{10, 8, 0, "a,b"}}, "b", {}, "{red: {pools: {a: {max-gpus: 0}}}}"},
+      {"a job may wait for drained nodes", twoPools, {{}}, "a", {.conditions = aIsDrained}},
+      {"unless another pool can run it",
+       twoPools,
+       {{.pools = "a,b"}, {.pools = "a,b"}},
+       "b slurm",
+       {.conditions = aIsDrained}},
+      {"or it would use up a limit",
+       twoPools,
+       {{10}},
+       "slurm",
+       {.conditions = aIsDrained},
+       "{red: {max-gpus: 8}}"},
   };
   for (const auto& each : cases) EXPECT_EQ(outcomesOf(each), each.outcomes) << each.name;
 }
