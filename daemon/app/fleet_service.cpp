@@ -61,9 +61,7 @@ class Explanations {
     return explainWait(
         point, [this]() -> const DispatchPlan& { return plan(); }, *config_, now_);
   }
-  Strings ofPending(const Attempt& attempt) {
-    return explainPending(attempt, fleet(), *config_, now_);
-  }
+  Strings ofPending(const Attempt& attempt) { return explainPending(attempt, fleet(), *config_); }
 
  private:
   const FleetSnapshot& fleet() {

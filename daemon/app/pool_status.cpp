@@ -11,7 +11,7 @@ void addLoad(PoolStatus& status, const FleetSnapshot& fleet) {
     if (attempt.spec.pool != status.name || (attempt.isConcluded() && !isOnHold)) continue;
     int64_t& share = attempt.isPending() ? status.gpusPending : status.gpusUsed;
     share += attempt.status.gpus;
-    if (isOnHold) status.gpusOnHold += attempt.status.gpus;
+
     if (const auto start = fleet.expectedStartOf(attempt))
       status.expectedStartAt = std::min(status.expectedStartAt.value_or(*start), *start);
   }
@@ -50,7 +50,8 @@ std::vector<PoolStatus> readPoolStatuses(Database& db, const FleetSnapshot& flee
                       .clusterError = health.error,
                       .lastGoodPollAt = health.lastGoodPollAt,
                       .quarantines = fleet.quarantinesOf(pool),
-                      .maxGpus = pool.maxGpus};
+                      .maxGpus = pool.maxGpus,
+                      .gpusOnHold = fleet.gpusOnHold(pool)};
     if (fleet.conditions.contains(pool.name)) status.condition = fleet.conditions.at(pool.name);
     addLoad(status, fleet);
     addQueue(status, db, lines);

@@ -1,16 +1,31 @@
 #include "daemon/dispatch/budgets.hpp"
 
+#include "store/queries/attempts.hpp"
 #include "store/queries/usage.hpp"
 
 namespace sweepd {
+namespace {
+
+bool hasSpentBudget(Transaction& transaction, const Sweep& sweep) {
+  return sweep.spec.budget &&
+         store::gpuTimeSoFar(transaction.db(), sweep, transaction.now()) >= *sweep.spec.budget;
+}
+
+}  // namespace
 
 void enforceBudgets(Transaction& transaction) {
-  for (auto& sweep : store::sweepsWithBudget(transaction.db())) {
-    const GpuTime budget = sweep.spec.budget.value_or(GpuTime::max());
+  Database& db = transaction.db();
+  for (auto& sweep : store::sweepsWithBudget(db)) {
     transaction.isolated([&] {
-      if (store::gpuTimeSoFar(transaction.db(), sweep, transaction.now()) < budget) return;
-      transaction.cancelSweep(
-          sweep, fmt::format("it has spent its budget of {:g} GPU-hours", inHours(budget)));
+      if (!hasSpentBudget(transaction, sweep)) return;
+      const double hours = inHours(sweep.spec.budget.value_or(0s));
+      transaction.cancelSweep(sweep,
+                              fmt::format("it has spent its budget of {:g} GPU-hours", hours));
+    });
+  }
+  for (auto& attempt : store::heldAttempts(db)) {
+    transaction.isolated([&] {
+      if (hasSpentBudget(transaction, db.get(attempt.spec.sweep))) transaction.endHold(attempt);
     });
   }
 }

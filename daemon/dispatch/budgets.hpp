@@ -4,7 +4,7 @@
 
 namespace sweepd {
 
-/// Cancels the sweeps that have spent their `max_gpu_hours`.
+/// Cancels the sweeps that have spent their `max_gpu_hours`, and ends their holds.
 void enforceBudgets(Transaction& transaction);
 
 }  // namespace sweepd

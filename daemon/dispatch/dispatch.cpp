@@ -19,6 +19,15 @@
 namespace sweepd {
 namespace {
 
+/// Within the pool's `max-gpus`, beside `checks` others. A check takes a whole node, and always
+/// fits an idle pool.
+bool hasRoomForCheck(const Pool& pool, const FleetSnapshot& fleet, int64_t checks) {
+  if (!pool.maxGpus) return true;
+  const PoolLoad load = fleet.loadOf(pool);
+  const int64_t taken = load.running + load.pending + checks * pool.gpusPerNode;
+  return taken == 0 || taken + pool.gpusPerNode <= *pool.maxGpus;
+}
+
 /// Stores the decisions of one pass.
 class DecisionWriter {
  public:
@@ -41,6 +50,10 @@ class DecisionWriter {
   /// For each node whose quarantine is up.
   void startNodeChecks(const FleetSnapshot& fleet) {
     const Config& config = transaction_.config();
+    std::map<std::string, int64_t> checks;
+    for (const auto& attempt : fleet.liveAttempts) {
+      if (attempt.isNodeCheck()) ++checks[attempt.spec.pool];
+    }
     for (const auto& quarantine : fleet.quarantines) {
       const Pool* pool = config.pool(quarantine.pool);
       const bool isUnderWay = std::ranges::any_of(fleet.liveAttempts, [&](const Attempt& any) {
@@ -48,6 +61,8 @@ class DecisionWriter {
       });
       if (!quarantine.isOnProbation(transaction_.now()) || isUnderWay) continue;
       if (pool == nullptr || !pool->isScheduled() || reasonToClose(*pool, fleet)) continue;
+      if (!hasRoomForCheck(*pool, fleet, checks[pool->name])) continue;
+      ++checks[pool->name];
       const std::string token = fmt::format("{}check-{}", kTokenPrefix, state_.randomText());
       addAttempt(*pool,
                  {.spec = {.work = Prerequisite::nodeCheck(quarantine.node),

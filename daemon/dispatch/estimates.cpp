@@ -83,10 +83,16 @@ class Estimator {
     Forecast played =
         forecast(inputs_, TeamLedger(config_, fleet_.liveAttempts, fleet_.recentUse, now_),
                  config_.policy, now_);
+    for (const auto& job : inputs_.queued) {
+      addCost(job, 0s, played.points[job.points.front()].gpusHeld.value_or(gpusHeldBy(job)));
+    }
+    for (const auto& each : inputs_.dispatched)
+      addCost(each.job, elapsed(each.startedAt.value_or(now_), now_), each.gpusHeld);
     for (auto& [point, expected] : played.points) forgetIfArbitrary(expected.startAt);
     for (auto& [sweep, estimate] : estimate_.sweeps) {
       estimate.times = played.sweeps[sweep];
       forgetIfArbitrary(estimate.times.startAt);
+      forgetIfArbitrary(estimate.times.finishAt);
       if (estimate.pointsWithoutHistory > 0) estimate.times.finishAt.reset();
     }
     estimate_.points = std::move(played.points);
@@ -95,7 +101,7 @@ class Estimator {
 
  private:
   void forgetIfArbitrary(std::optional<Time>& time) const {
-    if (!meanLength_ && time > now_) time.reset();
+    if (time > now_ + (meanLength_ ? kBeyondForesight : 0s)) time.reset();
   }
 
   void addAttempt(const Attempt& attempt) {
@@ -112,7 +118,7 @@ class Estimator {
     // nodes.
     const Pool* pool = config_.pool(attempt.spec.pool);
     if (pool != nullptr && fleet_.loadOf(*pool).running == 0)
-      dispatched.expectedStart = fleet_.expectedStartOf(attempt);
+      dispatched.expectedStart = fleet_.listedStartOf(attempt);
     jobOfAttempt_[attempt.id] = inputs_.dispatched.size();
     inputs_.dispatched.push_back(std::move(dispatched));
   }
@@ -147,20 +153,25 @@ class Estimator {
     job.length += length;
     job.startup = time.startup;
 
-    Estimate& estimate = estimate_.sweeps.at(sweep);
-    if (!known) {
-      ++estimate.pointsWithoutHistory;
-      return;
+    if (known) {
+      job.lengthByHistory += length;
+    } else {
+      ++estimate_.sweeps.at(sweep).pointsWithoutHistory;
     }
-    estimate.gpuTime = estimate.gpuTime.value_or(0s) + length * gpusHeldBy(point);
   }
 
-  /// On the first of its pools.
-  [[nodiscard]] int64_t gpusHeldBy(const store::OpenPoint& point) const {
-    for (const auto& name : point.pools.names()) {
-      if (const Pool* pool = config_.pool(name)) return pool->gpusHeld(point.nodes, point.gpus);
+  void addCost(const ForecastJob& job, Duration soFar, int64_t gpus) {
+    if (job.lengthByHistory == 0s) return;
+    auto& cost = estimate_.sweeps.at(job.sweep).gpuTime;
+    cost = cost.value_or(0s) + std::max(Duration::zero(), job.lengthByHistory - soFar) * gpus;
+  }
+
+  /// For a job that the forecast gave no pool: on the first of its own.
+  [[nodiscard]] int64_t gpusHeldBy(const ForecastJob& job) const {
+    for (const auto& name : job.pools.names()) {
+      if (const Pool* pool = config_.pool(name)) return pool->gpusHeld(job.nodes, job.gpus);
     }
-    return point.gpus;
+    return job.gpus;
   }
 
   Database& db_;

@@ -35,6 +35,10 @@ int64_t FleetSnapshot::workingNodes(const Pool& pool) const {
 PoolLoad FleetSnapshot::loadOf(const Pool& pool) const {
   PoolLoad load{.capacity = nodesOutsideQuarantine(pool) * pool.gpusPerNode, .limit = pool.maxGpus};
   load.unavailable = load.capacity - workingNodes(pool) * pool.gpusPerNode;
+  for (const auto& quarantine : quarantinesOf(pool)) {
+    // Room is kept for the job that checks the node.
+    if (load.limit && quarantine.isOnProbation(at)) *load.limit -= pool.gpusPerNode;
+  }
   for (const auto& attempt : liveAttempts) {
     if (attempt.spec.pool != pool.name || !attempt.holdsGpus()) continue;
     int64_t& share = attempt.isPending() ? load.pending : load.running;
@@ -43,16 +47,35 @@ PoolLoad FleetSnapshot::loadOf(const Pool& pool) const {
   return load;
 }
 
-std::optional<Time> FleetSnapshot::expectedStartOf(const Attempt& attempt) const {
+std::optional<Time> FleetSnapshot::listedStartOf(const Attempt& attempt) const {
   if (!attempt.isPending() || !clusters.contains(attempt.spec.cluster)) return std::nullopt;
   const auto& starts = clusters.at(attempt.spec.cluster).expectedStarts;
   const auto start = starts.find(attempt.spec.token);
   return start == starts.end() ? std::nullopt : std::optional(start->second);
 }
 
-Strings FleetSnapshot::obstaclesIn(const Pool& pool, Time now) const {
-  return conditions.contains(pool.name) ? describeObstacles(pool, conditions.at(pool.name), now)
-                                        : Strings();
+std::optional<Time> FleetSnapshot::expectedStartOf(const Attempt& attempt) const {
+  const auto start = listedStartOf(attempt);
+  return start > at + kBeyondForesight ? std::nullopt : start;
+}
+
+int64_t FleetSnapshot::gpusOnHold(const Pool& pool) const {
+  int64_t gpus = 0;
+  for (const auto& attempt : liveAttempts) {
+    if (attempt.spec.pool == pool.name && attempt.status.heldUntil) gpus += attempt.status.gpus;
+  }
+  return gpus;
+}
+
+Strings FleetSnapshot::obstaclesIn(const Pool& pool) const {
+  Strings obstacles;
+  if (conditions.contains(pool.name))
+    obstacles = describeObstacles(pool, conditions.at(pool.name), at);
+  if (const int64_t gpus = gpusOnHold(pool); gpus > 0) {
+    obstacles.push_back(
+        fmt::format("a failed job keeps {} GPUs of the pool {} for debugging", gpus, pool.name));
+  }
+  return obstacles;
 }
 
 std::optional<WaitReason> reasonToClose(const Pool& pool, const FleetSnapshot& fleet) {

@@ -8,6 +8,9 @@
 
 namespace sweepd {
 
+/// Behind a job without a time limit, Slurm expects a start in a year.
+inline constexpr Duration kBeyondForesight = Days(300);
+
 /// The pools and their jobs at one moment.
 struct FleetSnapshot {
   std::vector<Attempt> liveAttempts;
@@ -17,6 +20,7 @@ struct FleetSnapshot {
   std::vector<Strike> openSuspicions;
   std::map<std::string, PoolCondition> conditions;  ///< by pool, where its scheduler tells
   std::vector<RecentUse> recentUse;
+  Time at;
 
   /// Null when the pool may be given work.
   [[nodiscard]] const Hold* holdOn(const Pool& pool) const;
@@ -25,9 +29,12 @@ struct FleetSnapshot {
   /// Of those, as many as the scheduler can give a job.
   [[nodiscard]] int64_t workingNodes(const Pool& pool) const;
   [[nodiscard]] PoolLoad loadOf(const Pool& pool) const;
-  /// The scheduler's, for a job that is pending.
+  /// The scheduler's, for a job that is pending. Only the first may be `kBeyondForesight`.
+  [[nodiscard]] std::optional<Time> listedStartOf(const Attempt& attempt) const;
   [[nodiscard]] std::optional<Time> expectedStartOf(const Attempt& attempt) const;
-  [[nodiscard]] Strings obstaclesIn(const Pool& pool, Time now) const;
+  /// By failed jobs, for debugging.
+  [[nodiscard]] int64_t gpusOnHold(const Pool& pool) const;
+  [[nodiscard]] Strings obstaclesIn(const Pool& pool) const;
 };
 
 /// It is held, or its cluster does not answer or takes no job of it.

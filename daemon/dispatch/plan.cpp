@@ -33,6 +33,8 @@ struct PoolPass {
   std::map<SweepId, std::optional<Time>> lastTurns;
   /// The last point of each line that is dealt with.
   std::map<QueueLine, QueuePosition> done;
+  /// Of the lines that may still get a turn.
+  std::vector<QueueHead> heads;
   PoolWaits waits;
 };
 
@@ -45,10 +47,10 @@ enum class Offer {
 };
 
 WaitReason poolIsFull(const Pool& pool, const PoolLoad& load, int64_t gpus) {
-  if (load.limit && passesLimit(load, gpus)) {
+  if (pool.maxGpus && passesLimit(load, gpus)) {
     return {WaitCode::PoolFull,
             fmt::format("the pool {} is at its `max-gpus` of {}: {} GPUs in use, {} more asked for",
-                        pool.name, *load.limit, load.running, load.pending)};
+                        pool.name, *pool.maxGpus, load.running, load.pending)};
   }
   return {WaitCode::PoolFull,
           fmt::format("the pool {} is full: {} of {} GPUs in use, {} more asked for", pool.name,
@@ -75,10 +77,8 @@ class Planner {
 
   DispatchPlan run() && {
     // Free GPUs anywhere come before a place in any scheduler's queue.
-    for (auto& pass : pools_) fill(pass, Room::FreeGpus);
-    for (auto& pass : pools_) {
-      if (pass.pool->isScheduled()) fill(pass, Room::SchedulerQueue);
-    }
+    fill(Room::FreeGpus);
+    fill(Room::SchedulerQueue);
     for (auto& pass : pools_) plan_.waits[pass.pool->name] = std::move(pass.waits);
     if (!config_.teams.empty()) plan_.ledger.emplace(std::move(teams_));
     return std::move(plan_);
@@ -106,7 +106,7 @@ class Planner {
     waits.closed = reasonToClose(pool, fleet_);
     waits.usableNodes = fleet_.nodesOutsideQuarantine(pool);
     waits.load = fleet_.loadOf(pool);
-    waits.obstacles = fleet_.obstaclesIn(pool, now_);
+    waits.obstacles = fleet_.obstaclesIn(pool);
     for (const auto& attempt : fleet_.liveAttempts) {
       if (attempt.spec.pool != pool.name || !attempt.holdsGpus()) continue;
       pass.gpusBySweep[attempt.spec.sweep] += attempt.status.gpus;
@@ -114,9 +114,14 @@ class Planner {
     return pass;
   }
 
-  void fill(PoolPass& pass, Room room) {
+  void fill(Room room) {
+    for (auto& pass : pools_) gatherHeads(pass, room);
+    while (PoolPass* pass = choosePool()) giveTurn(*pass, room);
+  }
+
+  void gatherHeads(PoolPass& pass, Room room) {
     PoolWaits& waits = pass.waits;
-    if (waits.closed) return;
+    if (waits.closed || (room == Room::SchedulerQueue && !pass.pool->isScheduled())) return;
     waits.passed.clear();
     waits.stopped.reset();
     waits.tooLarge.reset();
@@ -126,33 +131,51 @@ class Planner {
       return;
     }
 
-    std::vector<QueueHead> heads;
     for (const auto& line : lines_) {
-      if (line.pools.has(pass.pool->name)) addHead(pass, line, heads);
-    }
-    while (!heads.empty()) {
-      const auto chosen = heads.begin() + static_cast<ptrdiff_t>(chooseHead(pass, heads));
-      const QueueHead head = std::move(*chosen);
-      heads.erase(chosen);
-      // A decision on another line of its sweep may have dealt with it meanwhile.
-      const Offer outcome = isAvailableTo(*pass.pool, head)
-                                ? offer(pass, queue_.pointAt(head), room)
-                                : Offer::Decided;
-      if (outcome == Offer::Stopped) return;
-      if (outcome == Offer::Passed) continue;
-      pass.done[head.line] = head.position;
-      addHead(pass, head.line, heads);
+      if (line.pools.has(pass.pool->name)) addHead(pass, line);
     }
   }
 
+  /// The first that has heads, or null. Where a team's limit spans pools, it is the one with the
+  /// most urgent head, or the first would use up that limit.
+  PoolPass* choosePool() {
+    const bool poolsCompete = std::ranges::any_of(
+        config_.teams, [](const Team& team) { return team.maxGpus.has_value(); });
+    std::vector<PoolPass*> candidates;
+    std::vector<Contender> leaders;
+    for (auto& pass : pools_) {
+      if (pass.heads.empty()) continue;
+      if (!poolsCompete) return &pass;
+      const auto contenders = contendersOf(pass);
+      const Contender& leader = contenders[chooseContender(contenders, now_, config_.policy)];
+      candidates.push_back(&pass);
+      leaders.push_back({leader.point, leader.priority, leader.waitingSince});
+    }
+    return candidates.empty() ? nullptr
+                              : candidates[chooseContender(leaders, now_, config_.policy)];
+  }
+
+  void giveTurn(PoolPass& pass, Room room) {
+    const size_t index = chooseContender(contendersOf(pass), now_, config_.policy);
+    const QueueHead head = std::move(pass.heads[index]);
+    pass.heads.erase(pass.heads.begin() + static_cast<ptrdiff_t>(index));
+    // A decision on another line or pool may have dealt with it meanwhile.
+    const Offer outcome =
+        isAvailableTo(*pass.pool, head) ? offer(pass, queue_.pointAt(head), room) : Offer::Decided;
+    if (outcome == Offer::Stopped) pass.heads.clear();
+    if (outcome != Offer::Decided) return;
+    pass.done[head.line] = head.position;
+    addHead(pass, head.line);
+  }
+
   /// Adds the line's first point that this pass has not dealt with.
-  void addHead(PoolPass& pass, const QueueLine& line, std::vector<QueueHead>& heads) {
+  void addHead(PoolPass& pass, const QueueLine& line) {
     while (true) {
       const auto done = pass.done.find(line);
       const auto after = done == pass.done.end() ? std::nullopt : std::optional(done->second);
       auto head = queue_.next(line, after, pass.waits.usableNodes);
       if (!head) return;
-      if (isAvailableTo(*pass.pool, *head)) return heads.push_back(std::move(*head));
+      if (isAvailableTo(*pass.pool, *head)) return pass.heads.push_back(std::move(*head));
       pass.done[line] = head->position;
     }
   }
@@ -164,10 +187,11 @@ class Planner {
     return bound == poolOfArm_.end() || bound->second == &pool;
   }
 
-  size_t chooseHead(PoolPass& pass, const std::vector<QueueHead>& heads) {
+  /// One for each of its heads.
+  std::vector<Contender> contendersOf(PoolPass& pass) {
     std::vector<Contender> contenders;
-    contenders.reserve(heads.size());
-    for (const auto& head : heads) {
+    contenders.reserve(pass.heads.size());
+    for (const auto& head : pass.heads) {
       const SweepId sweep = head.line.sweep;
       if (!pass.lastTurns.contains(sweep)) {
         pass.lastTurns[sweep] = queue_.lastTurn(sweep, pass.pool->name);
@@ -177,7 +201,7 @@ class Planner {
                             pass.gpusBySweep[sweep],
                             teams_.standingOf(teamOf(sweep), pass.pool->name)});
     }
-    return chooseContender(contenders, now_, config_.policy);
+    return contenders;
   }
 
   [[nodiscard]] TeamName teamOf(SweepId sweep) const {

@@ -13,7 +13,8 @@ FleetSnapshot readFleet(Database& db, const DaemonState& state, const Config& co
   FleetSnapshot fleet{.liveAttempts = store::liveAttempts(db),
                       .holds = store::holdsInForce(db, now),
                       .quarantines = store::quarantines(db),
-                      .openSuspicions = store::openSuspicions(db)};
+                      .openSuspicions = store::openSuspicions(db),
+                      .at = now};
   for (const auto& cluster : config.clusters) {
     fleet.clusters[cluster.name] = state.health(cluster.name);
   }

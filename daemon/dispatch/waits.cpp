@@ -95,10 +95,9 @@ WaitReason explainWait(const Point& point, const std::function<const DispatchPla
                                 " is no longer configured, and no other serves it"};
 }
 
-Strings explainPending(const Attempt& attempt, const FleetSnapshot& fleet, const Config& config,
-                       Time now) {
+Strings explainPending(const Attempt& attempt, const FleetSnapshot& fleet, const Config& config) {
   const Pool* pool = config.pool(attempt.spec.pool);
-  Strings clauses = pool == nullptr ? Strings() : fleet.obstaclesIn(*pool, now);
+  Strings clauses = pool == nullptr ? Strings() : fleet.obstaclesIn(*pool);
   if (const auto start = fleet.expectedStartOf(attempt))
     clauses.push_back("Slurm expects to start it at " + describeTime(*start));
   return clauses;

@@ -11,7 +11,6 @@ WaitReason explainWait(const Point& point, const std::function<const DispatchPla
                        const Config& config, Time now);
 
 /// What the scheduler knows of a job's wait, beside the job's own reason.
-Strings explainPending(const Attempt& attempt, const FleetSnapshot& fleet, const Config& config,
-                       Time now);
+Strings explainPending(const Attempt& attempt, const FleetSnapshot& fleet, const Config& config);
 
 }  // namespace sweepd

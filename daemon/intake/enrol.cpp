@@ -140,7 +140,10 @@ Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession
   if (pr && succession.carriesOver && !draft.points.empty()) {
     for (const auto& earlier :
          store::listSweeps(db, {.pr = pr, .page = {.limit = kSweepsToCarryFrom}})) {
-      carryOver(transaction, draft, earlier, !succession.newer.contains(earlier.id));
+      // Whether a job holds its allocation is fixed when it is dispatched.
+      const bool eitherHolds = sweep.spec.hold || earlier.spec.hold;
+      carryOver(transaction, draft, earlier,
+                !eitherHolds && !succession.newer.contains(earlier.id));
     }
   }
   bindCarriedArms(transaction, draft);

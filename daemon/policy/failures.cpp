@@ -151,14 +151,16 @@ std::string describeFailure(const Failure& failure) {
 }
 
 bool passedShortLimit(const Attempt& attempt, const Evidence& evidence, Time endedAt) {
-  // Slurm counts from before the agent starts.
-  constexpr Duration kProlog = 5min;
   const auto& limit = attempt.spec.shortTimeLimit;
   if (!limit) return false;
   const Job* job = evidence.ownJob(attempt);
   if (job != nullptr && job->state == JobState::TimedOut) return true;
-  // A job that is still ending, or is no longer listed, does not tell.
-  return elapsed(attempt.status.startedAt.value_or(endedAt), endedAt) >= *limit - kProlog;
+  // A job that is still ending, or is no longer listed, does not tell. Slurm counts from before the
+  // agent starts, and its signal may reach a server before the agent.
+  const Duration margin = evidence.hasVerdict() ? 30s : 5min;
+  const bool endedOtherwise = job != nullptr && job->hasEnded();
+  return !endedOtherwise &&
+         elapsed(attempt.status.startedAt.value_or(endedAt), endedAt) >= *limit - margin;
 }
 
 }  // namespace sweepd

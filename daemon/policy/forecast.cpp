@@ -91,13 +91,15 @@ class Replay {
   }
 
   Line& lineOf(const ForecastJob& job) {
-    const auto [line, isNew] = lines_.try_emplace({job.sweep, job.pools});
+    const auto bound = poolsOfArm_.find({job.sweep, job.arm});
+    const EligiblePools& eligible = bound == poolsOfArm_.end() ? job.pools : bound->second;
+    const auto [line, isNew] = lines_.try_emplace({job.sweep, eligible});
     if (!isNew) return line->second;
     const bool hasOpenPool = std::ranges::any_of(pools_, [&](const ReplayedPool& pool) {
-      return job.pools.has(pool.pool->name) && !pool.isStuck;
+      return eligible.has(pool.pool->name) && !pool.isStuck;
     });
     for (auto& pool : pools_) {
-      if (!job.pools.has(pool.pool->name) || (pool.isStuck && hasOpenPool)) continue;
+      if (!eligible.has(pool.pool->name) || (pool.isStuck && hasOpenPool)) continue;
       pool.lines.emplace_back(&line->second, &partOf(job.sweep, pool));
     }
     return line->second;
@@ -105,6 +107,7 @@ class Replay {
 
   void addQueued(const ForecastJob& job) {
     ++jobsLeft_[job.sweep];
+    if (job.pools.names().size() > 1) unboundArms_[{job.sweep, job.arm}].push_back(&job);
     if (job.heldForCanary) {
       held_[job.sweep][job.arm].push_back(&job);
     } else {
@@ -157,6 +160,18 @@ class Replay {
     return lines.empty() ? nullptr : lines[chooseContender(contenders, now_, policy_)];
   }
 
+  /// An arm stays on the pool of its first job.
+  void bindArm(const ForecastJob& first, const Pool& pool) {
+    const auto arm = unboundArms_.extract({first.sweep, first.arm});
+    if (arm.empty()) return;
+    std::vector<const ForecastJob*> inLine;
+    for (const ForecastJob* job : arm.mapped()) {
+      if (lineOf(*job).erase(job) > 0) inLine.push_back(job);
+    }
+    poolsOfArm_[arm.key()] = EligiblePools::only(pool.name);
+    for (const ForecastJob* job : inLine) lineOf(*job).insert(job);
+  }
+
   void dispatch(ReplayedPool& pool, const ForecastJob& job, int64_t gpus) {
     SweepInPool& part = partOf(job.sweep, pool);
     part.gpusHeld += gpus;
@@ -164,12 +179,14 @@ class Replay {
     teams_.take(part.sweep->team, pool.pool->name, gpus, now_);
     pool.load.pending += gpus;
     pool.pending.push_back({&job, part.sweep->team, gpus, now_});
+    bindArm(job, *pool.pool);
 
     int64_t position = 0;
     for (const auto& [pools, count] : dispatchedByPools_) {
       if (pools.overlaps(job.pools)) position += count;
     }
-    for (const PointId point : job.points) forecast_.points[point].position = ++position;
+    for (const PointId point : job.points)
+      forecast_.points[point] = {.position = ++position, .gpusHeld = gpus};
     dispatchedByPools_[job.pools] += std::ssize(job.points);
   }
 
@@ -240,6 +257,8 @@ class Replay {
   Time now_;
   std::vector<ReplayedPool> pools_;
   std::map<QueueLine, Line> lines_;
+  std::map<std::pair<SweepId, Arm>, std::vector<const ForecastJob*>> unboundArms_;
+  std::map<std::pair<SweepId, Arm>, EligiblePools> poolsOfArm_;
   std::map<SweepId, std::map<Arm, std::vector<const ForecastJob*>>> held_;
   std::multimap<Time, std::function<void()>> events_;
   std::map<EligiblePools, int64_t> dispatchedByPools_;

@@ -31,6 +31,7 @@ struct ForecastJob {
   bool heldForCanary = false;
   Time queuedAt;
   Duration length{};
+  Duration lengthByHistory{};  ///< without that of its points that have none
   Duration startup{};
 };
 

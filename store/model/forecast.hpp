@@ -10,6 +10,7 @@ namespace sweepd {
 struct PointForecast {
   std::optional<int64_t> position;  ///< among the queued points of its pools, from 1
   std::optional<Time> startAt;
+  std::optional<int64_t> gpusHeld;
 };
 
 struct SweepForecast {

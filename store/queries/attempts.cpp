@@ -13,6 +13,11 @@ std::vector<Attempt> liveAttemptsOn(Database& db, const std::string& cluster) {
                             cluster);
 }
 
+std::vector<Attempt> heldAttempts(Database& db) {
+  return db.select<Attempt>(
+      "INDEXED BY attempts_live WHERE live AND held_until > 0 AND ending = ''");
+}
+
 bool hasPendingAttempt(Database& db) {
   return db.scalar<bool>(R"(
       SELECT 1 FROM attempts INDEXED BY attempts_live

@@ -18,6 +18,7 @@ struct Unsubmitted {
 std::vector<Attempt> liveAttempts(Database& db);
 std::vector<Attempt> liveAttemptsOn(Database& db, const std::string& cluster);
 bool hasPendingAttempt(Database& db);
+std::vector<Attempt> heldAttempts(Database& db);
 std::vector<Unsubmitted> unsubmittedAttemptsOn(Database& db, const std::string& cluster);
 std::optional<Attempt> attemptByToken(Database& db, const std::string& token);
 std::optional<Attempt> latestAttemptAt(Database& db, const Prerequisite& prerequisite);

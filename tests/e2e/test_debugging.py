@@ -126,3 +126,23 @@ def test_a_rendered_script_imports_its_image_and_measures_without_a_daemon(site,
     (result,) = site.folder.glob("work/scripts/attempts/*/results/0/2/*.json")
     assert json.loads(result.read_text())["max_concurrency"] == 2
     assert not site.state.exists()
+
+
+def test_a_hold_ends_at_the_budget(site):
+    site.start({"a": recipe(tp=8)}, FAILS)
+    site.finish(site.submit(hold="4h", max_gpu_hours=0.015), "failed")
+    until(lambda: site.sweep(1)["gpu_seconds"] > 50 and not held_attempts(site, 1))
+    site.await_quiet()
+
+
+def test_a_sweep_with_a_hold_takes_over_no_job_that_has_none(site):
+    gate = site.folder / "gate"
+    site.start({"a": recipe(tp=8)}, {"run": gated(gate) + FAILS["run"]})
+    site.await_count(site.submit(pr=1), "running")
+    site.await_count(site.submit(pr=1, hold="30m"), "running")
+    gate.touch()
+    site.finish(2, "failed")
+    assert shell(site, 2, "cat", "left-behind").stdout == "1\n"
+    site.submit()
+    assert "a failed job keeps 8 GPUs" in site.why(3)["reason"]
+    assert "keep 8 GPUs" in site.cli("admin", "pools").stdout

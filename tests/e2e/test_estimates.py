@@ -113,3 +113,18 @@ def test_if_changed_runs_only_what_has_no_recent_result(site):
 def test_a_contradictory_request_is_refused(site, body):
     site.start({"a": recipe()})
     assert next(iter(body)) in site.post("/v1/sweeps", 400, keys=["a"], **body)["detail"]
+
+
+def test_the_cost_is_that_of_the_pool_that_will_run_it_and_falls_as_it_runs(site):
+    gate = site.folder / "gate"
+    gate.touch()
+    site.cluster["pools"] = {"whole": site.pool | {"exclusive": True}, "shared": site.pool}
+    site.start({"a": recipe()}, {"run": gated(gate) + RESULT})
+    site.finish(site.submit())
+    pretend_each_run_took(site, 30)
+    site.cli("admin", "pause", "whole")
+    assert estimate_of(site, "a")["gpu_hours"] == 0.5
+    gate.unlink()
+    site.await_count(site.submit(), "running")
+    assert 0.4 < site.get("/v1/sweeps/2/estimate")["gpu_hours"] < 0.5
+    assert "finite" in site.cli("submit", "a", "--max-gpu-hours", "nan", code=2).stderr

@@ -1,6 +1,7 @@
 """One-node jobs on a real Slurm."""
 
 import os
+import re
 import signal
 from collections import Counter
 
@@ -169,13 +170,13 @@ def test_each_poll_is_one_squeue_however_many_jobs(site, lab):
     site.start({"a": recipe(range(1, 21))})
     site.finish(site.submit(canary="none"))
     before = calls.read_text().split()
-    polls = next(
-        int(line.split()[-1])
-        for line in site.get("/metrics").splitlines()
-        if "slurm_command_duration_seconds_count" in line and '"poll"' in line
+    polls, reports = (
+        int(re.search(f'slurm_command_duration_seconds_count{{[^}}]*"{call}"}} (\\d+)', site.get("/metrics"))[1])
+        for call in ("poll", "report")
     )
-    assert set(before) == {"squeue"}
-    assert len(before) <= polls + 1
+    assert set(before) == {"squeue", "sinfo", "scontrol"}
+    assert before.count("squeue") <= polls + 1
+    assert max(before.count("sinfo"), before.count("scontrol")) <= reports + 1
 
 
 def test_init_writes_a_configuration_that_checks_clean(site, lab):

@@ -125,3 +125,31 @@ def test_hidden_nodes_are_unknown_and_stop_nothing(site, make_lab):
     site.start({"a": recipe()})
     site.finish(site.submit())
     assert site.pool_named("h200")["slurm_nodes"] is None
+
+
+def test_a_nodes_check_waits_for_room_under_max_gpus(site, lab):
+    gate = site.folder / "gate"
+    site.pool["max-gpus"] = 8
+    site.start({"a": recipe([1, 2])}, {"run": gated(gate) + RESULT})
+    site.await_count(site.submit(canary="none"), "running")
+    (idle,) = {"h200-1", "h200-2"} - set(site.points(1)[0]["attempts"][0]["nodes"])
+    site.cli("admin", "quarantine", idle, "--for", "1ms")
+    site.cli("admin", "priority", "1", "1")
+    gate.touch()
+    site.finish(1)
+    first, check, second = (site.get(f"/v1/attempts/{number}") for number in (1, 2, 3))
+    assert check["check"] == "node"
+    assert first["ended_at"] <= check["created_at"] <= check["ended_at"] <= second["created_at"]
+
+
+def test_a_start_behind_a_job_without_a_time_limit_is_unknown(site, lab):
+    site.start({"a": recipe(runner="b300")})
+    site.finish(site.submit())
+    lab.run("sbatch", "--partition=b300", "--exclusive", "--time=0", "--output=/dev/null", "--wrap=sleep infinity")
+    until(lambda: lab.jobs("running"))
+    site.submit()
+    until(lambda: site.get("/v1/sweeps/2/estimate")["start_at"] is None)
+    assert (site.get("/v1/sweeps/2/estimate")["finish_at"], site.pool_named("b300")["expected_start_at"]) == (
+        None,
+        None,
+    )

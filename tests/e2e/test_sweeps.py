@@ -218,11 +218,9 @@ def test_comparing_marks_regressions(site):
     site.cli("compare", "2", "--threshold", "0.3")
     assert site.get("/v1/sweeps/1/compare?with=2")["counts"]["improved"] == 1
     site.post("/v1/admin/pools/h200/pause")
-    assert site.get(f"/v1/sweeps/{site.submit()}/estimate") == {
-        "sweep_id": 3,
-        "finish_at": None,
-        "points_without_history": 0,
-    }
+    estimate = site.get(f"/v1/sweeps/{site.submit()}/estimate")
+    assert estimate.pop("gpu_hours") > 0
+    assert estimate == {"sweep_id": 3, "start_at": None, "finish_at": None, "points_without_history": 0}
 
 
 @pytest.mark.parametrize("name", ["single-node", "aggregate-multi-node", "disaggregated"])

@@ -1,5 +1,7 @@
 #include "daemon/cli/common/inputs.hpp"
 
+#include <cmath>
+
 #include "daemon/cli/common/experiment.hpp"
 #include "daemon/cli/common/output.hpp"
 #include "daemon/config/reading.hpp"
@@ -100,6 +102,10 @@ Json requestBodyOf(const SweepArguments& arguments) {
   if (arguments.failFast) body.emplace("fail_fast", true);
   if (arguments.fresh) body.emplace("fresh", true);
   if (arguments.dryRun) body.emplace("dry_run", true);
+  // JSON would turn these into null, which stands for no value.
+  if (!std::isfinite(arguments.priority.value_or(0) + arguments.maxGpuHours.value_or(0))) {
+    throw InputError("--priority and --max-gpu-hours take finite numbers");
+  }
   if (arguments.priority) body.emplace("priority", *arguments.priority);
   if (arguments.repeats) body.emplace("repeats", *arguments.repeats);
   if (arguments.maxGpuHours) body.emplace("max_gpu_hours", *arguments.maxGpuHours);

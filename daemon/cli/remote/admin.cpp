@@ -27,7 +27,7 @@ int showLine(const CommonOptions& options, const Json& reply, const std::string&
   return kSucceeded;
 }
 
-void printSchedulersView(const Json& pool) {
+void printObstacles(const Json& pool) {
   const std::string name = textOf(pool, "name");
   const Json& nodes = field(pool, "slurm_nodes");
   if (!field(nodes, "unusable").empty()) {
@@ -43,6 +43,9 @@ void printSchedulersView(const Json& pool) {
                           textOf(maintenance, "name"), textOf(maintenance, "starts_at"),
                           textOf(maintenance, "ends_at"), field(maintenance, "nodes").size()));
   }
+  if (const int64_t gpus = integerOf(pool, "gpus_on_hold"); gpus > 0) {
+    printLine(fmt::format("{}: failed jobs keep {} GPUs for debugging", name, gpus));
+  }
   if (const auto start = unlessEmpty(textOf(pool, "expected_start_at"))) {
     printLine(name + ": Slurm expects to start its next job at " + *start);
   }
@@ -55,7 +58,7 @@ int showPools(const CommonOptions& options, const Json& reply) {
   Json quarantines = Json::array();
   for (const auto& pool : field(reply, "items")) {
     for (const auto& node : field(pool, "quarantined")) quarantines.push_back(node);
-    if (!options.json) printSchedulersView(pool);
+    if (!options.json) printObstacles(pool);
   }
   if (!quarantines.empty() && !options.json) printItems(quarantines, kQuarantineColumns);
   return kSucceeded;
