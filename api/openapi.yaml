@@ -6,6 +6,7 @@ info:
     Runs LLM-inference benchmark sweeps on Slurm. `x-role` is the least role that an operation takes.
     Where teams are configured, only a sweep's own team or an operator may cancel, retry, supersede or debug it.
     Every POST with a token honours `Idempotency-Key`. Clients must tolerate new fields and new causes.
+    A query parameter that an operation does not take is ignored. The reply names it in a `Warning` header, and an object also under `warnings`.
 security: [{token: []}]
 components:
   securitySchemes:
@@ -63,6 +64,7 @@ components:
         status: *integer
         detail: *text
         errors: {<<: *texts, description: Every cause of a refused input.}
+        same_number: {type: array, items: {enum: [sweep, point, attempt]}, description: The other kinds of record that have the id which was not found.}
         coverage: {$ref: "#/components/schemas/Coverage"}
         gaps: &matches {type: array, items: {$ref: "#/components/schemas/Match"}}
     SweepRequest:
@@ -109,7 +111,7 @@ components:
             range: {oneOf: [{type: array, items: *integer, minItems: 2, maxItems: 2}, {type: object, properties: {min: *integer, max: *integer}}]}
     Sweep:
       type: object
-      required: [id, state, reason, pr, commit, base_commit, actor, team, max_gpu_hours, request, scope, experiment, canary, fail_fast, superseded_by, reused_run_id, left_out,
+      required: [id, state, reason, pr, commit, base_commit, actor, team, priority, max_gpu_hours, request, scope, experiment, canary, fail_fast, superseded_by, reused_run_id, left_out,
         simulated, total, counts, gpu_seconds, gpu_seconds_wasted, gpu_seconds_saved, created_at, started_at, ended_at, published_at]
       properties: &sweep-properties
         id: *integer
@@ -121,6 +123,7 @@ components:
         actor: *text
         team: *maybe-text
         max_gpu_hours: *maybe-number
+        priority: {<<: *maybe-number, description: "Of all its points, from the request or an operator. Null where each has its own score."}
         request:
           type: object
           description: The `SweepRequest` that planned it. A null member counts as absent, and `row_count` stands for `rows`.

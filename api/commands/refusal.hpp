@@ -20,6 +20,8 @@ class Refusal : public std::runtime_error {
     /// Of a request to reuse: the sweep, and how far it covers what is planned now.
     std::optional<SweepId> source;
     std::optional<ReuseSummary> coverage;
+    /// Of an id that was not found: which of `sweep`, `point` and `attempt` have that number.
+    Strings sameNumber;
   };
 
   Refusal(Status status, const std::string& message, Details details = {})
@@ -39,6 +41,9 @@ class Refusal : public std::runtime_error {
   std::shared_ptr<const Details> details_;
 };
 
+/// `noun` is a record's, such as `sweep`.
+Refusal notFound(Database& db, const std::string& noun, int64_t number);
+
 template <class Record>
 Record findOrRefuse(Database& db, Id<Record> id) {
   auto record = db.find(id);
@@ -49,7 +54,7 @@ Record findOrRefuse(Database& db, Id<Record> id) {
   if (record) return std::move(*record);
   std::string noun = Table<Record>::name();
   noun.pop_back();
-  throw Refusal(Status::NotFound, fmt::format("there is no {} {}", noun, id));
+  throw notFound(db, noun, id.number());
 }
 
 }  // namespace sweepd

@@ -45,6 +45,7 @@ Json extensionsOf(const Refusal& refusal) {
   Json members = details.coverage ? Json(*details.coverage) : Json::object();
   if (details.source) members.emplace("run_id", *details.source);
   if (details.errors) members.emplace("errors", *details.errors);
+  if (!details.sameNumber.empty()) members.emplace("same_number", details.sameNumber);
   return members;
 }
 

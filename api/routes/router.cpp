@@ -1,5 +1,6 @@
 #include "api/routes/router.hpp"
 
+#include "api/routes/description.hpp"
 #include "store/queries/access.hpp"
 
 namespace sweepd {
@@ -153,8 +154,11 @@ http::Response Router::handle(const http::Request& request, Lookup lookup) {
   exchange.caller.actsForAllTeams = exchange.token.role == Role::Operator;
 
   const std::string key = request.header("idempotency-key");
-  if (key.empty() || !route.role || route.method != "POST") return route.handle(exchange);
-  return replies_.answerOnce(route, exchange, key);
+  const bool mayBeRepeat = !key.empty() && route.role && route.method == "POST";
+  http::Response response =
+      mayBeRepeat ? replies_.answerOnce(route, exchange, key) : route.handle(exchange);
+  if (route.role) warnOfUnknownParameters(route, request.query, response);
+  return response;
 }
 
 }  // namespace sweepd

@@ -1,10 +1,9 @@
 // The daemon as a whole: its health, its metrics, and the files that describe and show it.
-#include "api/routes/route.hpp"
-#include "recipes/yaml/yaml.hpp"
+#include "api/routes/description.hpp"
 
 namespace sweepd {
 namespace embedded {
-std::string_view openApi();
+
 std::string_view dashboardPage();
 std::string_view dashboardScript();
 std::string_view dashboardStyle();
@@ -33,17 +32,6 @@ http::Response showMetrics(const Exchange& exchange) {
         db, {context.fleet.pools(db), storeIsWritable, context.now(), context.fleet.teams(db)});
   });
   return {.type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text)};
-}
-
-Json openApiDocument() {
-  Problems problems;
-  const auto root = yaml::parse(embedded::openApi(), "openapi.yaml", problems);
-  problems.throwIfErrors();
-  Json document = yaml::toJson(*root);
-  // It only holds the YAML anchors that the rest refers to.
-  document.erase("x-replies");
-  document.at("info").update({{"version", SWEEPD_VERSION}});
-  return document;
 }
 
 http::Response showOpenApi(const Exchange& /*exchange*/) {

@@ -38,8 +38,9 @@ class HistoryReader {
     std::map<std::pair<size_t, int64_t>, Series> ordered;
     for (const PointId id : store::measuredPointsOf(db_, filter.recipe, filter.sweeps)) {
       const Point point = db_.get(id);
-      const bool isWanted = point.spec.kind == filter.kind &&
-                            filter.sku.value_or(point.routing.sku) == point.routing.sku;
+      const bool isWanted =
+          point.spec.kind == filter.kind &&
+          lowercase(filter.sku.value_or(point.routing.sku)) == lowercase(point.routing.sku);
       if (!isWanted) continue;
       for (auto& result : readResults(db_, std::array{id}, LaterRuns::Included)) {
         const int64_t conc = result.measurement().concurrency().value_or(point.spec.conc);

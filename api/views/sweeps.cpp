@@ -37,6 +37,7 @@ Json sweepWith(const Sweep& sweep, const PointCounts& counts) {
   view["scope"] = spec.scope;
   view["experiment"] = spec.request.isExperiment();
   view["canary"] = spec.canary;
+  view["priority"] = orNull(status.priority);
   view["fail_fast"] = spec.failFast;
   view["max_gpu_hours"] = spec.budget ? Json(inHours(*spec.budget)) : Json();
   view["superseded_by"] = orNull(status.supersededBy);

@@ -52,9 +52,17 @@ WaitReason poolIsFull(const Pool& pool, const PoolLoad& load, int64_t gpus) {
             fmt::format("the pool {} is at its `max-gpus` of {}: {} GPUs in use, {} more asked for",
                         pool.name, *pool.maxGpus, load.running, load.pending)};
   }
-  return {WaitCode::PoolFull,
-          fmt::format("the pool {} is full: {} of {} GPUs in use, {} more asked for", pool.name,
-                      load.running, load.capacity, load.pending)};
+  const int64_t free = load.capacity - load.running;
+  std::string text = fmt::format("the pool {} is full: {} of {} GPUs in use, {} more asked for",
+                                 pool.name, load.running, load.capacity, load.pending);
+  if (free > 0 && load.pending > 0) {
+    text = fmt::format(
+        "the pool {} already has jobs for {} GPUs waiting to start, and {} of {} in use", pool.name,
+        load.pending, load.running, load.capacity);
+  } else if (free > 0) {
+    text = fmt::format("the pool {} has only {} of {} GPUs free", pool.name, free, load.capacity);
+  }
+  return {WaitCode::PoolFull, text};
 }
 
 class Planner {

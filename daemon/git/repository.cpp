@@ -36,16 +36,18 @@ bool Repository::has(const std::string& commit) const {
   return isGit_ && git::holdsCommit(path_, commit);
 }
 
-bool Repository::hasUncommittedChanges() const {
-  const auto differs = [&](const Strings& scope) {
-    Strings status{"--no-optional-locks", "status", "--porcelain", "--ignore-submodules"};
-    append(status, scope);
-    return !git::run(path_, status).output.empty();
+Strings Repository::uncommittedFiles() const {
+  if (!isGit_) return {};
+  const auto listedBy = [&](const Strings& arguments) {
+    return split(git::run(path_, arguments).output, '\0');
   };
+  Strings files = listedBy({"--no-optional-locks", "diff", "HEAD", "--name-only", "--no-renames",
+                            "--ignore-submodules", "-z", "--"});
   // Elsewhere, a new file may be sweepd's own state.
-  return isGit_ &&
-         (differs({"--untracked-files=no"}) || differs({"--untracked-files=all", "--", "configs",
-                                                        "sweepd", "benchmarks", "inferencex-e2e"}));
+  append(files, listedBy({"ls-files", "--others", "--exclude-standard", "-z", "--", "configs",
+                          "sweepd", "benchmarks", "inferencex-e2e"}));
+  std::erase(files, "");
+  return files;
 }
 
 std::shared_ptr<const Revision> Repository::open(const std::optional<std::string>& commit) const {

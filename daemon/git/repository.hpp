@@ -25,8 +25,8 @@ class Repository {
   /// for an unknown ref.
   [[nodiscard]] std::optional<std::string> resolve(const std::optional<std::string>& ref) const;
   [[nodiscard]] bool has(const std::string& commit) const;
-  /// Files that git follows differ from HEAD.
-  [[nodiscard]] bool hasUncommittedChanges() const;
+  /// The files that differ from HEAD, and new ones in the folders of recipes.
+  [[nodiscard]] Strings uncommittedFiles() const;
   /// Without a commit, the checkout as it is now.
   [[nodiscard]] std::shared_ptr<const Revision> open(
       const std::optional<std::string>& commit) const;

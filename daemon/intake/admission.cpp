@@ -88,6 +88,9 @@ class Admission {
     const bool isNew = measurements_.insert(sha256(measurementKey + settings.key())).second;
     if (!isNew) return;
 
+    if (!request_.options.conc.empty())
+      noteConcurrencies(variation == nullptr ? row : variation->planned->row);
+
     const std::string& key = entry.recipe->key;
     if (row.isVideo()) {
       return problems_.warn({}, key,
@@ -142,6 +145,7 @@ class Admission {
     const bool isExperiment = request_.body.isExperiment();
     if (isExperiment && request_.pr)
       problems_.warn({}, "pr", "an experiment belongs to no pull request, so this is ignored");
+    warnOfUnusedConcurrencies();
     draft_.warnings = problems_.all();
 
     const bool hasSweepCanary = request_.canary == CanaryMode::Passed;
@@ -155,6 +159,7 @@ class Admission {
                          .hold = request_.hold,
                          .scope = request_.scope()};
     draft_.sweep.status.awaitsCanary = hasSweepCanary;
+    draft_.sweep.status.priority = request_.priority;
     return std::move(draft_);
   }
 
@@ -170,6 +175,21 @@ class Admission {
     std::string blob;
     IdentityHasher hasher;
   };
+
+  void noteConcurrencies(const Row& row) {
+    for (const int64_t conc : row.concurrencies()) concurrencies_.insert(conc);
+  }
+
+  void warnOfUnusedConcurrencies() {
+    for (const int64_t conc : request_.options.conc) {
+      if (!concurrencies_.contains(conc))
+        problems_.warn({}, "conc", fmt::format("no point has the concurrency {}", conc));
+    }
+  }
+
+  void noteInputs(const Manifest& manifest) {
+    for (const auto& [path, hash] : manifest) draft_.inputFiles.insert(path);
+  }
 
   void handOverBatch() {
     auto batch = std::exchange(draft_.points, {});
@@ -281,7 +301,9 @@ class Admission {
   const IdentityHasher& identify(const MatrixRow& entry, const Launch& listed, const Launch& launch,
                                  PointSpec& point) {
     if (!digests_.contains(&listed)) {
-      digests_[&listed] = {addBlob(listed.definition), addBlob(launchInputs(catalog_, listed))};
+      const Manifest inputs = launchInputs(catalog_, listed);
+      digests_[&listed] = {addBlob(listed.definition), addBlob(inputs)};
+      noteInputs(inputs);
     }
     const LaunchDigests& digests = digests_.at(&listed);
     point.plan.acceptanceLength = launch.recipe ? launch.recipe->acceptanceLength
@@ -296,6 +318,7 @@ class Admission {
     if (!last_ || !isAsBefore) {
       Identity identity = identityOf(catalog_, entry, launch);
       identity.flags = point.plan.flags;
+      noteInputs(identity.recipeFiles);
       for (const auto& [name, value] : point.plan.settings.json().items())
         identity.flags[name] = textOf(value);
       identity.acceptance = point.plan.acceptanceLength.value_or(0);
@@ -314,6 +337,7 @@ class Admission {
   std::vector<Launch> launches_;
   PriorityPolicy priorities_;
   size_t pointCount_ = 0;
+  std::set<int64_t> concurrencies_;
   std::optional<LastIdentity> last_;
   std::unordered_set<std::string> measurements_;
   std::map<const Launch*, LaunchDigests> digests_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "daemon/config/config.hpp"
@@ -20,6 +21,8 @@ struct Draft {
   /// Launches, identities and manifests, by digest.
   std::map<std::string, Json> blobs;
   std::vector<Problem> warnings;
+  /// The inputs and recipe files of its points.
+  std::set<std::string> inputFiles;
 
   [[nodiscard]] Strings warningTexts() const;
 };

@@ -32,6 +32,23 @@ std::set<SweepId> findNewerSweeps(DaemonState& state, const SweepSpec& sweep) {
   return newer;
 }
 
+void warnOfSuperseding(DaemonState& state, Draft& draft) {
+  const SweepSpec& sweep = draft.sweep.spec;
+  if (!sweep.pr) return;
+  const PullNumber pr = *sweep.pr;
+  const auto newer = findNewerSweeps(state, sweep);
+  for (const auto& running :
+       state.read([&](Database& db) { return store::activeSweepsOf(db, pr); })) {
+    if (newer.contains(running.id)) continue;
+    draft.warnings.push_back(
+        {.fatal = false,
+         .key = "pr",
+         .message =
+             fmt::format("sweep {} of pull request {} is {}, and this one would supersede it",
+                         running.id, pr, running.status.state)});
+  }
+}
+
 /// Retention may have deleted the frozen copy.
 void freezeAgain(const Config& config, const Sweep& sweep, const std::string& subject) {
   if (isFrozen(config, sweep.spec.revision)) return;
@@ -141,6 +158,7 @@ Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
   };
   if (request.isDryRun) {
     state_.read(reuseIfUnchanged);
+    warnOfSuperseding(state_, draft);
     return {std::move(draft.sweep), std::move(draft.points), draft.warningTexts()};
   }
 

@@ -1,6 +1,7 @@
 #include "daemon/intake/planner.hpp"
 
 #include <algorithm>
+#include "daemon/intake/uncommitted.hpp"
 #include "recipes/base/format.hpp"
 #include "recipes/changelog/given_rows.hpp"
 
@@ -149,10 +150,28 @@ Draft SweepPlanner::planFromMasters(const Config& config, const ParsedRevision& 
   return draft;
 }
 
-PlannedSweep SweepPlanner::plan(const Config& config, SweepRequest request,
+PlannedSweep SweepPlanner::plan(const Config& config, const SweepRequest& request,
                                 const Overflow& overflow) {
   const Repository repository = repositoryOf(config);
   const auto commit = repository.resolve(request.ref);
+  if (!commit) return planAt(config, commit, request, overflow);
+  try {
+    PlannedSweep planned = planAt(config, commit, request, overflow);
+    if (const auto notice = describeUncommitted(repository, *commit, request, &planned.draft)) {
+      planned.draft.warnings.push_back({.fatal = false, .message = *notice});
+    }
+    return planned;
+  } catch (const InputError& error) {
+    auto problems = error.problems();
+    if (const auto notice = describeUncommitted(repository, *commit, request, nullptr))
+      problems.push_back({.message = *notice});
+    throw InputError(std::move(problems));
+  }
+}
+
+PlannedSweep SweepPlanner::planAt(const Config& config, const std::optional<std::string>& commit,
+                                  SweepRequest request, const Overflow& overflow) {
+  const Repository repository = repositoryOf(config);
   const ParsedRevision head = parse(config, commit);
   if (!request.rows) head.requireReadable();
   request.options.rules = head.catalog->rulesFor(config.rules);

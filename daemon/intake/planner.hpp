@@ -39,7 +39,8 @@ class SweepPlanner {
   /// A plain folder has no commit.
   ParsedRevision parse(const Config& config, const std::optional<std::string>& commit);
   /// Throws InputError.
-  PlannedSweep plan(const Config& config, SweepRequest request, const Overflow& overflow = {});
+  PlannedSweep plan(const Config& config, const SweepRequest& request,
+                    const Overflow& overflow = {});
 
  private:
   struct Remembered {
@@ -47,6 +48,8 @@ class SweepPlanner {
     ParsedRevision parsed;
   };
 
+  PlannedSweep planAt(const Config& config, const std::optional<std::string>& commit,
+                      SweepRequest request, const Overflow& overflow);
   /// With a `baseCommit` from the changelog, else from the request's keys.
   Draft planFromMasters(const Config& config, const ParsedRevision& head,
                         const std::optional<std::string>& baseCommit, const SweepRequest& request,

@@ -80,10 +80,13 @@ std::optional<PointId> Transaction::setPriority(SweepId sweep, double priority, 
       RETURNING id)",
                                                priority, sweep, after, batchSize_);
   if (!changed.empty()) return std::ranges::max(changed);
+  Sweep whole = writer_.get(sweep);
+  whole.status.priority = priority;
+  update(whole);
   writer_.insert(Event{.type = EventType::Priority,
                        .sweep = sweep,
                        .subject = sweep.number(),
-                       .state = nameOf(writer_.get(sweep).status.state),
+                       .state = nameOf(whole.status.state),
                        .detail = {{"priority", priority}},
                        .at = now_});
   return std::nullopt;

@@ -76,3 +76,6 @@ WHEN old.state != new.state OR old.phases != new.phases OR (new.state = 'running
     UNION SELECT sweep_id FROM attempt_points JOIN points ON id = point_id WHERE attempt_points.attempt_id = new.id
     UNION SELECT sweep_id FROM points WHERE chore = new.chore AND chore != '');
 END;
+
+ALTER TABLE sweeps ADD COLUMN priority TEXT NOT NULL DEFAULT '';
+UPDATE sweeps SET priority = coalesce(request -> 'priority', '') WHERE json_valid(request);

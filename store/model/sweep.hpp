@@ -115,6 +115,8 @@ struct SweepStatus {
   SweepState state = SweepState::Queued;
   std::string reason;
   bool awaitsCanary = false;
+  /// Of all its points. Absent where each has its own score.
+  std::optional<double> priority;
   std::optional<SweepId> supersededBy;
   FollowUp followUp;
   bool simulated = false;

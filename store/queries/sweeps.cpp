@@ -13,8 +13,9 @@ std::string onlyIf(const std::optional<Value>& value, const std::string& conditi
 }
 
 std::string conditionsOf(const PointTraits& traits) {
-  return onlyIf(traits.keyGlob, "key GLOB ?1") + onlyIf(traits.sku, "sku = ?2") +
-         onlyIf(traits.causeName, "cause = ?3") + onlyIf(traits.kind, "kind = ?4");
+  return onlyIf(traits.keyGlob, "lower(key) GLOB lower(?1)") +
+         onlyIf(traits.sku, "sku = ?2 COLLATE NOCASE") +
+         onlyIf(traits.causeName, "cause = lower(?3)") + onlyIf(traits.kind, "kind = ?4");
 }
 
 }  // namespace

@@ -139,6 +139,17 @@ struct NegativeIfAbsent {
   }
 };
 
+/// For a number that may have any value.
+template <class Number>
+struct EmptyIfAbsent {
+  Number& value;
+
+  void bind(Statement& statement) const { statement.bind(value ? dump(*value) : ""); }
+  void read(Statement& row) const {
+    if (const Json number = readJson(row); !number.is_null()) value = number.template get<double>();
+  }
+};
+
 inline std::string scopeKey(const HoldScope& scope) {
   return fmt::format("{}:{}", scope.kind, scope.name);
 }

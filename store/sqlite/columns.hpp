@@ -44,6 +44,7 @@ struct Columns<Sweep> {
     column("state", status.state);
     column("reason", status.reason);
     column("awaits_canary", status.awaitsCanary);
+    column("priority", adapt<EmptyIfAbsent>(status.priority));
     column("superseded_by", status.supersededBy);
     column("notify", adapt<AsJson>(status.followUp));
     column("simulated", status.simulated);

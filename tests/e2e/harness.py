@@ -253,6 +253,7 @@ class Site:
         connection.close()
         if validate:
             self.validate(method, path, reply)
+            assert "Warning" not in reply.headers
         return reply
 
     def validate(self, method, path, reply):

@@ -5,6 +5,7 @@
 #include "api/http/signing.hpp"
 #include "cluster/process/environment.hpp"
 #include "daemon/app/host.hpp"
+#include "daemon/cli/common/flag_names.hpp"
 #include "daemon/cli/common/inputs.hpp"
 #include "daemon/cli/common/output.hpp"
 #include "daemon/config/reading.hpp"
@@ -67,9 +68,20 @@ std::string describeGaps(const Json& problem) {
   return text;
 }
 
+std::string suggestOtherRecords(const Json& problem) {
+  static const std::map<std::string, std::string> commands{
+      {"sweep", "`sweepd status SWEEP` shows a sweep and the numbers of its points"},
+      {"point",
+       "`sweepd why POINT` explains a point; `logs`, `cancel` and `retry` take one with --point"},
+      {"attempt", "`sweepd logs ATTEMPT` prints an attempt's log"}};
+  std::string text;
+  for (const auto& noun : field(problem, "same_number")) text += "\n" + commands.at(textOf(noun));
+  return text;
+}
+
 }  // namespace
 
-Client::Client(const CommonOptions& options) : printsJson_(options.json) {
+Client::Client(const CommonOptions& options) : printsJson_(options.json), flags_(options.flags) {
   const Endpoint endpoint = findEndpoint(options);
   url_ = endpoint.url.value_or("127.0.0.1:8470");
   if (!mentions(url_, "://")) url_.insert(0, "http://");
@@ -90,7 +102,8 @@ void Client::throwUnlessOk(const http::Reply& reply) const {
                                  .value_or(fmt::format("{} answered HTTP {}", url_, *reply.status));
   if (reply.is(Status::TooManyRequests) || *reply.status >= kBadGateway) throw Unavailable(detail);
   if (printsJson_ && problem.is_object()) printJson(problem);
-  throw std::runtime_error(detail + describeGaps(problem));
+  throw std::runtime_error(withFlagNames(detail, flags_) + describeGaps(problem) +
+                           suggestOtherRecords(problem));
 }
 
 std::string Client::exchange(const std::string& method, const std::string& path,

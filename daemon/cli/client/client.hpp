@@ -41,6 +41,7 @@ class Client {
   std::string url_;
   std::string token_;
   bool printsJson_;
+  Strings flags_;
 };
 
 }  // namespace sweepd::cli

@@ -161,6 +161,21 @@ void printSweep(const Client& client, const Json& sweep, ShownPoints shown) {
   }
 }
 
+void printNextStep(const Client& client, const Json& sweep) {
+  if (textOf(sweep, "state") != nameOf(SweepState::Failed)) return;
+  const int64_t id = integerOf(sweep, "id");
+  const Json page = client.get(sweepPath(id) + "/points?state=failed");
+  std::string next = fmt::format("sweepd retry {}", id);
+  for (const auto& point : field(page, "items")) {
+    // The same recipe would fail again.
+    if (textOf(point, "blame") != nameOf(Blame::Recipe)) continue;
+    next = "sweepd why " + textOf(point, "id");
+    break;
+  }
+  printLine("");
+  printLine("next: " + next);
+}
+
 void printResults(const Client& client, int64_t sweep, PointKind kind, const std::string& repeats) {
   const bool isEval = kind == PointKind::Eval;
   Table rows{{"KEY", "SKU", "TOPOLOGY", "CONC", isEval ? "TASK" : "TOK/S/GPU",

@@ -20,6 +20,8 @@ Json awaitSweep(const Client& client, int64_t sweep, Duration patience = 5min);
 enum class ShownPoints { Failed, All };
 
 void printSweep(const Client& client, const Json& sweep, ShownPoints shown);
+/// For a sweep that has failed: the command to type next.
+void printNextStep(const Client& client, const Json& sweep);
 /// `repeats` is `median` or `all`.
 void printResults(const Client& client, int64_t sweep, PointKind kind,
                   const std::string& repeats = "median");

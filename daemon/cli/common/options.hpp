@@ -22,6 +22,7 @@ struct CommonOptions {
   OptionalText url;
   OptionalText tokenFile;
   bool json = false;
+  Strings flags;  ///< all that the chosen command takes
 };
 
 struct NoArguments {};

@@ -16,6 +16,8 @@ struct Subcommand {
   Arguments& arguments;
 };
 
+Strings flagsOf(const CLI::App& command);
+
 class Grammar {
  public:
   template <class Arguments>
@@ -27,7 +29,8 @@ class Grammar {
     // The subcommand's callback owns them.
     auto arguments = std::make_shared<Arguments>();
     CLI::App* app = parent.add_subcommand(name, help);
-    app->callback([this, run, arguments] {
+    app->callback([this, app, run, arguments] {
+      common.flags = flagsOf(*app);
       chosen = [this, run, arguments] { return run(common, *arguments); };
     });
     return {*app, *arguments};
@@ -60,9 +63,10 @@ class Grammar {
   std::function<int()> chosen;
 };
 
-inline void addId(CLI::App& app, const std::string& name, int64_t& id) {
-  app.add_option(name, id)->required()->check(CLI::Range(int64_t{1}, INT64_MAX, "POSITIVE"));
-}
+/// CLI11's own checks print their limits with hundreds of digits.
+CLI::Validator wholeNumber(int64_t least = 1);
+/// `name` is SWEEP, POINT or the like.
+void addId(CLI::App& app, const std::string& name, int64_t& id);
 
 /// The options that `submit` and `render` share.
 void addScopeOptions(const Subcommand<SweepArguments>& command);

@@ -67,7 +67,7 @@ void addRender(Grammar& grammar, CLI::App& parent) {
                                "Print a batch script that runs one point without the daemon")
                      ->excludes(json);
   command.app.add_option("--job", command.arguments.scriptJob, "Which of several, from 1")
-      ->check(CLI::Range(size_t{1}, size_t{INT32_MAX}, "POSITIVE"))
+      ->transform(wholeNumber())
       ->needs(script);
 }
 

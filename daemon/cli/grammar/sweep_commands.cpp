@@ -23,10 +23,12 @@ void addSubmit(Grammar& grammar, CLI::App& parent) {
   addScopeOptions(command);
   app.add_option("--base", arguments.base,
                  "Plan the changelog's entries since this ref; default main");
-  app.add_option("--pr", arguments.pr);
-  app.add_option("--canary", arguments.canary)->check(CLI::IsMember({"ready", "passed", "none"}));
+  app.add_option("--pr", arguments.pr, "The pull request's number")->transform(wholeNumber(0));
+  app.add_option("--canary", arguments.canary, "What must succeed before the other points start")
+      ->check(CLI::IsMember({"ready", "passed", "none"}));
   app.add_option("--priority", arguments.priority, "Higher runs first");
-  app.add_option("--repeats", arguments.repeats, "Measure each point this many times");
+  app.add_option("--repeats", arguments.repeats, "Measure each point this many times")
+      ->transform(wholeNumber());
   auto* target = app.add_option("--target", arguments.experiment.targets,
                                 "Find the highest concurrency within this, such as 'p99_ttft<=1'")
                      ->allow_extra_args(false);
@@ -35,7 +37,7 @@ void addSubmit(Grammar& grammar, CLI::App& parent) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->needs(target);
-  app.add_flag("--fail-fast", arguments.failFast);
+  app.add_flag("--fail-fast", arguments.failFast, "Skip the waiting points once a recipe fails");
   app.add_flag("--fresh", arguments.fresh,
                "Take nothing over from the pull request's earlier sweeps");
   app.add_option("--max-gpu-hours", arguments.maxGpuHours,
@@ -53,9 +55,10 @@ void addSubmit(Grammar& grammar, CLI::App& parent) {
 void addStatus(Grammar& grammar, CLI::App& parent) {
   auto [app, arguments] =
       grammar.addRemote(parent, "status", "List sweeps, or show one with its points", status);
-  app.add_option("SWEEP", arguments.sweep);
-  app.add_option("--pr", arguments.pr);
-  app.add_option("--state", arguments.state);
+  app.add_option("SWEEP", arguments.sweep, "The sweep's number; without it, the newest sweeps")
+      ->transform(wholeNumber(0));
+  app.add_option("--pr", arguments.pr, "The pull request's number")->transform(wholeNumber(0));
+  app.add_option("--state", arguments.state, "Only the sweeps in this state");
   addWaitFlag(app, arguments.wait);
 }
 
@@ -88,9 +91,10 @@ void addUsage(Grammar& grammar, CLI::App& parent) {
 void addLogs(Grammar& grammar, CLI::App& parent) {
   auto [app, arguments] = grammar.addRemote(parent, "logs", "Print an attempt's log", logs);
   addId(app, "ATTEMPT", arguments.id);
-  app.add_flag("--point", arguments.isPoint, "The id is a point's: its latest attempt");
-  app.add_flag("-f,--follow", arguments.follow);
-  app.add_option("-n,--tail", arguments.tail, "Only the last lines");
+  app.add_flag("--point", arguments.isPoint,
+               "The number is a point's; print its latest attempt's log");
+  app.add_flag("-f,--follow", arguments.follow, "Go on until the attempt ends");
+  app.add_option("-n,--tail", arguments.tail, "Only the last lines")->transform(wholeNumber(0));
 }
 
 void addResults(Grammar& grammar, CLI::App& parent) {
@@ -112,10 +116,11 @@ void addHistory(Grammar& grammar, CLI::App& parent) {
   auto [app, arguments] =
       grammar.addRemote(parent, "history", "Show a recipe's results across commits", history);
   app.add_option("KEY", arguments.key)->required();
-  app.add_option("--conc", arguments.conc, "Only this concurrency");
+  app.add_option("--conc", arguments.conc, "Only this concurrency")->transform(wholeNumber());
   app.add_option("--sku", arguments.sku);
   app.add_option("--kind", arguments.kind)->check(CLI::IsMember({"throughput", "eval"}));
-  app.add_option("--limit", arguments.limit, "How many of its latest sweeps; default 100");
+  app.add_option("--limit", arguments.limit, "How many of its latest sweeps; default 100")
+      ->transform(wholeNumber());
   app.add_option("--format", arguments.format)->check(CLI::IsMember({"table", "json", "csv"}));
 }
 
@@ -124,7 +129,8 @@ void addCompare(Grammar& grammar, CLI::App& parent) {
       parent, "compare", "Compare a sweep with another; exits 1 on a regression", compare);
   addId(app, "SWEEP", arguments.sweep);
   app.add_option("BASELINE,--with", arguments.baseline,
-                 "Default: each recipe's last published results");
+                 "Default: each recipe's last published results")
+      ->transform(wholeNumber(0));
   app.add_option("--threshold", arguments.threshold, "A share; default 0.05");
   app.add_flag("--confirm", arguments.confirms,
                "First run more repeats of the undecided points, on both sides");
@@ -133,7 +139,7 @@ void addCompare(Grammar& grammar, CLI::App& parent) {
 void addTargetOptions(const Subcommand<TargetArguments>& command) {
   auto [app, arguments] = command;
   addId(app, "SWEEP", arguments.id);
-  app.add_flag("--point", arguments.isPoint, "The id is a point's");
+  app.add_flag("--point", arguments.isPoint, "The number is a point's");
   addWaitFlag(app, arguments.wait);
 }
 
@@ -141,10 +147,13 @@ void addReuse(Grammar& grammar, CLI::App& parent) {
   auto [app, arguments] =
       grammar.addRemote(parent, "reuse", "Make a sweep from an earlier one's results", reuse);
   app.add_option("RUN,--run-id", arguments.source,
-                 "Default: the pull request's newest successful full sweep");
-  app.add_option("--pr", arguments.pr)->required();
+                 "Default: the pull request's newest successful full sweep")
+      ->transform(wholeNumber(0));
+  app.add_option("--pr", arguments.pr, "The pull request's number")
+      ->required()
+      ->transform(wholeNumber());
   app.add_option("--ref", arguments.ref, "Default HEAD");
-  app.add_option("--actor", arguments.actor);
+  app.add_option("--actor", arguments.actor, "The person for whom you ask");
   app.add_flag("--fill", arguments.fill, "Run the gaps");
   app.add_flag("--partial", arguments.partial, "Leave the gaps out");
   app.add_flag("--accept-changed", arguments.acceptChanged, "Take results whose inputs changed");
@@ -174,7 +183,9 @@ void addScopeOptions(const Subcommand<SweepArguments>& command) {
          "In place of keys: the JSON that InferenceX's planner printed; - for standard input")
       ->type_name("FILE");
   app.add_option("--ref", arguments.ref, "Default HEAD");
-  app.add_option("--conc", arguments.conc, "Only these concurrencies")->delimiter(',');
+  app.add_option("--conc", arguments.conc, "Only these concurrencies")
+      ->delimiter(',')
+      ->transform(wholeNumber(0));
   app.add_option("--evals", arguments.evals)
       ->check(CLI::IsMember({"default", "none", "only", "all"}));
   app.add_option("--label,--labels", arguments.labels, "The pull request's labels")->delimiter(',');

@@ -49,7 +49,7 @@ void checkCommit(const Config& config, const CheckArguments& arguments, Problems
   if (Catalog::masterFiles(*commit, Catalog::findRoot(*commit)).empty()) {
     problems.error(
         "HEAD has no master config, and a sweep runs what is committed; commit your files");
-  } else if (repository.hasUncommittedChanges()) {
+  } else if (!repository.uncommittedFiles().empty()) {
     problems.warn({}, "",
                   "this checked uncommitted changes, and a sweep runs HEAD; commit them, or check "
                   "with --ref HEAD");

@@ -2,10 +2,12 @@
 #include <iostream>
 #include <set>
 
+#include "api/commands/refusal.hpp"
 #include "api/views/attempts.hpp"
 #include "cluster/agent/decide/worker_command.hpp"
 #include "cluster/process/environment.hpp"
 #include "daemon/app/log.hpp"
+#include "daemon/cli/common/flag_names.hpp"
 #include "daemon/cli/common/inputs.hpp"
 #include "daemon/cli/common/output.hpp"
 #include "daemon/cli/local/commands.hpp"
@@ -19,6 +21,18 @@
 
 namespace sweepd::cli {
 namespace {
+
+PlannedSweep planToRender(const Config& config, const CommonOptions& options,
+                          const SweepArguments& arguments) {
+  SilentLog log;
+  try {
+    return SweepPlanner(log).plan(config, parseSweepRequest(requestBodyOf(arguments)));
+  } catch (const InputError& error) {
+    throw InputError(withFlagNames(error.what(), options.flags));
+  } catch (const Refusal& refusal) {
+    throw std::runtime_error(withFlagNames(refusal.what(), options.flags));
+  }
+}
 
 /// The points of each job.
 std::vector<std::vector<Point>> groupIntoJobs(const std::vector<Point>& points) {
@@ -177,11 +191,10 @@ void printJob(const Json& job) {
 int render(const CommonOptions& options, const SweepArguments& arguments) {
   if (arguments.keys.empty() && !arguments.rowsFile) throw InputError("name a KEY, or give --rows");
   const Config config = loadValidConfig(options);
-  SilentLog log;
-  const PlannedSweep planned =
-      SweepPlanner(log).plan(config, parseSweepRequest(requestBodyOf(arguments)));
+  const PlannedSweep planned = planToRender(config, options, arguments);
   const Draft& draft = planned.draft;
-  for (const auto& warning : draft.warnings) printNotice(warning.text());
+  for (const auto& warning : draft.warnings)
+    printNotice(withFlagNames(warning.text(), options.flags));
 
   if (arguments.asScript) {
     std::cout << renderScript(config, planned, chooseJob(draft, arguments.scriptJob));

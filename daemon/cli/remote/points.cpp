@@ -27,6 +27,15 @@ int64_t latestAttemptOf(const Client& client, const LogArguments& arguments) {
   }
 }
 
+std::string describeAttempt(const Json& attempt) {
+  Strings points;
+  for (const auto& point : field(attempt, "point_ids")) points.push_back(textOf(point));
+  const std::string name = "the log of attempt " + textOf(attempt, "id");
+  if (points.empty()) return name;
+  return fmt::format("{}, for point {} of sweep {}", name, join(points, ", "),
+                     textOf(attempt, "sweep_id"));
+}
+
 void printFailure(const Json& attempt) {
   std::string line =
       fmt::format("attempt {}: {}, blame {}, phase {}", textOf(attempt, "id"),
@@ -35,6 +44,7 @@ void printFailure(const Json& attempt) {
   printLine(line);
   for (const auto& evidence : field(attempt, "lines")) printLine("  " + textOf(evidence));
   printLine("  next: " + textOf(attempt, "advice"));
+  printLine("  log: sweepd logs " + textOf(attempt, "id"));
 }
 
 }  // namespace
@@ -69,6 +79,8 @@ int logs(const CommonOptions& options, const LogArguments& arguments) {
   const int64_t attempt = arguments.isPoint ? latestAttemptOf(client, arguments) : arguments.id;
   std::string path = fmt::format("/v1/attempts/{}/log?follow={}", attempt, arguments.follow);
   if (arguments.tail) path += fmt::format("&tail={}", *arguments.tail);
+  const Json shown = client.get(fmt::format("/v1/attempts/{}", attempt));
+  printNotice(describeAttempt(shown));
   client.stream(path, [](std::string_view bytes) { std::cout << bytes << std::flush; });
   return kSucceeded;
 }

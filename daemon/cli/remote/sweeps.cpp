@@ -1,6 +1,7 @@
 #include "daemon/cli/remote/sweeps.hpp"
 
 #include "daemon/cli/client/display.hpp"
+#include "daemon/cli/common/flag_names.hpp"
 #include "daemon/cli/common/inputs.hpp"
 #include "daemon/cli/common/output.hpp"
 #include "daemon/cli/remote/tuning.hpp"
@@ -23,6 +24,7 @@ int showSweep(const Client& client, const CommonOptions& options, Json sweep, bo
     } else if (shown == ShownPoints::All) {
       printEstimate(client.get(sweepPath(integerOf(sweep, "id")) + "/estimate"));
     }
+    printNextStep(client, sweep);
   }
   return wait && !hasSucceeded(sweep) ? kFailed : kSucceeded;
 }
@@ -39,6 +41,7 @@ int act(const CommonOptions& options, const TargetArguments& target, const std::
     printJson(point);
     return kSucceeded;
   }
+  if (!options.json) printLine(fmt::format("point {} is {}", target.id, textOf(point, "state")));
   return showSweep(client, options, client.get(sweepPath(integerOf(point, "sweep_id"))),
                    target.wait);
 }
@@ -72,7 +75,8 @@ void printReuse(const Json& reply) {
 int submit(const CommonOptions& options, const SweepArguments& arguments) {
   const Client client(options);
   const Json sweep = client.post("/v1/sweeps", requestBodyOf(arguments));
-  for (const auto& warning : field(sweep, "warnings")) printNotice(textOf(warning));
+  for (const auto& warning : field(sweep, "warnings"))
+    printNotice(withFlagNames(textOf(warning), options.flags));
   if (!arguments.dryRun) return showSweep(client, options, sweep, arguments.wait);
   if (options.json) {
     printJson(sweep);
@@ -137,7 +141,10 @@ int reuse(const CommonOptions& options, const ReuseArguments& arguments) {
     printReuse(reply);
   }
   if (!arguments.wait) return kSucceeded;
-  return hasSucceeded(awaitSweep(client, integerOf(reply, "sweep_id"))) ? kSucceeded : kFailed;
+  const Json ended = awaitSweep(client, integerOf(reply, "sweep_id"));
+  if (hasSucceeded(ended)) return kSucceeded;
+  if (!options.json) showSweep(client, options, ended, false);
+  return kFailed;
 }
 
 }  // namespace sweepd::cli

@@ -1,0 +1,35 @@
+#include "daemon/cli/grammar/grammar.hpp"
+
+#include "recipes/base/format.hpp"
+#include "recipes/base/text.hpp"
+
+namespace sweepd::cli {
+
+Strings flagsOf(const CLI::App& command) {
+  Strings flags;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_positional()) flags.push_back(option->get_name(true));
+    for (const auto& name : option->get_lnames()) flags.push_back("--" + name);
+  }
+  return flags;
+}
+
+CLI::Validator wholeNumber(int64_t least) {
+  const auto check = [least](std::string& text) {
+    const auto number = parseInteger(text);
+    if (!number || *number < least)
+      return fmt::format("`{:.40}` is not a whole number from {} up", text, least);
+    // CLI11 would read a leading zero as octal.
+    text = std::to_string(*number);
+    return std::string();
+  };
+  return {check, ""};
+}
+
+void addId(CLI::App& app, const std::string& name, int64_t& id) {
+  app.add_option(name, id, "The " + lowercase(name) + "'s number")
+      ->required()
+      ->transform(wholeNumber());
+}
+
+}  // namespace sweepd::cli
