@@ -70,7 +70,7 @@ def on_terminal(site, command):
 
 def without_what_varies(text):
     """Times, commits, the node that Slurm chose, and seconds on GPUs."""
-    text = re.sub(r"\d{4}-?\d\d-?\d\dT[\d:.]+Z|\b[0-9a-f]{12,}\b|\bh200-\d|\b0\.0\d\b", "#", text)
+    text = re.sub(r"\d{4}-\d\d-\d\d(T[\d:.]+Z)?|\b[0-9a-f]{12,}\b|\bh200-\d|\b0\.0\d\b", "#", text)
     return [line.split() for line in text.splitlines()]
 
 
