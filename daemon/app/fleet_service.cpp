@@ -21,7 +21,10 @@ void refuseUnknownScope(const Config& config, const HoldScope& scope) {
   const Strings names =
       scope.kind == HoldScope::Kind::Pool ? config.poolNames() : config.clusterNames();
   if (!contains(names, scope.name)) {
-    throw Refusal(Status::NotFound, fmt::format("there is no {} `{}`", scope.kind, scope.name));
+    const bool isCluster = contains(config.clusterNames(), scope.name);
+    const std::string hint = isCluster ? "; that is a `cluster`" : suggestion(scope.name, names);
+    throw Refusal(Status::NotFound,
+                  fmt::format("there is no {} `{}`{}", scope.kind, scope.name, hint));
   }
 }
 

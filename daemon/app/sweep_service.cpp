@@ -19,8 +19,8 @@ std::optional<std::string> whyNotPublishable(const Sweep& sweep) {
     return "is an experiment, whose results are never published";
   if (!sweep.is(SweepState::Succeeded)) {
     return fmt::format(
-        "is {}, and only a sweep that succeeded is published; reuse it with `partial` to publish a "
-        "part",
+        "is {}, and only a sweep that succeeded is published; to publish a part, make a partial "
+        "reuse of it",
         sweep.status.state);
   }
   if (sweep.status.simulated) return "has simulated results, which are never published";
@@ -42,7 +42,8 @@ Attempt heldAttemptOf(Database& db, PointId id, const Caller& caller, const Conf
                  ? "its sweep's one hold has ended, or is another point's"
                  : "no job of its sweep has failed on a node";
   }
-  throw Refusal(Status::Conflict, fmt::format("point {} has no held allocation: {}", id, reason));
+  throw Refusal(Status::Conflict, fmt::format("point {} of sweep {} has no held allocation: {}", id,
+                                              sweep.id, reason));
 }
 
 }  // namespace

@@ -146,6 +146,9 @@ class Admission {
     if (isExperiment && request_.pr)
       problems_.warn({}, "pr", "an experiment belongs to no pull request, so this is ignored");
     warnOfUnusedConcurrencies();
+    for (const auto& label : request_.labels) {
+      if (const auto slip = describeMisspeltLabel(label)) problems_.warn({}, "labels", *slip);
+    }
     draft_.warnings = problems_.all();
 
     const bool hasSweepCanary = request_.canary == CanaryMode::Passed;

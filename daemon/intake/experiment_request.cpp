@@ -95,7 +95,7 @@ void readRange(Fields& search, tuning::SearchRequest& request) {
   }
   const auto ends = search.integers("range");
   if (ends.size() != 2)
-    return search.error("range", "takes the lowest and the highest concurrency, such as [4, 256]");
+    return search.error("range", "takes the lowest and the highest concurrency, such as 4 and 256");
   request.lowest = ends.front();
   request.highest = ends.back();
 }

@@ -32,7 +32,7 @@ std::set<SweepId> findNewerSweeps(DaemonState& state, const SweepSpec& sweep) {
   return newer;
 }
 
-void warnOfSuperseding(DaemonState& state, Draft& draft) {
+void warnOfSuperseding(DaemonState& state, Draft& draft, bool isDryRun) {
   const SweepSpec& sweep = draft.sweep.spec;
   if (!sweep.pr) return;
   const PullNumber pr = *sweep.pr;
@@ -44,8 +44,8 @@ void warnOfSuperseding(DaemonState& state, Draft& draft) {
         {.fatal = false,
          .key = "pr",
          .message =
-             fmt::format("sweep {} of pull request {} is {}, and this one would supersede it",
-                         running.id, pr, running.status.state)});
+             fmt::format("sweep {} of pull request {} is {}, and this one {} it", running.id, pr,
+                         running.status.state, isDryRun ? "would supersede" : "supersedes")});
   }
 }
 
@@ -152,13 +152,14 @@ Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
     recallFailures(db, draft);
     return true;
   });
+  warnOfSuperseding(state_, draft, request.isDryRun);
   const auto reuseIfUnchanged = [&](Database& db) {
     if (request.maxAge) reuseRecentResults(db, *config, draft, state_.now() - *request.maxAge);
     return true;
   };
   if (request.isDryRun) {
     state_.read(reuseIfUnchanged);
-    warnOfSuperseding(state_, draft);
+
     return {std::move(draft.sweep), std::move(draft.points), draft.warningTexts()};
   }
 

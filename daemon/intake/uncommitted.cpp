@@ -19,9 +19,9 @@ std::optional<std::string> describeUncommitted(const Repository& repository,
                                                const SweepRequest& request, const Draft* draft) {
   Strings files = repository.uncommittedFiles();
   std::erase_if(files, [&](const std::string& path) {
-    // A refused request may lack just the script or recipe that is new.
-    const bool isInput =
-        draft == nullptr ? mentions(path, "benchmarks/") : draft->inputFiles.contains(path);
+    // A refused request may lack just the recipe that is new.
+    const bool isInput = draft == nullptr ? mentions(path, "benchmarks/") && path.ends_with(".yaml")
+                                          : draft->inputFiles.contains(path);
     return !isInput && !isReadToPlan(path, request);
   });
   if (files.empty() || repository.resolve(std::nullopt) != commit) return std::nullopt;

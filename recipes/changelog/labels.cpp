@@ -6,6 +6,25 @@
 
 namespace sweepd {
 
+namespace {
+
+const std::vector<LabelScope> kPrimaries{
+    {.primary = "sweep-enabled", .trim = true},
+    {.primary = "full-sweep-enabled", .canary = true},
+    {.primary = "full-sweep-fail-fast", .canary = true, .failFast = true},
+    {.primary = "non-canary-full-sweep-enabled"},
+    {.primary = "full-sweep-fail-fast-no-canary", .failFast = true}};
+
+}  // namespace
+
+std::optional<std::string> describeMisspeltLabel(const std::string& label) {
+  Strings known{"all-evals", "evals-only", "agentx-fast"};
+  for (const auto& scope : kPrimaries) known.push_back(scope.primary.value_or(""));
+  const std::string guess = contains(known, label) ? "" : suggestion(label, known);
+  return guess.empty() ? std::nullopt
+                       : std::optional("the label `" + label + "` changes nothing" + guess);
+}
+
 bool isSweepLabel(const std::string& label) {
   const LabelScope scope = labelScope({label});
   return scope.primary || scope.allEvals || scope.evalsOnly || scope.fast;
@@ -18,15 +37,8 @@ Strings sweepLabelsAmong(Strings labels) {
 }
 
 LabelScope labelScope(const Strings& labels) {
-  static const std::vector<LabelScope> primaries{
-      {.primary = "sweep-enabled", .trim = true},
-      {.primary = "full-sweep-enabled", .canary = true},
-      {.primary = "full-sweep-fail-fast", .canary = true, .failFast = true},
-      {.primary = "non-canary-full-sweep-enabled"},
-      {.primary = "full-sweep-fail-fast-no-canary", .failFast = true}};
-
   LabelScope scope;
-  for (const auto& candidate : primaries) {
+  for (const auto& candidate : kPrimaries) {
     if (!contains(labels, *candidate.primary)) continue;
     if (scope.primary) {
       throw InputError(fmt::format("the labels `{}` and `{}` conflict; keep one", *scope.primary,

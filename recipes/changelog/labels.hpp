@@ -16,6 +16,8 @@ struct LabelScope {
 };
 
 bool isSweepLabel(const std::string& label);
+/// For one that resembles a sweep label. A pull request may have any other.
+std::optional<std::string> describeMisspeltLabel(const std::string& label);
 /// Sorted.
 Strings sweepLabelsAmong(Strings labels);
 

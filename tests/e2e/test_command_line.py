@@ -36,7 +36,7 @@ def test_every_command_names_a_wrong_missing_or_extra_argument(tmp_path):
         if not any("..." in each for each in positionals):
             assert "`extra` is one too many" in complaint(*path, *["1"] * len(positionals), "extra")
         for wrong in ("abc", "1.5", "9" * 30):
-            if positionals and positionals[0].strip("[]") in ("SWEEP", "POINT", "ATTEMPT", "RUN", "ID", "MESSAGE"):
+            if positionals and positionals[0].strip("[]") in ("SWEEP", "POINT", "ATTEMPT", "ID", "MESSAGE"):
                 assert f"`{wrong}` is not a whole number" in complaint(*path, wrong, *["1"] * (len(positionals) > 1))
     assert "did you mean `status`" in complaint("staus")
     assert "did you mean `--dry-run`" in complaint("submit", "a", "--dryrun")
@@ -56,6 +56,12 @@ def test_every_command_names_a_wrong_missing_or_extra_argument(tmp_path):
         (["reuse", "--pr", "1", "--fill", "--partial"], "--partial: cannot stand beside --fill"),
         (["usage", "--from", "1h", "--to", "2h"], "--from must come before --to"),
         (["admin", "quarantine", "n1", "--for", "ever"], "--for: "),
+        (["admin", "pause", "lab"], "that is a --cluster"),
+        (["submit", "a", "--target", "p99_ttft<=1", "--range", "48,4"], "--range: "),
+        (["submit", "a", "--ref", "base"], "no commit `base`"),
+        (["submit", "a", "--vary", "CHUNK=1,2"], "`image`, `conc`"),
+        (["submit", "a", "--label", "full-swep-enabled"], "did you mean `full-sweep-enabled`"),
+        (["status", "--wait"], "--wait needs a SWEEP"),
     ],
 )
 def test_a_refusal_names_flags(site, arguments, words):
@@ -130,3 +136,9 @@ def test_a_sweep_shows_its_priority_and_a_dry_run_what_it_would_supersede(site):
     until(lambda: site.why(2)["reason"] == "the pool h200 has only 4 of 8 GPUs free; its next job needs 8")
     (warning,) = site.post("/v1/sweeps", keys=["a"], pr=5, dry_run=True)["warnings"]
     assert re.search("sweep 1 of pull request 5 is .* would supersede it", warning)
+    assert "this one supersedes it" in site.cli("submit", "a", "--pr", "5").stderr
+
+
+def test_a_command_before_the_first_start_says_so(site):
+    site.write_config()
+    assert "start one with `sweepd serve`" in site.cli("status", code=2).stderr

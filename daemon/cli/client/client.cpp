@@ -31,6 +31,11 @@ void fillFromConfig(Endpoint& endpoint, const std::string& file) {
   Problems problems;
   const Config config = loadConfig(file, problems);
   if (config.stateDir.empty()) problems.throwIfErrors();
+  std::error_code error;
+  const bool wasNeverStarted = !fs::exists(config.operatorTokenFile(), error) && !error;
+  if (!endpoint.token && wasNeverStarted) {
+    throw InputError("no daemon has run with " + file + " yet; start one with `sweepd serve`");
+  }
   if (!endpoint.token) endpoint.token = readSecret(config.operatorTokenFile());
   if (endpoint.url) return;
   std::error_code ignored;
@@ -81,7 +86,8 @@ std::string suggestOtherRecords(const Json& problem) {
 
 }  // namespace
 
-Client::Client(const CommonOptions& options) : printsJson_(options.json), flags_(options.flags) {
+Client::Client(const CommonOptions& options)
+    : printsJson_(options.json), command_(options.command) {
   const Endpoint endpoint = findEndpoint(options);
   url_ = endpoint.url.value_or("127.0.0.1:8470");
   if (!mentions(url_, "://")) url_.insert(0, "http://");
@@ -102,7 +108,7 @@ void Client::throwUnlessOk(const http::Reply& reply) const {
                                  .value_or(fmt::format("{} answered HTTP {}", url_, *reply.status));
   if (reply.is(Status::TooManyRequests) || *reply.status >= kBadGateway) throw Unavailable(detail);
   if (printsJson_ && problem.is_object()) printJson(problem);
-  throw std::runtime_error(withFlagNames(detail, flags_) + describeGaps(problem) +
+  throw std::runtime_error(withFlagNames(detail, command_) + describeGaps(problem) +
                            suggestOtherRecords(problem));
 }
 

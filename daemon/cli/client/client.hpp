@@ -41,7 +41,7 @@ class Client {
   std::string url_;
   std::string token_;
   bool printsJson_;
-  Strings flags_;
+  TypedCommand command_;
 };
 
 }  // namespace sweepd::cli

@@ -5,19 +5,33 @@
 namespace sweepd::cli {
 namespace {
 
-/// For the flags that are not just their field in kebab-case.
-const std::map<std::string, Strings> kFieldsByFlag{
-    {"KEY", {"keys", "key"}},
-    {"NODE", {"node"}},
-    {"NAME", {"name"}},
-    {"PRIORITY", {"priority"}},
-    {"--for", {"duration"}},
-    {"--image", {"override.image"}},
-    {"--env", {"override.env", "env"}},
-    {"--arg", {"override.args", "args"}},
-    {"--target", {"search.targets", "search"}},
-    {"--range", {"search.range"}},
-};
+/// For the fields whose flag is not just their name in kebab-case. Of two that start alike, the
+/// longer comes first.
+const std::vector<std::pair<std::string, std::string>> kFlagsOfFields{
+    {"keys", "KEY"},
+    {"key", "KEY"},
+    {"node", "NODE"},
+    {"name", "NAME"},
+    {"duration", "--for"},
+    {"override.image", "--image"},
+    {"override.env", "--env"},
+    {"override.args", "--arg"},
+    {"env", "--env"},
+    {"args", "--arg"},
+    {"search.range", "--range"},
+    {"search.targets", "--target"},
+    {"search", "--target"}};
+
+std::vector<std::pair<std::string, std::string>> fieldsAndFlagsOf(const TypedCommand& command) {
+  auto pairs = kFlagsOfFields;
+  std::erase_if(pairs, [&](const auto& pair) { return !contains(command.flags, pair.second); });
+  for (const auto& flag : command.flags) {
+    if (flag.starts_with("--")) pairs.emplace_back(replaceAll(flag.substr(2), "-", "_"), flag);
+  }
+  // In a message, such a word is the user's own.
+  std::erase_if(pairs, [&](const auto& pair) { return contains(command.values, pair.first); });
+  return pairs;
+}
 
 std::string withFlagName(std::string line, const std::string& field, const std::string& flag) {
   const size_t start = line.starts_with("warning: ") ? std::string_view("warning: ").size() : 0;
@@ -27,7 +41,10 @@ std::string withFlagName(std::string line, const std::string& field, const std::
   } else if (rest.starts_with(field + ".")) {
     line.replace(start, field.size() + 1, flag + " ");
   }
-  return replaceAll(line, "`" + field + "`", flag);
+  // What --vary takes is named as in the API.
+  return line.starts_with("vary") || line.starts_with("--vary")
+             ? line
+             : replaceAll(line, "`" + field + "`", flag);
 }
 
 /// Such a line names the file's own keys.
@@ -37,15 +54,12 @@ bool isAboutFile(const std::string& line) {
 
 }  // namespace
 
-std::string withFlagNames(const std::string& message, const Strings& flags) {
+std::string withFlagNames(const std::string& message, const TypedCommand& command) {
   Strings lines = split(message, '\n');
   for (auto& line : lines) {
     if (isAboutFile(line)) continue;
-    for (const auto& flag : flags) {
-      Strings fields = kFieldsByFlag.contains(flag) ? kFieldsByFlag.at(flag) : Strings();
-      if (flag.starts_with("--")) fields.push_back(replaceAll(flag.substr(2), "-", "_"));
-      for (const auto& field : fields) line = withFlagName(line, field, flag);
-    }
+    for (const auto& [field, flag] : fieldsAndFlagsOf(command))
+      line = withFlagName(line, field, flag);
   }
   return join(lines, "\n");
 }

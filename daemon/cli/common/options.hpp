@@ -16,13 +16,18 @@ inline constexpr int kSucceeded = 0;
 inline constexpr int kFailed = 1;
 inline constexpr int kBadInput = 2;
 
+struct TypedCommand {
+  Strings flags;   ///< all that it takes, such as `--fail-fast` and `KEY`
+  Strings values;  ///< that it was given
+};
+
 /// They may also stand before the command's name.
 struct CommonOptions {
   OptionalText config;
   OptionalText url;
   OptionalText tokenFile;
   bool json = false;
-  Strings flags;  ///< all that the chosen command takes
+  TypedCommand command;
 };
 
 struct NoArguments {};

@@ -21,7 +21,7 @@ std::string describeMistake(const CLI::App& command, const Strings& leftOver,
   const std::string& word = leftOver.front();
   if (word.starts_with('-')) {
     const std::string flag = word.substr(0, word.find('='));
-    return "there is no option `" + flag + "`" + suggestion(flag, flagsOf(command));
+    return "there is no option `" + flag + "`" + suggestion(flag, asTyped(command).flags);
   }
   if (subcommands.empty()) return "the argument `" + word + "` is one too many";
   return "there is no command `" + word + "`" + suggestion(word, subcommands);

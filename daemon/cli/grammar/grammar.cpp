@@ -5,13 +5,14 @@
 
 namespace sweepd::cli {
 
-Strings flagsOf(const CLI::App& command) {
-  Strings flags;
+TypedCommand asTyped(const CLI::App& command) {
+  TypedCommand typed;
   for (const CLI::Option* option : command.get_options()) {
-    if (option->get_positional()) flags.push_back(option->get_name(true));
-    for (const auto& name : option->get_lnames()) flags.push_back("--" + name);
+    if (option->get_positional()) typed.flags.push_back(option->get_name(true));
+    for (const auto& name : option->get_lnames()) typed.flags.push_back("--" + name);
+    append(typed.values, option->results());
   }
-  return flags;
+  return typed;
 }
 
 CLI::Validator wholeNumber(int64_t least) {

@@ -16,7 +16,7 @@ struct Subcommand {
   Arguments& arguments;
 };
 
-Strings flagsOf(const CLI::App& command);
+TypedCommand asTyped(const CLI::App& command);
 
 class Grammar {
  public:
@@ -30,7 +30,7 @@ class Grammar {
     auto arguments = std::make_shared<Arguments>();
     CLI::App* app = parent.add_subcommand(name, help);
     app->callback([this, app, run, arguments] {
-      common.flags = flagsOf(*app);
+      common.command = asTyped(*app);
       chosen = [this, run, arguments] { return run(common, *arguments); };
     });
     return {*app, *arguments};

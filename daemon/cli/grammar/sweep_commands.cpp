@@ -146,7 +146,7 @@ void addTargetOptions(const Subcommand<TargetArguments>& command) {
 void addReuse(Grammar& grammar, CLI::App& parent) {
   auto [app, arguments] =
       grammar.addRemote(parent, "reuse", "Make a sweep from an earlier one's results", reuse);
-  app.add_option("RUN,--run-id", arguments.source,
+  app.add_option("SWEEP,--run-id", arguments.source,
                  "Default: the pull request's newest successful full sweep")
       ->transform(wholeNumber(0));
   app.add_option("--pr", arguments.pr, "The pull request's number")

@@ -28,9 +28,9 @@ PlannedSweep planToRender(const Config& config, const CommonOptions& options,
   try {
     return SweepPlanner(log).plan(config, parseSweepRequest(requestBodyOf(arguments)));
   } catch (const InputError& error) {
-    throw InputError(withFlagNames(error.what(), options.flags));
+    throw InputError(withFlagNames(error.what(), options.command));
   } catch (const Refusal& refusal) {
-    throw std::runtime_error(withFlagNames(refusal.what(), options.flags));
+    throw std::runtime_error(withFlagNames(refusal.what(), options.command));
   }
 }
 
@@ -194,7 +194,7 @@ int render(const CommonOptions& options, const SweepArguments& arguments) {
   const PlannedSweep planned = planToRender(config, options, arguments);
   const Draft& draft = planned.draft;
   for (const auto& warning : draft.warnings)
-    printNotice(withFlagNames(warning.text(), options.flags));
+    printNotice(withFlagNames(warning.text(), options.command));
 
   if (arguments.asScript) {
     std::cout << renderScript(config, planned, chooseJob(draft, arguments.scriptJob));

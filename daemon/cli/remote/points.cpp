@@ -30,7 +30,7 @@ int64_t latestAttemptOf(const Client& client, const LogArguments& arguments) {
 std::string describeAttempt(const Json& attempt) {
   Strings points;
   for (const auto& point : field(attempt, "point_ids")) points.push_back(textOf(point));
-  const std::string name = "the log of attempt " + textOf(attempt, "id");
+  std::string name = "the log of attempt " + textOf(attempt, "id");
   if (points.empty()) return name;
   return fmt::format("{}, for point {} of sweep {}", name, join(points, ", "),
                      textOf(attempt, "sweep_id"));
@@ -67,6 +67,8 @@ int why(const CommonOptions& options, const WhyArguments& arguments) {
   if (const auto start = unlessEmpty(textOf(answer, "start_at")))
     printLine("it should start at " + *start);
   const Json point = client.get(pointPath(arguments.point));
+  printLine(fmt::format("it is in sweep {}: {}, {}, concurrency {}", textOf(point, "sweep_id"),
+                        textOf(point, "key"), topologyCell(point), textOf(point, "conc")));
   for (const auto& attempt : field(point, "attempts")) {
     if (!field(attempt, "cause").is_null()) printFailure(attempt);
     if (isTrue(attempt, "held")) printLine("  " + describeHold(point, attempt));

@@ -75,8 +75,12 @@ void printReuse(const Json& reply) {
 int submit(const CommonOptions& options, const SweepArguments& arguments) {
   const Client client(options);
   const Json sweep = client.post("/v1/sweeps", requestBodyOf(arguments));
+  if (arguments.keys.empty() && !arguments.base && !arguments.rowsFile) {
+    printNotice(fmt::format("without a KEY, this sweeps the changelog entries that {} adds to main",
+                            arguments.ref.value_or("HEAD")));
+  }
   for (const auto& warning : field(sweep, "warnings"))
-    printNotice(withFlagNames(textOf(warning), options.flags));
+    printNotice(withFlagNames(textOf(warning), options.command));
   if (!arguments.dryRun) return showSweep(client, options, sweep, arguments.wait);
   if (options.json) {
     printJson(sweep);
@@ -93,10 +97,13 @@ int submit(const CommonOptions& options, const SweepArguments& arguments) {
 int status(const CommonOptions& options, const StatusArguments& arguments) {
   const Client client(options);
   if (const int64_t sweep = arguments.sweep.value_or(0); sweep > 0) {
+    if (arguments.pr || !arguments.state.empty())
+      printNotice("warning: --pr and --state filter the list of sweeps, and not one sweep");
     return showSweep(client, options, client.get(sweepPath(sweep)), arguments.wait,
                      ShownPoints::All);
   }
 
+  if (arguments.wait) printNotice("warning: --wait needs a SWEEP");
   std::string path = "/v1/sweeps?limit=50&state=" + http::escape(arguments.state);
   if (const int64_t pr = arguments.pr.value_or(0); pr > 0) path += fmt::format("&pr={}", pr);
   const Json page = client.get(path);
