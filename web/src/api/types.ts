@@ -11,6 +11,7 @@ export type Change = Schemas["Event"];
 export type Command = Schemas["Command"];
 export type Comparison = Schemas["Comparison"];
 export type Estimate = Schemas["Estimate"];
+export type Score = Schemas["EvalResult"];
 export type HistoryEntry = Schemas["HistoryEntry"];
 export type Match = Schemas["Match"];
 export type Plan = Schemas["Plan"];
@@ -42,7 +43,14 @@ export type Probe = Search["probes"][number];
 /** The dashboard always asks for `annotate`, which adds `sweepd`. */
 type Annotated = Required<Pick<Schemas["Result"], "sweepd">>;
 /** A job may write its row itself, so the API promises no type for these. */
-type Workload = { conc: number; model?: string; isl?: number; osl?: number };
+type Workload = {
+  conc: number;
+  model?: string;
+  infmax_model_prefix?: string;
+  precision?: string;
+  isl?: number;
+  osl?: number;
+};
 
 export type Result = Schemas["Result"] & Annotated & Workload;
 export type EvalResult = Schemas["EvalResult"] & Result;

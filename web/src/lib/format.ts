@@ -59,13 +59,17 @@ export function bytes(size: number): string {
   return `${significant.format(size / 1000 ** power)} ${units[power]}`;
 }
 
-/** In the reader's time zone, with the date unless it is today. */
+const CLOCK = { hour: "2-digit", minute: "2-digit" } as const;
+
+/** In the reader's time zone. */
+export const dayAndTime = (time: string) =>
+  new Date(time).toLocaleString(undefined, { ...CLOCK, month: "short", day: "numeric" });
+
+/** As `dayAndTime`, but without the day if that is today. */
 export function clockTime(time: string): string {
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();
-  const clock = { hour: "2-digit", minute: "2-digit" } as const;
-  if (isToday) return date.toLocaleString(undefined, clock);
-  return date.toLocaleString(undefined, { ...clock, month: "short", day: "numeric" });
+  return isToday ? date.toLocaleString(undefined, CLOCK) : dayAndTime(time);
 }
 
 export const secondsBetween = (from: string, to: string | number) =>

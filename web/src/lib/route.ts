@@ -1,5 +1,5 @@
 // The address after `#` holds the view and its settings, so any view can be shared or reloaded.
-import { token } from "../api/token";
+import { signInByLink } from "../api/sign-in-link";
 import { Store, useStore } from "./store";
 
 export type Query = Record<string, string | number | null | undefined>;
@@ -17,7 +17,8 @@ export function withQuery(path: string, query: Query): string {
     if (!isEmpty) parameters.append(name, String(value));
   }
   const search = parameters.toString();
-  return search ? `${path}?${search}` : path;
+  const separator = path.includes("?") ? "&" : "?";
+  return search ? path + separator + search : path;
 }
 
 /** Also takes the token out of a sign-in link, before it can be bookmarked or copied. */
@@ -27,7 +28,7 @@ function readAddress(): Route {
   const parameters = new URLSearchParams(search.join("?"));
   const { token: secret, ...query } = Object.fromEntries(parameters);
   if (secret !== undefined) history.replaceState(null, "", withQuery(`#${path}`, query));
-  if (secret) token.publish(secret);
+  if (secret) void signInByLink(secret);
   return { path: path || "/", query };
 }
 

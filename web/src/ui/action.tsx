@@ -16,7 +16,8 @@ export function useTask() {
       (error) => setState({ busy: false, error: asApiError(error) }),
     );
   };
-  return { ...state, start };
+  const clearError = () => setState(({ busy }) => ({ busy }));
+  return { ...state, start, clearError };
 }
 
 export function TaskButton({
@@ -62,7 +63,7 @@ function Confirmation({
 }: ActionProps & { onClose: () => void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
-  const { busy, error, start } = useTask();
+  const { busy, error, start, clearError } = useTask();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   const confirm = async (form: HTMLFormElement) => {
@@ -78,7 +79,7 @@ function Confirmation({
 
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
-      <form class="stack" onSubmit={onSubmit}>
+      <form class="stack" onSubmit={onSubmit} onInput={clearError}>
         <h2 id={titleId}>{question}</h2>
         {children}
         {error && <Problem error={error} />}

@@ -3,6 +3,7 @@ import {
   Chart,
   type ChartDataset,
   type ChartOptions,
+  Interaction,
   LinearScale,
   LineElement,
   LogarithmicScale,
@@ -14,6 +15,7 @@ import {
 import { useEffect, useRef } from "preact/hooks";
 import { unique } from "../lib/collections";
 import { Store, useStore } from "../lib/store";
+import { nearestMarker } from "./nearest-marker";
 
 Chart.register(
   ScatterController,
@@ -23,6 +25,7 @@ Chart.register(
   LogarithmicScale,
   Tooltip,
 );
+Interaction.modes.nearestMarker = nearestMarker;
 
 // The counts share no factor, so the first 40 curves all differ, and neighbours differ in both.
 const COLOUR_COUNT = 8;
@@ -158,15 +161,17 @@ function optionsOf({ x, y }: Props, datasets: Dataset[]): ChartOptions<"scatter"
     animation: false,
     maintainAspectRatio: false,
     scales: { x: scaleOf(x), y: scaleOf(y, true) },
-    onClick(_, hits) {
-      const spots = hits.map((hit) => datasets[hit.datasetIndex]?.data[hit.index]);
-      const pointId = spots.find((spot) => spot?.pointId)?.pointId;
+    interaction: { mode: "nearestMarker" },
+    onHover(_, [hit], chart) {
+      chart.canvas.style.cursor = hit ? "pointer" : "";
+    },
+    onClick(_, [hit]) {
+      const pointId = hit && datasets[hit.datasetIndex]?.data[hit.index]?.pointId;
       if (pointId) location.hash = `#/points/${pointId}`;
     },
     plugins: {
       tooltip: {
         displayColors: false,
-        filter: ({ raw }) => (raw as Spot).tooltip !== undefined,
         callbacks: { label: ({ raw }) => (raw as Spot).tooltip },
       },
     },

@@ -13,6 +13,10 @@ export function concurrencies({ row, conc, kind }: PlannedPoint): string {
 export const describeArm = ({ topology, variant }: { topology: string; variant: string }) =>
   joinFacts([topology, variant]);
 
+/** For a table that mixes evals with the throughput points of the same arms. */
+export const describeArmAndKind = (point: { topology: string; variant?: string; kind: string }) =>
+  joinFacts([point.topology, point.variant ?? null, point.kind === "eval" && "eval"]);
+
 export function describePoint(point: PlannedPoint): string {
   const arm = point.kind === "eval" ? `${describeArm(point)} eval` : describeArm(point);
   return `${point.key}, ${arm}, concurrency ${concurrencies(point)}`;

@@ -36,6 +36,7 @@ const STYLES: Partial<Record<string, { tone: string; icon: string }>> = {
   same: { tone: "idle", icon: EQUAL },
   undecided: { tone: "warn", icon: "M5 5.5a3 3 0 1 1 3 3v1.5M8 13v.1" },
   pending: { tone: "wait", icon: CLOCK },
+  passed: { tone: "good", icon: TICK },
   met: { tone: "good", icon: TICK },
   missed: { tone: "bad", icon: CROSS },
   "out-of-memory": { tone: "bad", icon: CROSS },

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { count } from "../lib/format";
 import { setQuery, useQuery } from "../lib/route";
+import { Skippable } from "./skip";
 
 const PAGE_ROWS = 100;
 const collator = new Intl.Collator("en", { numeric: true });
@@ -42,6 +43,9 @@ function sorted<T>(rows: T[], column: Column<T> | undefined, descending: boolean
 
 const classOf = <T,>(column: Column<T>) => (column.numeric ? "numeric" : undefined);
 
+/** On a phone each cell carries its own heading. */
+const labelOf = <T,>({ name, unit }: Column<T>) => (unit ? `${name} (${unit})` : name);
+
 function contentOf<T>(column: Column<T>, row: T): ComponentChildren {
   const render = column.cell ?? column.value;
   return render?.(row);
@@ -56,7 +60,15 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
   const page = Math.min(wantedPage, lastPage);
   const first = page * PAGE_ROWS;
   const shown = sorted(rows, sortedBy, descending).slice(first, first + PAGE_ROWS);
+  const box = useRef<HTMLDivElement>(null);
 
+  // The buttons are below the rows, and a new page is read from its top.
+  const turnTo = (wanted: number) => {
+    if (wanted < 0 || wanted > lastPage) return;
+    setPage(wanted);
+    box.current?.focus({ preventScroll: true });
+    box.current?.scrollIntoView();
+  };
   const sortBy = (column: Column<T>) => {
     setPage(0);
     const isAscendingAlready = column === sortedBy && !descending;
@@ -69,52 +81,62 @@ export function Table<T>({ label, columns, rows, sortSetting = "sort", keyOf }: 
 
   return (
     <>
-      <div class="card scroll" tabIndex={0} role="group" aria-label={`${label}, scrollable`}>
-        <table class="records" aria-label={label}>
-          <thead>
-            <tr>
-              {columns.map((column) => (
-                <th
-                  key={column.name}
-                  scope="col"
-                  class={classOf(column)}
-                  aria-sort={directionOf(column)}
-                >
-                  {column.value ? (
-                    <button onClick={() => sortBy(column)}>{column.name}</button>
-                  ) : (
-                    column.name
-                  )}
-                  {column.unit && <small>{column.unit}</small>}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {shown.map((row, index) => (
-              <tr key={keyOf?.(row) ?? index}>
+      <Skippable name="the table" entries={shown.length}>
+        <div
+          ref={box}
+          class="card scroll"
+          tabIndex={0}
+          role="group"
+          aria-label={`${label}, scrollable`}
+        >
+          <table class="records" aria-label={label}>
+            <thead>
+              <tr>
                 {columns.map((column) => (
-                  <td key={column.name} data-name={column.name} class={classOf(column)}>
-                    {contentOf(column, row)}
-                  </td>
+                  <th
+                    key={column.name}
+                    scope="col"
+                    class={classOf(column)}
+                    aria-sort={directionOf(column)}
+                  >
+                    {column.value ? (
+                      <button onClick={() => sortBy(column)}>{column.name}</button>
+                    ) : (
+                      column.name
+                    )}
+                    {column.unit && <small>{column.unit}</small>}
+                  </th>
                 ))}
               </tr>
-            ))}
-          </tbody>
-        </table>
-      </div>
+            </thead>
+            <tbody>
+              {shown.map((row, index) => (
+                <tr key={keyOf?.(row) ?? index}>
+                  {columns.map((column) => (
+                    <td
+                      key={column.name}
+                      data-name={column.name}
+                      data-label={labelOf(column)}
+                      class={classOf(column)}
+                    >
+                      {contentOf(column, row)}
+                    </td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      </Skippable>
       {lastPage > 0 && (
         <div class="row end">
           <span class="muted" role="status">
             {count(first + 1)}–{count(first + shown.length)} of {count(rows.length)}
           </span>
-          <button aria-disabled={page === 0} onClick={() => setPage(Math.max(0, page - 1))}>
+          <button aria-disabled={page === 0} onClick={() => turnTo(page - 1)}>
             Previous
           </button>
-          <button
-            aria-disabled={page === lastPage}
-            onClick={() => setPage(Math.min(lastPage, page + 1))}
-          >
+          <button aria-disabled={page === lastPage} onClick={() => turnTo(page + 1)}>
             Next
           </button>
         </div>

@@ -2,7 +2,7 @@
 import { VERDICTS } from "../../api/states";
 import type { Compared, Comparison, Measure } from "../../api/types";
 import { joinFacts, measure, NONE, percentChange, percentRange } from "../../lib/format";
-import { describeArm, PointLink, PointName } from "../../ui/links";
+import { describeArmAndKind, PointLink, PointName } from "../../ui/links";
 import { Icon, State, toneOf } from "../../ui/state";
 import type { Column } from "../../ui/table";
 import { IntervalBar, reachOf } from "./interval";
@@ -119,12 +119,12 @@ export function columnsOf({ items, threshold }: Comparison): Column<Compared>[] 
   return [
     {
       name: "Recipe",
-      value: (item) => `${item.key} ${describeArm(item)}`,
+      value: (item) => `${item.key} ${describeArmAndKind(item)}`,
       cell: (item) => (
         <PointName
           id={item.point_id}
           recipe={item.key}
-          topology={`${item.sku} · ${describeArm(item)}`}
+          topology={`${item.sku} · ${describeArmAndKind(item)}`}
         />
       ),
     },

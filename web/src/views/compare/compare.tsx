@@ -9,7 +9,8 @@ import { SweepLinks } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Simulated, StateFilter } from "../../ui/state";
 import { Table } from "../../ui/table";
-import { subjectOf } from "../sweeps/summary";
+import { BaselineFields } from "./baseline";
+import { isComparable, useCandidates } from "./candidates";
 import { columnsOf, rankOf } from "./columns";
 import { Confirm } from "./confirm";
 
@@ -18,7 +19,7 @@ const DEFAULT_THRESHOLD_PERCENT = 5;
 function NoBaseline({ earlier }: { earlier?: Sweep }) {
   return (
     <Empty>
-      No other sweep has published results for these recipes. Name a baseline above
+      No other sweep has published results for these recipes. Choose a baseline above
       {earlier && (
         <>
           , or <a href={hrefWith({ with: earlier.id })}>compare with sweep {earlier.id}</a>
@@ -93,8 +94,6 @@ function Outcome({ sweep, comparison, children }: OutcomeProps & { children: Com
   );
 }
 
-const hasResults = ({ counts }: Sweep) => Boolean(counts.succeeded || counts.reused);
-
 export function Compare({ sweep }: { sweep: Sweep }) {
   const query = useQuery();
   const percent = Number(query.threshold ?? DEFAULT_THRESHOLD_PERCENT);
@@ -111,10 +110,10 @@ export function Compare({ sweep }: { sweep: Sweep }) {
   });
   const list = useResource<List<Sweep>>("sweeps?limit=50", { on: ({ type }) => type === "sweep" });
   const recent = list.data?.items ?? [];
-  const others = recent.filter(({ id, request }) => id !== sweep.id && !request.confirms);
-  const earlier = others.find((other) => other.id < sweep.id && hasResults(other));
+  const candidates = useCandidates(sweep.id, recent);
+  const earlier = candidates.filter(isComparable).find((other) => other.sweep.id < sweep.id);
   const show = (data: Comparison) => {
-    if (data.with.length === 0) return <NoBaseline earlier={earlier} />;
+    if (data.with.length === 0) return <NoBaseline earlier={earlier?.sweep} />;
     return (
       <Outcome sweep={sweep} comparison={data}>
         <Confirm key={path} comparison={data} query={parameters} recent={recent} />
@@ -124,20 +123,7 @@ export function Compare({ sweep }: { sweep: Sweep }) {
   return (
     <div class="stack">
       <div class="row fields">
-        <QueryField
-          label="Baseline sweep"
-          name="with"
-          inputMode="numeric"
-          list="baselines"
-          placeholder="last published"
-        />
-        <datalist id="baselines">
-          {others.map((other) => (
-            <option key={other.id} value={other.id}>
-              {subjectOf(other)} ({other.state})
-            </option>
-          ))}
-        </datalist>
+        <BaselineFields candidates={candidates} />
         <QueryField
           label="Threshold, %"
           name="threshold"

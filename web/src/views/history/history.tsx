@@ -1,5 +1,4 @@
 // A recipe's results across commits.
-import { useState } from "preact/hooks";
 import { download } from "../../api/client";
 import { endsAnySweep, useResource } from "../../api/resource";
 import type { HistoryEntry, List } from "../../api/types";
@@ -7,7 +6,7 @@ import { joinFacts, measure, percentChange, shortCommit } from "../../lib/format
 import { setQuery, useQuery, withQuery } from "../../lib/route";
 import { TaskButton } from "../../ui/action";
 import { type Option, QueryField, Select } from "../../ui/fields";
-import { Legend } from "../../ui/legend";
+import { Legend, useTicked } from "../../ui/legend";
 import { PointName, SweepLink } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Heading } from "../../ui/page";
@@ -78,17 +77,16 @@ function columnsOf(measures: Measure[]): Column<HistoryEntry>[] {
 }
 
 function Entries({ entries, shown }: { entries: HistoryEntry[]; shown: Measure }) {
-  const [hidden, setHidden] = useState<string[]>([]);
+  const series = seriesOf(entries);
+  const visible = useTicked(series);
   if (entries.length === 0) return <Empty>No result matches. Experiments are left out.</Empty>;
   const measures = EVAL_MEASURES.includes(shown) ? EVAL_MEASURES : THROUGHPUT_MEASURES;
-  const series = seriesOf(entries);
-  const visible = series.filter(({ id }) => !hidden.includes(id));
   const newestFirst = visible.flatMap((one) => one.entries).sort((a, b) => b.sweep_id - a.sweep_id);
   return (
     <>
       <figure class="card padded plot">
         <HistoryChart series={visible} shown={shown} />
-        <Legend label="Series" entries={series} hidden={hidden} onChange={setHidden} />
+        <Legend label="Series" entries={series} />
         <figcaption class="muted">
           A ring marks the start of a lasting step in {measures[0]!.name.toLowerCase()}. A dashed
           line marks a new image.

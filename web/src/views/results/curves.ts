@@ -1,5 +1,6 @@
 import type { Result } from "../../api/types";
 import { groupBy } from "../../lib/collections";
+import { joinFacts } from "../../lib/format";
 import type { LegendEntry } from "../../ui/legend";
 import { describeArm } from "../../ui/links";
 import { type Axis, THROUGHPUT } from "./measures";
@@ -39,7 +40,7 @@ export function curvesOf(rows: Result[], x: Axis, y: Axis, statistic: string): C
     return {
       id: idOf(first),
       name: key,
-      detail: `${sku} · ${describeArm(first.sweepd)}`,
+      detail: joinFacts([sku, first.precision ?? null, describeArm(first.sweepd)]),
       style,
       dots,
     };

@@ -61,10 +61,3 @@ export const Y_AXES = [
   throughput("output", "Output throughput", "output_tput_per_gpu"),
   throughput("input", "Input throughput", "input_tput_per_gpu"),
 ];
-
-/** Only results of one model under one load can be compared. */
-export function workloadOf(row: Result): string {
-  const isAgentic = "request_metrics" in row;
-  const load = isAgentic ? "agentic" : `${row.isl} in, ${row.osl} out`;
-  return `${row.model ?? row.sweepd.key} · ${load}`;
-}

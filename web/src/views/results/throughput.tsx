@@ -1,13 +1,13 @@
 // The curves of one workload, and the same figures as a table.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
 import type { Kind, Result } from "../../api/types";
-import { type Group, groupBy, largestFirst, unique } from "../../lib/collections";
+import { unique } from "../../lib/collections";
 import { measure, percent } from "../../lib/format";
 import { setQuery, useQuery } from "../../lib/route";
 import { Check, type Option, Select } from "../../ui/fields";
-import { Legend } from "../../ui/legend";
+import { Legend, useTicked } from "../../ui/legend";
 import { describeArm, HistoryLink, PointName } from "../../ui/links";
+import { Prose } from "../../ui/prose";
 import { Simulated } from "../../ui/state";
 import { type Column, Table } from "../../ui/table";
 import { CurveChart } from "./curve-chart";
@@ -20,10 +20,26 @@ import {
   joulesPerToken,
   STATISTICS,
   THROUGHPUT,
-  workloadOf,
   X_AXES,
   Y_AXES,
 } from "./measures";
+import { useChosenWorkload, workloadsOf, WorkloadSelect } from "./workload";
+
+function Doubts({ doubts }: { doubts: string[] }) {
+  if (doubts.length === 0) return null;
+  return (
+    <details class="doubts">
+      <summary>
+        <span class="badge outlined tone-warn">doubtful</span>
+      </summary>
+      {doubts.map((doubt) => (
+        <small key={doubt}>
+          <Prose text={doubt} />
+        </small>
+      ))}
+    </details>
+  );
+}
 
 export function Notes({ row, onFrontier }: { row: Result; onFrontier?: boolean }) {
   return (
@@ -35,11 +51,7 @@ export function Notes({ row, onFrontier }: { row: Result; onFrontier?: boolean }
         </a>
       )}
       {row.simulated && <Simulated />}
-      {row.doubts?.map((doubt) => (
-        <small key={doubt}>
-          <span class="badge outlined tone-warn">doubtful</span> {doubt}
-        </small>
-      ))}
+      <Doubts doubts={row.doubts ?? []} />
       {row.synthetic_acceptance_length != null && (
         <span class="badge outlined tone-warn">synthetic acceptance</span>
       )}
@@ -118,11 +130,6 @@ function columnsOf(
 
 const axisOption = ({ id, name }: Axis): Option => [id, name];
 
-function workloadOption(rows: Group<Result>, total: number): Option {
-  const workload = workloadOf(rows[0]);
-  return [workload, `${workload} (${rows.length} of ${total} results)`];
-}
-
 /** The median is the default, so it is offered even when no row has it. */
 function statisticsOf(rows: Result[], axis: Axis): string[] {
   const isMeasured = (name: string) => rows.some((row) => axis.of(row, name) !== undefined);
@@ -131,9 +138,9 @@ function statisticsOf(rows: Result[], axis: Axis): string[] {
 
 export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentChildren }) {
   const query = useQuery();
-  const [hidden, setHidden] = useState<string[]>([]);
-  const workloads = largestFirst(groupBy(all, workloadOf));
-  const rows = workloads.find(([first]) => workloadOf(first) === query.workload) ?? workloads[0]!;
+  const workloads = workloadsOf(all);
+  const workload = useChosenWorkload(workloads);
+  const { rows } = workload;
   const x = X_AXES.find(({ id }) => id === query.x) ?? INTERACTIVITY;
   const y = Y_AXES.find(({ id }) => id === query.y) ?? THROUGHPUT;
   const isLogarithmic = query.scale === "log";
@@ -141,7 +148,7 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
   const statistic = statistics.find((name) => name === query.statistic) ?? "median";
 
   const curves = curvesOf(rows, x, y, statistic);
-  const visible = curves.filter(({ id }) => !hidden.includes(id));
+  const visible = useTicked(curves);
   const visibleDots = visible.flatMap((curve) => curve.dots);
   const frontier = paretoFrontier(visibleDots, x.higherIsBetter);
   const frontierRows = new Set(frontier.map((dot) => dot.row));
@@ -154,13 +161,7 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
   return (
     <div class="stack">
       <div class="row fields">
-        <Select
-          long
-          label="Workload"
-          value={workloadOf(rows[0])}
-          options={workloads.map((group) => workloadOption(group, all.length))}
-          onChange={(workload) => setQuery({ workload })}
-        />
+        <WorkloadSelect workloads={workloads} chosen={workload} total={all.length} />
         <Select
           label="Vertical axis"
           value={y.id}
@@ -194,7 +195,7 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
           yTitle={`${y.name} (${y.unit})`}
           logarithmic={isLogarithmic}
         />
-        <Legend label="Curves" entries={curves} hidden={hidden} onChange={setHidden}>
+        <Legend label="Curves" entries={curves}>
           <span class="frontier-key">Pareto frontier</span>
         </Legend>
         <figcaption class="muted">
@@ -210,7 +211,7 @@ export function Throughput({ rows: all, csv }: { rows: Result[]; csv: ComponentC
           )}
         </figcaption>
       </figure>
-      <Table label="Throughput results" columns={columns} rows={rows} />
+      <Table key={workload.name} label="Throughput results" columns={columns} rows={rows} />
     </div>
   );
 }

@@ -4,7 +4,7 @@ import type { Match, Point, Sweep } from "../../api/types";
 import { matchesWords } from "../../lib/collections";
 import { setQuery, useQuery } from "../../lib/route";
 import { QueryField } from "../../ui/fields";
-import { concurrencies, describeArm, PointName, Provenance } from "../../ui/links";
+import { concurrencies, describeArmAndKind, PointName, Provenance } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Section } from "../../ui/page";
 import { StateFilter } from "../../ui/state";
@@ -15,14 +15,19 @@ import { Failures, Reasons } from "./reasons";
 const REUSED_COLUMNS: Column<Point>[] = [
   {
     name: "Recipe",
-    cell: (point) => <PointName id={point.id} recipe={point.key} topology={describeArm(point)} />,
+    cell: (point) => (
+      <PointName id={point.id} recipe={point.key} topology={describeArmAndKind(point)} />
+    ),
   },
   { name: "Concurrency", numeric: true, cell: concurrencies },
   { name: "Source", cell: ({ source }) => source && <Provenance source={source} /> },
 ];
 
 const LEFT_OUT_COLUMNS: Column<Match>[] = [
-  { name: "Recipe", cell: (gap) => <PointName recipe={gap.key} topology={gap.topology} /> },
+  {
+    name: "Recipe",
+    cell: (gap) => <PointName recipe={gap.key} topology={describeArmAndKind(gap)} />,
+  },
   { name: "Concurrency", numeric: true, cell: (gap) => gap.conc },
   {
     name: "Why",

@@ -23,6 +23,13 @@ export function subjectOf({ request, reused_run_id }: Sweep): string {
   return named || `Changelog since ${request.base ?? "the base"}`;
 }
 
+/** The branch or tag that was asked for. Null where that would only repeat the commit. */
+export function refOf({ request: { ref }, commit }: Sweep): string | null {
+  if (!commit) return null;
+  if (typeof ref !== "string") return "HEAD";
+  return commit.startsWith(ref) ? null : ref;
+}
+
 export function Progress({ sweep }: { sweep: Sweep }) {
   const parts = POINT_STATES.map((state) => ({
     state,
