@@ -15,7 +15,12 @@ export function SignIn() {
   };
   return (
     <main class="sign-in">
-      <form ref={form} class="card padded stack" onSubmit={onSubmit}>
+      <form
+        ref={form}
+        class="card padded stack"
+        onSubmit={onSubmit}
+        onInput={() => refused.publish(false)}
+      >
         <strong class="brand">sweepd</strong>
         <Heading title="Sign in" />
         {wasRefused && (

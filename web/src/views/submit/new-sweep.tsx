@@ -1,10 +1,8 @@
 // The form is kept in the address, so a prepared sweep can be sent to someone as a link.
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { newIdempotencyKey, post } from "../../api/client";
-import type { Plan, Sweep, SweepRequest } from "../../api/types";
-import { plural } from "../../lib/format";
+import { useState } from "preact/hooks";
+import type { SweepRequest } from "../../api/types";
 import { type Route, setQuery, useQuery } from "../../lib/route";
-import { TaskButton, useTask } from "../../ui/action";
+import { useTask } from "../../ui/action";
 import { useHasRole } from "../../ui/caller";
 import { type Option, QueryCheck, QueryField, Select } from "../../ui/fields";
 import { Empty, Problem } from "../../ui/load";
@@ -12,9 +10,10 @@ import { Heading, Section } from "../../ui/page";
 import { CostFields } from "./cost";
 import { ExperimentFields } from "./experiment";
 import { experimentOf } from "./experiment-request";
-import { PlanView } from "./plan";
 import { RecipePicker } from "./recipes";
+import { type DryRun, Review, runDry } from "./review";
 import { type Rows, RowsFile } from "./rows-file";
+import { Superseding } from "./superseding";
 
 const SOURCE_OPTIONS: Option[] = [
   ["", "from the list"],
@@ -113,31 +112,7 @@ function Options() {
   );
 }
 
-interface DryRun {
-  request: SweepRequest;
-  plan: Plan;
-  /** One for each dry run, so that submitting again after a lost reply starts no second sweep. */
-  idempotencyKey: string;
-}
-
-function Review({ dryRun: { request, plan, idempotencyKey } }: { dryRun: DryRun }) {
-  const box = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => box.current?.scrollIntoView({ block: "nearest" }), []);
-  const submit = async () => {
-    const sweep = await post<Sweep>("sweeps", request, idempotencyKey);
-    location.hash = `#/sweeps/${sweep.id}`;
-  };
-  return (
-    <div ref={box}>
-      <Section title="Plan">
-        <PlanView
-          plan={plan}
-          submit={<TaskButton task={submit}>Submit {plural(plan.total, "point")}</TaskButton>}
-        />
-      </Section>
-    </div>
-  );
-}
+const isSame = (a?: SweepRequest, b?: SweepRequest) => JSON.stringify(a) === JSON.stringify(b);
 
 function Form() {
   const query = useQuery();
@@ -145,6 +120,7 @@ function Form() {
   const experiment = experimentOf(query);
   const request = { ...requestOf(query, rows), ...experiment.request };
   const [dryRun, setDryRun] = useState<DryRun>();
+  const [lastTried, setLastTried] = useState<SweepRequest>();
   const { busy, error, start } = useTask();
   const fromChangelog = query.from === "changelog";
   const fromRows = query.from === "rows";
@@ -152,16 +128,17 @@ function Form() {
   const whatToChoose = fromRows ? "Choose a file of rows." : "Select at least one recipe.";
   const obstacle = lacksRecipes ? whatToChoose : experiment.problems[0];
   // Only what was reviewed can be submitted: any edit takes the plan away.
-  const isUnedited = JSON.stringify(dryRun?.request) === JSON.stringify(request);
-  const reviewed = isUnedited && !obstacle ? dryRun : undefined;
+  const reviewed = isSame(dryRun?.request, request) && !obstacle ? dryRun : undefined;
+  const currentError = isSame(lastTried, request) && !obstacle ? error : undefined;
+  const { pr = 0 } = request;
+  const namesPullRequest = Number.isSafeInteger(pr) && pr > 0;
 
-  const requestPlan = async () => {
-    const plan = await post<Plan>("sweeps", { ...request, dry_run: true });
-    setDryRun({ request, plan, idempotencyKey: newIdempotencyKey() });
-  };
   const onSubmit = (event: Event) => {
     event.preventDefault();
-    if (!obstacle) start(requestPlan);
+    if (obstacle || busy) return;
+    setLastTried(request);
+    setDryRun(undefined);
+    start(() => runDry(request).then(setDryRun));
   };
 
   return (
@@ -210,8 +187,13 @@ function Form() {
           </span>
         </div>
       </form>
-      {error && <Problem error={error} />}
-      {reviewed && <Review key={reviewed.idempotencyKey} dryRun={reviewed} />}
+      <div class={lastTried ? "stack outcome" : "stack"}>
+        {currentError && <Problem error={currentError} />}
+        {namesPullRequest && !reviewed && <Superseding pr={pr} />}
+        {reviewed && (
+          <Review key={reviewed.idempotencyKey} dryRun={reviewed} onReplace={setDryRun} />
+        )}
+      </div>
     </>
   );
 }

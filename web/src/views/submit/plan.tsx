@@ -6,6 +6,7 @@ import { concurrencies, describeArm, PointName } from "../../ui/links";
 import { Experiment } from "../../ui/state";
 import { type Column, Table } from "../../ui/table";
 import { PlanEstimate } from "./plan-estimate";
+import { Warnings } from "./warnings";
 
 const ARM_COLUMNS: Column<Group<PlannedPoint>>[] = [
   {
@@ -59,13 +60,7 @@ export function PlanView({ plan, submit }: { plan: Plan; submit: ComponentChildr
         </p>
       )}
       {points.length > 0 && <PlanEstimate plan={plan} />}
-      {warnings.length > 0 && (
-        <ul class="notice tone-warn plain warnings" aria-label="Warnings">
-          {warnings.map((warning, index) => (
-            <li key={index}>{warning}</li>
-          ))}
-        </ul>
-      )}
+      <Warnings warnings={warnings} />
       <div class="row submit">{submit}</div>
       {arms.length > 0 && <Table label="Planned arms" columns={ARM_COLUMNS} rows={arms} />}
     </>

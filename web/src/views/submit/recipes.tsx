@@ -6,6 +6,7 @@ import { count, joinFacts } from "../../lib/format";
 import { withQuery } from "../../lib/route";
 import { Field } from "../../ui/fields";
 import { Empty, Load } from "../../ui/load";
+import { Skippable } from "../../ui/skip";
 
 interface Props {
   revision?: string;
@@ -82,16 +83,18 @@ function Choices({ recipes, chosen, onChange }: Omit<Props, "revision"> & { reci
       {shown.length === 0 ? (
         <Empty>{emptyNote}</Empty>
       ) : (
-        <div class="card recipes" role="group" aria-label="Recipes to run">
-          {shown.map((recipe) => (
-            <Choice
-              key={recipe.key}
-              recipe={recipe}
-              checked={chosen.includes(recipe.key)}
-              onToggle={() => onChange(toggled(chosen, recipe.key))}
-            />
-          ))}
-        </div>
+        <Skippable name="the recipes" entries={shown.length}>
+          <div class="card recipes" role="group" aria-label="Recipes to run">
+            {shown.map((recipe) => (
+              <Choice
+                key={recipe.key}
+                recipe={recipe}
+                checked={chosen.includes(recipe.key)}
+                onToggle={() => onChange(toggled(chosen, recipe.key))}
+              />
+            ))}
+          </div>
+        </Skippable>
       )}
     </>
   );
@@ -99,5 +102,9 @@ function Choices({ recipes, chosen, onChange }: Omit<Props, "revision"> & { reci
 
 export function RecipePicker({ revision, ...choice }: Props) {
   const recipes = useResource<List<Recipe>>(withQuery("recipes", { ref: revision }));
-  return <Load from={recipes}>{({ items }) => <Choices recipes={items} {...choice} />}</Load>;
+  return (
+    <div class="stack picker">
+      <Load from={recipes}>{({ items }) => <Choices recipes={items} {...choice} />}</Load>
+    </div>
+  );
 }
