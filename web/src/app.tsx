@@ -2,6 +2,7 @@
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
 import { useAccess } from "./api/access";
 import { connection, followEvents } from "./api/events";
+import { linkWasIgnored } from "./api/sign-in-link";
 import { token } from "./api/token";
 import type { Caller } from "./api/types";
 import { joinFacts } from "./lib/format";
@@ -85,6 +86,18 @@ function Header({ path, caller }: { path: string; caller?: Caller }) {
   );
 }
 
+function IgnoredLinkNotice() {
+  if (!useStore(linkWasIgnored)) return null;
+  return (
+    <p class="notice tone-warn row" role="alert">
+      The daemon did not accept the token in that link. You are still signed in as before.
+      <button class="link" onClick={() => linkWasIgnored.publish(false)}>
+        Dismiss
+      </button>
+    </p>
+  );
+}
+
 function SignedIn() {
   const { path } = useRoute();
   const access = useAccess();
@@ -110,6 +123,7 @@ function SignedIn() {
         </p>
       )}
       <main ref={main} tabIndex={-1}>
+        <IgnoredLinkNotice />
         <Load from={access}>
           {(loaded) => (
             <CallerAccess.Provider value={loaded}>

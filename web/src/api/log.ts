@@ -21,6 +21,13 @@ export interface Page {
   size: number;
 }
 
+/** What a search found between the offsets `reached` and `end`, newest first. */
+export interface Found {
+  matches: Line[];
+  reached: number;
+  end: number;
+}
+
 interface Piece {
   bytes: Uint8Array;
   start: number;
@@ -53,6 +60,12 @@ function linesOf({ bytes, start }: Piece): Line[] {
   }
   return lines;
 }
+
+/** The agent ends a failed job's log by quoting the deciding line, far from where it was logged. */
+const AGENTS_QUOTE = "[sweepd] failed (";
+
+export const isDecidingLine = ({ text }: Line, deciding: string) =>
+  text.includes(deciding) && !text.startsWith(AGENTS_QUOTE);
 
 export class Log {
   constructor(
@@ -101,32 +114,61 @@ export class Log {
     return { lines: recent.slice(-PAGE_LINES), size };
   }
 
-  /**
-   * Searches backwards from `end`, ignoring case, up to SEARCH_BYTES or SEARCH_MATCHES.
-   * Matches come newest first; `reached` is where to go on.
-   */
-  async search(text: string, end: number): Promise<{ matches: Line[]; reached: number }> {
+  /** The page around the deciding line, or the last page if the log lacks it. */
+  async pageAroundDeciding(deciding: string): Promise<Page> {
+    let reached = await this.size();
+    while (reached > 0) {
+      const piece = await this.readBefore(reached, SEARCH_PIECE_BYTES);
+      const match = linesOf(piece)
+        .reverse()
+        .find((line) => isDecidingLine(line, deciding));
+      if (match) return this.pageAround(match.start);
+      reached = piece.start;
+    }
+    return this.lastPage();
+  }
+
+  /** Adds the matches among the lines that were logged after a search. */
+  async searchNewLines(text: string, earlier: Found): Promise<Found> {
+    const size = await this.size();
+    if (size === earlier.end) return earlier;
+    if (size < earlier.end) return this.search(text, size);
+    // The last line is searched again, since it may have been half written.
+    const { lines } = await this.pageBefore(earlier.end);
+    const start = lines.at(-1)?.start ?? 0;
+    const newer = await this.search(text, size, start);
+    const leavesGap = newer.reached > start;
+    if (leavesGap) return newer;
+    const older = earlier.matches.filter((line) => line.start < start);
+    const matches = [...newer.matches, ...older].slice(0, SEARCH_MATCHES);
+    const isFull = matches.length === SEARCH_MATCHES;
+    return { matches, reached: isFull ? matches.at(-1)!.start : earlier.reached, end: size };
+  }
+
+  /** Searches back from `end` to `start`, ignoring case, up to SEARCH_BYTES or SEARCH_MATCHES. */
+  async search(text: string, end: number, start = 0): Promise<Found> {
     const wanted = text.toLowerCase();
     const isMatch = (candidate: string) => candidate.toLowerCase().includes(wanted);
     const matches: Line[] = [];
     let reached = end;
-    for (let searched = 0; reached > 0 && searched < SEARCH_BYTES; searched += SEARCH_PIECE_BYTES) {
-      const piece = await this.readBefore(reached, SEARCH_PIECE_BYTES);
+    for (let read = 0; reached > start && read < SEARCH_BYTES; read += SEARCH_PIECE_BYTES) {
+      const piece = await this.readBefore(reached, SEARCH_PIECE_BYTES, start);
       reached = piece.start;
       if (!isMatch(plainText(piece.bytes))) continue;
       for (const line of linesOf(piece).reverse()) {
         if (!isMatch(line.text)) continue;
         matches.push(line);
-        if (matches.length === SEARCH_MATCHES) return { matches, reached: line.start };
+        if (matches.length === SEARCH_MATCHES) return { matches, reached: line.start, end };
       }
     }
-    return { matches, reached };
+    return { matches, reached, end };
   }
 
-  /** Starts at a line's start, unless one line fills most of the range. */
-  private async readBefore(end: number, length: number): Promise<Piece> {
-    const piece = await this.read(Math.max(0, end - length), Math.min(end, length));
-    if (piece.start === 0) return piece;
+  /** Starts at a line's start, unless one line fills most of the range. `floor` is such a start. */
+  private async readBefore(end: number, length: number, floor = 0): Promise<Piece> {
+    const start = Math.max(floor, end - length);
+    const piece = await this.read(start, end - start);
+    if (start === floor) return piece;
     const firstHalf = piece.bytes.subarray(0, length / 2);
     const cut = firstHalf.findIndex((_, at) => endsLine(piece.bytes, at)) + 1;
     return { ...piece, bytes: piece.bytes.subarray(cut), start: piece.start + cut };

@@ -1,10 +1,17 @@
 import { get, getAll } from "./client";
 import { affectsDispatch, inSweep, useResource } from "./resource";
-import { isUnfinished } from "./states";
+import { isUnfinished, isWaiting } from "./states";
 import type { Change, Point, Sweep } from "./types";
 
 /** Beyond this many changed points, the whole list is cheaper than a request for each. */
 const MAX_SINGLE_LOADS = 24;
+
+/** Up to this many points, the whole list is cheap enough to load for any event. */
+const SMALL_SWEEP = 200;
+
+/** Why a point waits changes without an event of its own, as other jobs start and end. */
+const reloadsForReasons = (points: Point[]) =>
+  points.length <= SMALL_SWEEP && points.some(isWaiting);
 
 function changedPoints(points: Point[], changes: Change[]): Point[] {
   const idsOf = (type: Change["type"]) => {
@@ -31,6 +38,7 @@ export function usePoints(sweep: Sweep) {
     everyMs: isUnfinished(sweep) ? 30_000 : undefined,
     async load(signal, since) {
       if (!since || since.changes.some(affectsDispatch)) return getAll(path, signal);
+      if (reloadsForReasons(since.data)) return getAll(path, signal);
       const stale = changedPoints(since.data, since.changes);
       if (stale.length > MAX_SINGLE_LOADS) return getAll(path, signal);
       if (stale.length === 0) return since.data;

@@ -3,7 +3,8 @@ import { isUnfinished } from "../../api/states";
 import type { Attempt } from "../../api/types";
 import { groupBy, sum } from "../../lib/collections";
 import { duration, joinFacts, measure, secondsBetween } from "../../lib/format";
-import { hrefWith } from "../../lib/route";
+import { hrefWith, setQuery } from "../../lib/route";
+import { Prose } from "../../ui/prose";
 import { State } from "../../ui/state";
 import { Elapsed, Time, useNow } from "../../ui/time";
 
@@ -91,6 +92,7 @@ function Failure({ attempt }: { attempt: Attempt }) {
   // The message ends by quoting the line, which has its own box here.
   const message = line ? attempt.message?.replace(`: ${line}`, "") : attempt.message;
   const messageAddsToLine = message && message !== line;
+  const showInLog = () => setQuery({ attempt: attempt.id, tab: null, jump: "line" });
   return (
     <div>
       <p>
@@ -98,13 +100,24 @@ function Failure({ attempt }: { attempt: Attempt }) {
         {blame && ` (blame: ${blame})`}
         {messageAddsToLine && `: ${message}`}
       </p>
-      {line && <pre>{line}</pre>}
+      {line && (
+        <>
+          <pre>{line}</pre>
+          <button class="link" onClick={showInLog}>
+            Show it in the log
+          </button>
+        </>
+      )}
       {attempt.scores.map(({ task, metric, score, threshold }) => (
         <small key={`${task} ${metric}`}>
           {task}, {metric}: {measure(score)} against a threshold of {measure(threshold)}
         </small>
       ))}
-      {attempt.advice && <p class="muted">{attempt.advice}</p>}
+      {attempt.advice && (
+        <p class="muted">
+          <Prose text={attempt.advice} />
+        </p>
+      )}
       {lines.length > 1 && (
         <details>
           <summary>Related lines</summary>

@@ -1,11 +1,14 @@
 import { useRef, useState } from "preact/hooks";
-import { type Line, Log, SEARCH_BYTES } from "../../api/log";
-import { useResource } from "../../api/resource";
+import { type Found, type Line, Log, SEARCH_BYTES } from "../../api/log";
+import { ofAttempt, useResource } from "../../api/resource";
+import { isUnfinished } from "../../api/states";
+import type { Attempt } from "../../api/types";
 import { bytes, plural } from "../../lib/format";
 import { Load } from "../../ui/load";
 
 /** Keeps the page small when a search for one letter meets a very long line. */
 const MAX_MARKS_PER_LINE = 8;
+const GROWTH_POLL_MS = 1_000;
 const EXCERPT_BEFORE = 80;
 const EXCERPT_LENGTH = 300;
 
@@ -38,45 +41,43 @@ function excerpt(line: Line, find: string): string {
   return from > 0 ? `…${text}` : text;
 }
 
-interface Found {
-  matches: Line[];
-  reached: number;
-  /** Where this step of the search began. */
-  end: number;
-}
-
 interface MatchesProps {
-  attemptId: number;
+  attempt: Attempt;
   text: string;
   onChoose: (offset: number) => void;
 }
 
-/** Searches from the end, where failures are, a bounded step at a time. */
-export function Matches({ attemptId, text, onChoose }: MatchesProps) {
-  const [from, setFrom] = useState<number>();
-  const [round, setRound] = useState(0);
-  const step = `attempts/${attemptId}/log search ${from} ${round}`;
+/** One step of a search, back from `from`. Without that it starts at the end and follows it. */
+function useFound(attempt: Attempt, text: string, from?: number) {
+  const step = `attempts/${attempt.id}/log search ${from}`;
+  const isAtEnd = from === undefined;
+  // A step reads megabytes, too much to repeat whenever the page refreshes its data.
   const cached = useRef<{ step: string; found: Found }>();
-  const found = useResource<Found>(step, {
+  const search = async (log: Log) => {
+    const earlier = cached.current?.step === step ? cached.current.found : undefined;
+    if (!earlier) return log.search(text, from ?? (await log.size()));
+    return isAtEnd ? log.searchNewLines(text, earlier) : earlier;
+  };
+  return useResource<Found>(step, {
+    on: ofAttempt(attempt.id),
+    everyMs: isAtEnd && isUnfinished(attempt) ? GROWTH_POLL_MS : undefined,
     async load(signal) {
-      // A step reads megabytes, too much to repeat whenever the page refreshes its data.
-      if (cached.current?.step === step) return cached.current.found;
-      const log = new Log(attemptId, signal);
-      const end = from ?? (await log.size());
-      const result = await log.search(text, end);
-      cached.current = { step, found: { ...result, end } };
-      return cached.current.found;
+      const found = await search(new Log(attempt.id, signal));
+      cached.current = { step, found };
+      return found;
     },
   });
+}
+
+/** Searches from the end, where failures are, a bounded step at a time. */
+export function Matches({ attempt, text, onChoose }: MatchesProps) {
+  const [from, setFrom] = useState<number>();
+  const found = useFound(attempt, text, from);
   const { data, error } = found;
   const hasReply = Boolean(data ?? error);
   const reachedStart = data?.reached === 0;
   const searchFurther = () => {
     if (data) setFrom(data.reached);
-  };
-  const restart = () => {
-    setFrom(undefined);
-    setRound(round + 1);
   };
 
   return (
@@ -92,9 +93,11 @@ export function Matches({ attemptId, text, onChoose }: MatchesProps) {
             Search further back
           </button>
         )}
-        <button class="link" onClick={restart}>
-          Search again from the end
-        </button>
+        {from !== undefined && (
+          <button class="link" onClick={() => setFrom(undefined)}>
+            Search again from the end
+          </button>
+        )}
       </div>
       {hasReply && (
         <Load from={found}>

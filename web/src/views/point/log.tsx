@@ -1,12 +1,12 @@
-// One page of a log at a time: the end, which it follows, or any other place.
+// One page of a log at a time: the end, which it follows, the deciding line, or any other place.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { download } from "../../api/client";
-import { type Line, Log, type Page } from "../../api/log";
+import { isDecidingLine, type Line, Log, type Page } from "../../api/log";
 import { ofAttempt, useResource } from "../../api/resource";
 import { isUnfinished } from "../../api/states";
 import type { Attempt } from "../../api/types";
 import { bytes, count } from "../../lib/format";
-import { useQuery } from "../../lib/route";
+import { setQuery, useQuery } from "../../lib/route";
 import { TaskButton } from "../../ui/action";
 import { QueryField } from "../../ui/fields";
 import { Loading, Problem } from "../../ui/load";
@@ -15,7 +15,10 @@ import { Highlighted, Matches } from "./log-search";
 const FOLLOW_MS = 1_000;
 const NEAR_END_PX = 24;
 
-type Place = { side: "end" } | { side: "from" | "before" | "around"; offset: number };
+type Place =
+  | { side: "end" }
+  | { side: "deciding"; line: string }
+  | { side: "from" | "before" | "around"; offset: number };
 
 interface Shown {
   page: Page;
@@ -30,6 +33,8 @@ function loadPage(log: Log, place: Place, shown?: Shown): Promise<Page> {
       return log.pageBefore(place.offset);
     case "around":
       return log.pageAround(place.offset);
+    case "deciding":
+      return log.pageAroundDeciding(place.line);
     case "end":
       return log.lastPage(shown?.place.side === "end" ? shown.page : undefined);
   }
@@ -50,14 +55,18 @@ function usePage(attempt: Attempt, place: Place, following: boolean) {
 }
 
 function scrollTopFor(box: HTMLElement, place?: Place): number {
-  const target = box.querySelector<HTMLElement>(".target");
+  const selector = place?.side === "deciding" ? ".deciding" : ".target";
+  const target = box.querySelector<HTMLElement>(selector);
   if (target) return target.offsetTop - box.clientHeight / 3;
   return place?.side === "from" ? 0 : box.scrollHeight;
 }
 
+const firstPlace = (line: string | null): Place =>
+  line ? { side: "deciding", line } : { side: "end" };
+
 export function LogView({ attempt }: { attempt: Attempt }) {
-  const { find = "" } = useQuery();
-  const [place, setPlace] = useState<Place>({ side: "end" });
+  const { find = "", jump } = useQuery();
+  const [place, setPlace] = useState(firstPlace(attempt.line));
   // Whoever scrolls up is reading, and new lines must not move the text away.
   const [atBottom, setAtBottom] = useState(true);
   const following = place.side === "end" && atBottom;
@@ -71,6 +80,14 @@ export function LogView({ attempt }: { attempt: Attempt }) {
   useLayoutEffect(() => {
     if (following && box.current) box.current.scrollTop = box.current.scrollHeight;
   }, [page, following]);
+  // The failure above the log links here with `jump`, which is used up at once.
+  useLayoutEffect(() => {
+    if (!jump || !page) return;
+    setPlace(firstPlace(attempt.line));
+    setQuery({ jump: null });
+    box.current?.focus();
+    box.current?.scrollIntoView({ block: "nearest" });
+  }, [jump, page, attempt.line]);
 
   const onScroll = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement) => {
     const isNearBottom = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
@@ -98,12 +115,13 @@ export function LogView({ attempt }: { attempt: Attempt }) {
     if (hasLater) setPlace({ side: "from", offset: end });
   };
   const save = () => download(`attempts/${attempt.id}/log`, `attempt-${attempt.id}.log`);
+  const isDeciding = (line: Line) => Boolean(attempt.line && isDecidingLine(line, attempt.line));
   const classOf = (line: Line) => {
     const isChosenMatch = shownPlace?.side === "around" && line.start === shownPlace.offset;
     if (isChosenMatch) return "target";
-    const isDeciding = attempt.line && line.text.includes(attempt.line);
-    return isDeciding ? "deciding" : undefined;
+    return isDeciding(line) ? "deciding" : undefined;
   };
+  const lacksDecidingLine = shownPlace?.side === "deciding" && !page.lines.some(isDeciding);
 
   const isWholeLog = !hasEarlier && !hasLater;
   const extent = isWholeLog
@@ -116,6 +134,9 @@ export function LogView({ attempt }: { attempt: Attempt }) {
       <div class="row fields">
         <QueryField label="Search the log" name="find" type="search" size={28} />
         <div class="row tight push">
+          {attempt.line && (
+            <button onClick={() => setPlace(firstPlace(attempt.line))}>Deciding line</button>
+          )}
           <button onClick={() => setPlace({ side: "from", offset: 0 })}>Start</button>
           <button aria-disabled={!hasEarlier} onClick={goEarlier}>
             Earlier
@@ -130,12 +151,17 @@ export function LogView({ attempt }: { attempt: Attempt }) {
       {find && (
         <Matches
           key={find}
-          attemptId={attempt.id}
+          attempt={attempt}
           text={find}
           onChoose={(offset) => setPlace({ side: "around", offset })}
         />
       )}
       {error && <Problem error={error} onRetry={reload} />}
+      {lacksDecidingLine && (
+        <p class="muted">
+          The deciding line is not in this log. It is sweepd's own finding, or from another file.
+        </p>
+      )}
       <div
         ref={box}
         class="log"

@@ -6,6 +6,7 @@ import { hrefWith, useQuery } from "../../lib/route";
 import { concurrencies, HistoryLink, PointLink, Provenance, SweepLink } from "../../ui/links";
 import { Empty, Load } from "../../ui/load";
 import { Fact, Heading, Section, Tabs } from "../../ui/page";
+import { Prose } from "../../ui/prose";
 import { State, toneOf } from "../../ui/state";
 import { Elapsed, Time } from "../../ui/time";
 import { Attempts } from "./attempts";
@@ -27,7 +28,7 @@ function Waiting({ point }: { point: Point }) {
   });
   return (
     <p class="notice tone-wait">
-      <strong>Why it waits:</strong> {why?.reason ?? point.reason}
+      <strong>Why it waits:</strong> <Prose text={why?.reason ?? point.reason ?? ""} />
       <small>
         {point.queued_at && (
           <>
@@ -55,7 +56,11 @@ function Explanation({ point }: { point: Point }) {
       </p>
     );
   if (!point.reason) return null;
-  return <p class={`notice ${toneOf(point.state)}`}>{point.reason}</p>;
+  return (
+    <p class={`notice ${toneOf(point.state)}`}>
+      <Prose text={point.reason} />
+    </p>
+  );
 }
 
 function Overview({ point }: { point: Point }) {

@@ -6,6 +6,7 @@ import { type Group, groupBy, largestFirst, unique } from "../../lib/collections
 import { count, plural } from "../../lib/format";
 import { describePoint } from "../../ui/links";
 import { Section } from "../../ui/page";
+import { Prose } from "../../ui/prose";
 
 const FIRST_SHOWN = 4;
 const MORE_SHOWN = 50;
@@ -63,7 +64,11 @@ function Cause({ points }: { points: Group<Point> }) {
           {blame.length > 0 && ` · blame: ${blame.join(", ")}`}
         </span>
       </div>
-      {points[0].advice && <p>{points[0].advice}</p>}
+      {points[0].advice && (
+        <p>
+          <Prose text={points[0].advice} />
+        </p>
+      )}
       <ExpandableList class="stack" items={byLine}>
         {(group) => (
           <>
@@ -99,7 +104,7 @@ export function Reasons({ title, points }: { title: string; points: Point[] }) {
           <>
             <p>
               <strong>{plural(group.length, "point")}:</strong>{" "}
-              {group[0].reason ?? "no reason was recorded"}
+              <Prose text={group[0].reason ?? "no reason was recorded"} />
             </p>
             <PointLinks points={group} />
           </>

@@ -17,7 +17,7 @@ import { Experiment, Simulated, State } from "../../ui/state";
 import { Time } from "../../ui/time";
 import { Compare } from "../compare/compare";
 import { Results } from "../results/results";
-import { Finish, Progress, subjectOf } from "../sweeps/summary";
+import { Finish, Progress, refOf, subjectOf } from "../sweeps/summary";
 import { Forecast } from "./forecast";
 import { Hold } from "./hold";
 import { Points } from "./points";
@@ -42,6 +42,7 @@ function Controls({ sweep }: { sweep: Sweep }) {
             name="priority"
             type="number"
             step="any"
+            placeholder={sweep.priority?.toString()}
             required
           />
         </Action>
@@ -105,6 +106,7 @@ function Overview({ sweep }: { sweep: Sweep }) {
         ) : (
           "plain folder"
         )}
+        <small>{refOf(sweep)}</small>
         {sweep.pr && (
           <small>
             <a href={`#/sweeps?pr=${sweep.pr}`}>PR {sweep.pr}</a>
@@ -116,6 +118,7 @@ function Overview({ sweep }: { sweep: Sweep }) {
         <small>by {sweep.actor}</small>
       </Fact>
       {sweep.team && <Fact name="Team">{sweep.team}</Fact>}
+      {sweep.priority !== null && <Fact name="Priority">{sweep.priority}</Fact>}
       {isUnfinished(sweep) ? (
         <Forecast sweep={sweep} />
       ) : (
@@ -175,7 +178,7 @@ export function SweepView({ id, tab }: { id: number; tab?: string }) {
         {(sweep) => (
           <>
             <Explanation sweep={sweep} />
-            {sweep.request.hold && <Hold sweep={sweep} />}
+            {sweep.request.hold && <Hold sweep={sweep} onPoll={resource.reload} />}
             <Overview sweep={sweep} />
             <Tabs label="Sweep" tabs={tabs} />
             {!tab && <Points sweep={sweep} />}

@@ -12,6 +12,7 @@ function Name({ sweep }: { sweep: Sweep }) {
     sweep.commit && shortCommit(sweep.commit),
     sweep.actor,
     sweep.team && `team ${sweep.team}`,
+    sweep.priority !== null && `priority ${sweep.priority}`,
     sweep.published_at && "published",
     sweep.experiment && "experiment",
     sweep.simulated && "simulated",

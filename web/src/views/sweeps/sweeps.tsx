@@ -45,8 +45,10 @@ export function Sweeps() {
   const path = withQuery("sweeps", { ...filters, cursor, limit: PAGE_SWEEPS });
   const sweeps = useResource<List<Sweep>>(path, { on: ({ type }) => type !== "attempt" });
   const pools = useResource<List<Pool>>("pools").data?.items ?? [];
+  const poolSkus = pools.map((pool) => pool.sku);
+  const chosenSku = poolSkus.find((known) => known.toLowerCase() === sku.toLowerCase()) ?? sku;
   // The address may name a SKU that no pool has any more.
-  const skus = unique([...pools.map((pool) => pool.sku), sku]).filter(Boolean);
+  const skus = unique([...poolSkus, chosenSku]).filter(Boolean);
 
   return (
     <>
@@ -67,7 +69,7 @@ export function Sweeps() {
         />
         <Select
           label="SKU"
-          value={sku}
+          value={chosenSku}
           options={optionsWithAny(skus)}
           onChange={(value) => setQuery({ sku: value, ...FIRST_PAGE })}
         />
