@@ -33,8 +33,8 @@ function describeChange(reviewed: Plan, current: Plan): string | undefined {
   const hasOtherPoints =
     current.total !== reviewed.total || current.points.length !== reviewed.points.length;
   if (hasOtherPoints) return "The points to run changed after the dry run.";
-  const hasNewWarning = current.warnings.some((warning) => !reviewed.warnings.includes(warning));
-  return hasNewWarning ? "There is a new warning since the dry run." : undefined;
+  const newWarning = current.warnings.find((warning) => !reviewed.warnings.includes(warning));
+  return newWarning && `This is new since the dry run: "${newWarning}".`;
 }
 
 interface Props {

@@ -7,6 +7,9 @@ const MAX_UNFOLDED = 3;
 
 const namesLineOfFile = (warning: string) => /^\S+:\d+:\d+: /.test(warning);
 
+const namesField = (warning: string) => /^warning: (pr|conc): /.test(warning);
+const fieldsFirst = (a: string, b: string) => Number(namesField(b)) - Number(namesField(a));
+
 function WarningList({ label, warnings }: { label: string; warnings: string[] }) {
   if (warnings.length === 0) return null;
   return (
@@ -22,7 +25,7 @@ function WarningList({ label, warnings }: { label: string; warnings: string[] })
 
 export function Warnings({ warnings }: { warnings: string[] }) {
   const ofFiles = warnings.filter(namesLineOfFile);
-  const ofRequest = warnings.filter((warning) => !namesLineOfFile(warning));
+  const ofRequest = warnings.filter((warning) => !namesLineOfFile(warning)).sort(fieldsFirst);
   return (
     <>
       <WarningList label="Warnings" warnings={ofRequest} />
