@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { describe } from "node:test";
 import {
   act,
+  addressOf,
   button,
   countIs,
   heading,
@@ -21,7 +22,7 @@ describe("actions", () => {
   scenario("the sign-in link leaves no token in the address", async ({ page }) => {
     await page.goto(`${daemon.url}/#token=${daemon.token}`);
     await see(page, "No sweeps yet");
-    assert.ok(!page.url().includes(daemon.token));
+    assert.ok(!(await addressOf(page)).includes(daemon.token));
     await page.reload();
     await button(page, "Sign out").click();
     await page.reload();
@@ -104,6 +105,8 @@ describe("actions", () => {
       const pool = page.getByRole("article", { name: "Pool gb200" });
       await act(pool, "Quarantine node", { Node: "two nodes" });
       await see(pool.getByRole("alert"), "one node's name");
+      await pool.getByLabel("Node", { exact: true }).fill("one");
+      await countIs(pool.getByRole("alert"), 0);
       await page.keyboard.press("Escape");
       await pool.getByRole("dialog").waitFor({ state: "detached" });
       const focused = await page.evaluate(() => document.activeElement.textContent);

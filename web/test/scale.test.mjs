@@ -29,6 +29,23 @@ describe("scale", () => {
     },
   );
 
+  scenario(
+    "the keyboard skips a long list, and a table's page starts at its top",
+    async ({ page, open }) => {
+      const focused = page.locator(":focus");
+      await open("/new");
+      await page.getByLabel("Filter recipes").fill("b300");
+      await button(page, "Select shown").click();
+      await button(page, "Skip the recipes").press("Enter");
+      await page.keyboard.press("Tab");
+      assert.equal(await focused.getAttribute("placeholder"), "all");
+      await button(page, "Dry run").press("Enter");
+      await button(page, "Next").press("Enter");
+      await see(page, /^101–/);
+      assert.equal(await focused.getAttribute("aria-label"), "Planned arms, scrollable");
+    },
+  );
+
   scenario("a log of 60 MB is paged and searched in bounded pieces", async ({ page, open }) => {
     const id = await daemon.run(["chatty-h200"]);
     const [point] = await daemon.points(id);

@@ -1,6 +1,16 @@
-// What Slurm says of a pool's nodes, against a private cluster.
+// Jobs on a Slurm pool and what Slurm says of its nodes, against a private cluster.
 import { after, before, describe } from "node:test";
-import { countIs, fact, fitsPhone, see, useDashboard } from "./support/dashboard.mjs";
+import {
+  act,
+  button,
+  countIs,
+  fact,
+  fitsPhone,
+  link,
+  see,
+  stateIs,
+  useDashboard,
+} from "./support/dashboard.mjs";
 import { SlurmLab } from "./support/slurm-lab.mjs";
 
 const pool = (sku, nodes) => ({
@@ -21,6 +31,25 @@ describe("slurm", () => {
   before(() => lab.up());
   const { daemon, scenario } = useDashboard(undefined, { settings, env: lab.env });
   after(() => lab.down());
+
+  scenario("a sweep runs as a Slurm job, and is cancelled", async ({ page, open }) => {
+    await open("/new?keys=gated-h200&evals=none");
+    await button(page, "Dry run").click();
+    await button(page, "Submit 1 point").click();
+    await page.getByRole("link", { name: /: running/ }).click();
+    await see(page, /pool h200 · h200-\d · job \d+/);
+    await see(page.getByRole("log"), "before the first gate");
+    await link(page, "Command").click();
+    await see(page, "--partition=h200");
+    await link(page, "Fleet").click();
+    const gpusInUse = fact(page.getByRole("article", { name: "Pool h200" }), "GPUs in use");
+    await see(gpusInUse, /^[1-8] of 16/);
+    await page.getByRole("link", { name: /gated-h200/ }).click();
+    await act(page, "Cancel sweep");
+    await stateIs(page, "cancelled");
+    await link(page, "Fleet").click();
+    await see(gpusInUse, /^0 of 16/);
+  });
 
   scenario("a pool follows its nodes, and is unusable without any", async ({ page, open }) => {
     await open("/");

@@ -147,7 +147,18 @@ describe("teams", () => {
     const id = await submitAs("bob", "oom-h200", { conc: [1], hold: "10m" });
     await open(`/sweeps/${id}/results`);
     await see(page, "holds 1 GPU until");
+    const hours = fact(page, "GPU-hours");
+    const hoursBefore = await hours.innerText();
+    const [{ attempts }] = await daemon.points(id);
+    await until(
+      "the hold to cost 0.001 GPU-hours",
+      () => Date.now() > Date.parse(attempts[0].ended_at) + 3_600,
+    );
     await daemon.cancelAll();
     await countIs(page.getByText("holds 1 GPU"), 0);
+    await until(
+      "the hold's time to be counted",
+      async () => (await hours.innerText()) !== hoursBefore,
+    );
   });
 });

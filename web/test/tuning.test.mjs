@@ -144,7 +144,7 @@ describe("tuning", () => {
       await page.getByLabel("Vary").fill("env.GAIN=90, 110");
       await button(page, "Dry run").click();
       await see(rowsOf(page, "Planned arms"), "env.GAIN=110");
-      const sent = page.waitForRequest((request) => request.method() === "POST");
+      const sent = page.waitForRequest((request) => "idempotency-key" in request.headers());
       await page.getByRole("button", { name: /^Submit/ }).click();
       assert.deepEqual((await sent).postDataJSON(), {
         keys: ["exact-b300"],

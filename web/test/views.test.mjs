@@ -11,6 +11,7 @@ import {
   link,
   rowsOf,
   see,
+  sidewaysOverflow,
   stateIs,
   useDashboard,
 } from "./support/dashboard.mjs";
@@ -136,7 +137,7 @@ describe("views", () => {
   scenario(
     "agentic and simulated results and eval scores are shown as such",
     async ({ page, open }) => {
-      const workload = encodeURIComponent("test/Model · agentic");
+      const workload = encodeURIComponent("agentic · agentic");
       await open(`/sweeps/${sweeps.mixed}/results?workload=${workload}`);
       const rows = rowsOf(page, "Throughput results");
       await countIs(rows.filter({ hasText: "simulated" }).filter({ hasText: "agentic-b300" }), 2);
@@ -157,7 +158,7 @@ describe("views", () => {
     await see(page, "None of 7 regressed");
     await open(`/sweeps/${sweeps.baseline}/compare`);
     await see(page, "No other sweep has published results");
-    await page.getByLabel("Baseline sweep").fill(String(sweeps.slower));
+    await page.getByLabel("Or a sweep's number").fill(String(sweeps.slower));
     await button(page, "3 improved").click();
     await countIs(rowsOf(page, "Comparison"), 3);
   });
@@ -228,6 +229,8 @@ describe("views", () => {
         "/": ".pools",
         "/sweeps": "tbody tr",
         "/new": ".recipes",
+        "/usage": "tbody tr",
+        "/history?key=exact-h200": "canvas[width]",
         [`/sweeps/${sweeps.mixed}`]: ".failure",
         [`/sweeps/${sweeps.slower}/results`]: "canvas[width]",
         [`/sweeps/${sweeps.slower}/compare`]: ".chip",
@@ -238,8 +241,7 @@ describe("views", () => {
       for (const [route, selector] of Object.entries(selectorsByRoute)) {
         await open(route);
         await page.locator(selector).first().waitFor();
-        const width = await page.evaluate(() => document.documentElement.scrollWidth);
-        assert.equal(width, 360, route);
+        assert.equal(await sidewaysOverflow(page), 0, route);
       }
       const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
       assert.equal(background, "rgb(16, 19, 25)");

@@ -3,8 +3,10 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, it } from "node:test";
-import { chromium } from "playwright-core";
+import { isFirefox, launchBrowser } from "./browser.mjs";
 import { Daemon, TIMEOUT_MS, until } from "./daemon.mjs";
+
+export { downloaded } from "./browser.mjs";
 
 /** Serves a bundle from `folder` in place of the embedded one, under the daemon's own headers. */
 export function serveBundle(context, folder) {
@@ -28,6 +30,11 @@ async function watchForFaults(context, origin, expectedFailures) {
     const isToDaemon = new URL(request.url()).origin === origin;
     if (!isToDaemon) faults.push(`request to ${request.url()}`);
   });
+  context.on("response", (response) => {
+    // The daemon warns of a query parameter that it ignores.
+    const { warning } = response.headers();
+    if (warning) faults.push(`${response.url()}: ${warning}`);
+  });
   context.on("console", (message) => {
     if (message.type() !== "error") return;
     const text = message.text();
@@ -38,13 +45,29 @@ async function watchForFaults(context, origin, expectedFailures) {
   return faults;
 }
 
-/** Call within `describe`. `scenario(name, [options,] body)` is `it` in a fresh browser profile. */
+/** As a click on a link. Over BiDi, `goto` never returns if only the part after `#` changes. */
+export async function follow(page, address) {
+  if (page.url() === "about:blank") await page.goto(address);
+  else await page.evaluate((to) => location.assign(to), address);
+}
+
+/** Runs in the browser. */
+const isSignedInWith = (token) =>
+  !location.hash.includes("token=") && Object.values(localStorage).includes(token);
+
+/** Playwright's `url()` lags behind `history.replaceState` over BiDi. */
+export const addressOf = (page) => page.evaluate(() => location.href);
+
+/**
+ * Call within `describe`. `scenario(name, [options,] body)` is `it` in a fresh browser profile.
+ * With the option `chromiumOnly`, Firefox skips it.
+ */
 export function useDashboard(prepare = () => undefined, daemonOptions = {}) {
   const daemon = new Daemon(daemonOptions);
   let browser;
   before(async () => {
     await daemon.start();
-    browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
+    browser = await launchBrowser();
     await prepare(daemon);
   });
   after(async () => {
@@ -54,8 +77,8 @@ export function useDashboard(prepare = () => undefined, daemonOptions = {}) {
 
   function scenario(name, ...rest) {
     const body = rest.pop();
-    const { expectedFailures, ...options } = rest[0] ?? {};
-    it(name, async () => {
+    const { expectedFailures, chromiumOnly, ...options } = rest[0] ?? {};
+    it(name, { skip: isFirefox && chromiumOnly }, async () => {
       const context = await browser.newContext({
         viewport: { width: 1280, height: 900 },
         ...options,
@@ -65,9 +88,10 @@ export function useDashboard(prepare = () => undefined, daemonOptions = {}) {
         if (process.env.SWEEPD_BUNDLE) await serveBundle(context, process.env.SWEEPD_BUNDLE);
         const faults = await watchForFaults(context, daemon.url, expectedFailures);
         const page = await context.newPage();
-        const open = (route, token = daemon.token) => {
+        const open = async (route, token = daemon.token) => {
           const separator = route.includes("?") ? "&" : "?";
-          return page.goto(`${daemon.url}/#${route}${separator}token=${token}`);
+          await follow(page, `${daemon.url}/#${route}${separator}token=${token}`);
+          await until("the sign-in", () => page.evaluate(isSignedInWith, token));
         };
         await body({ page, open });
         assert.deepEqual(faults, []);
@@ -95,11 +119,14 @@ export const fact = (scope, name) => scope.locator(`dt:text-is("${name}") + dd`)
 
 const PHONE = { width: 360, height: 740 };
 
+export const sidewaysOverflow = (page) =>
+  page.locator("html").evaluate((html) => html.scrollWidth - html.clientWidth);
+
 /** Shrinks the window, checks that nothing scrolls sideways, and restores it. */
 export async function fitsPhone(page) {
   const desktop = page.viewportSize();
   await page.setViewportSize(PHONE);
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
+  assert.equal(await sidewaysOverflow(page), 0);
   await page.setViewportSize(desktop);
 }
 
@@ -109,11 +136,6 @@ export async function act(scope, label, fields = {}) {
   const dialog = scope.getByRole("dialog");
   for (const [name, value] of Object.entries(fields)) await dialog.getByLabel(name).fill(value);
   await button(dialog, label).click();
-}
-
-export async function downloaded(page, trigger) {
-  const [download] = await Promise.all([page.waitForEvent("download"), trigger.click()]);
-  return readFileSync(await download.path(), "utf8");
 }
 
 /** Runs in the browser. */

@@ -13,6 +13,10 @@ const fixedLength = (...arms) => ({
 const onePoint = fixedLength({ tp: 1, "conc-list": [1] });
 const upTo = (last) => Array.from({ length: last }, (_, index) => index + 1);
 
+const evalPoint = {
+  "fixed-seq-len": [{ isl: 8192, osl: 1024, "search-space": [{ tp: 1, "conc-list": [32] }] }],
+};
+
 function recipe(name, runner, scenarios, more = {}) {
   return [
     name,
@@ -48,9 +52,11 @@ const RECIPES = Object.fromEntries([
       { "search-space": [{ tp: 1, "kv-offloading": "none", "conc-list": [1, 2] }] },
     ],
   }),
-  recipe("scored-h200", "h200", {
-    "fixed-seq-len": [{ isl: 8192, osl: 1024, "search-space": [{ tp: 1, "conc-list": [32] }] }],
-  }),
+  recipe("scored-h200", "h200", evalPoint),
+  recipe("wrong-h200", "h200", evalPoint),
+  recipe("twin-fp8-h200", "h200", onePoint, { model: "test/Twin-FP8" }),
+  recipe("twin-fp4-h200", "h200", onePoint, { model: "test/Twin-FP4", precision: "fp4" }),
+  recipe("buried-h200", "h200", onePoint),
   recipe("oom-h200", "h200", fixedLength({ tp: 1, "conc-list": [1, 2, 4] })),
   recipe("flaky-h200", "h200", onePoint),
   recipe("gated-h200", "h200", onePoint),
@@ -88,6 +94,13 @@ const LONG_LOG = `
   yes "$(printf '%090d' 0)" | head -n 200000
   echo the last line`;
 
+// The line that decides the failure is pages away from either end of the log.
+const BURIED_FAILURE = `
+  seq 3000
+  echo "torch.OutOfMemoryError: CUDA out of memory."
+  seq 1500
+  exit 1`;
+
 const HOSTILE_OUTPUT = `
   printf '\\e[31m%s\\e[0m\\n' "$MODEL"
   if ((CONC == 2)); then
@@ -111,6 +124,11 @@ const simulated = (flags, run) => ({
 const LAUNCHES = {
   "agentic-*": simulated("", 'exec "$SIM" bench --agentic'),
   "scored-*": simulated("", 'exec "$SIM" bench'),
+  "wrong-*": { ...simulated("", 'exec "$SIM" bench'), eval: 'exec "$SIM" eval --score 0.6' },
+  // Their markers overlap on a chart.
+  "twin-fp8-*": { run: "REPORTED=$MODEL" + REPORT },
+  "twin-fp4-*": { run: "REPORTED=$MODEL GAIN=97" + REPORT },
+  "buried-*": { run: BURIED_FAILURE },
   "oom-*": simulated("--fail oom", 'exec "$SIM" bench'),
   "flaky-*": simulated(
     "$( ((GITHUB_RUN_ATTEMPT > 1)) || echo --crash-after 3)",
