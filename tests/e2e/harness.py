@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("SWEEPD_BIN", ROOT / "build/bin")).resolve()
 DATA = ROOT / "tests/data"
 INFERENCEX = Path(os.environ.get("INFERENCEX_DATA", ROOT.parent / "shared/data/inferencex"))
+# A sanitizer makes the programs this many times slower, so a test waits that much longer before it gives up.
+SLOWDOWN = int(os.environ.get("SWEEPD_SLOWDOWN", "1"))
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith(("SWEEPD_", "SLURM_", "GIT_"))},
     "PATH": f"{BIN}:{os.environ['PATH']}:/usr/sbin",
@@ -34,7 +36,7 @@ RESULT = """printf '{"completed":10,"total_output_tokens":100,"output_throughput
 
 def until(condition, what="the condition", seconds=90):
     """Gives the condition's first true value."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * SLOWDOWN
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
@@ -47,7 +49,7 @@ def run(*arguments, code=0, env=None, **options):
         capture_output=True,
         text=True,
         env={**ENVIRONMENT, **(env or {})},
-        timeout=300,
+        timeout=300 * SLOWDOWN,
         check=False,
         **options,
     )
@@ -223,7 +225,7 @@ class Site:
 
     def stop(self):
         self.process.terminate()
-        assert self.process.wait(30) == 0, self.log()
+        assert self.process.wait(30 * SLOWDOWN) == 0, self.log()
 
     def close(self):
         running = self.process is not None and self.process.poll() is None
@@ -242,7 +244,7 @@ class Site:
         return not left
 
     def connect(self):
-        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=90)
+        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=90 * SLOWDOWN)
 
     def request(self, method, path, body=None, token=True, headers=None, validate=True):
         token = self.token if token is True else token
