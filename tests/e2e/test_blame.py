@@ -92,6 +92,18 @@ def test_a_cancelled_check_runs_again_and_proves_nothing(site, lab):
     until(lambda: not quarantines(site))
 
 
+def test_a_check_whose_tool_is_killed_does_not_pass(site, lab):
+    doomed = site.folder / "doomed"
+    site.command("nvidia-smi", f'case "$*" in *ecc*) rm {doomed} && kill $$; echo 0, 0;; *) {IDLE_GPUS};; esac')
+    site.pool["gpu-check"] = True
+    doomed.touch()
+    site.start({"a": recipe()})
+    site.cli("admin", "quarantine", "h200-1", "--for", "1ms")
+    until(lambda: site.request("GET", "/v1/attempts/1").json.get("ended_at"))
+    assert "stopped before it had counted" in site.get("/v1/attempts/1")["message"]
+    assert [(entry["node"], entry["evidence"]) for entry in quarantines(site)] == [("h200-1", [])]
+
+
 def test_why_says_what_the_probe_got(site):
     site.start({"a": recipe()}, served(ready={"path": "/no-such-path", "stall": "10m", "limit": "10m"}))
     site.submit()

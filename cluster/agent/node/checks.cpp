@@ -101,6 +101,16 @@ std::optional<Failure> checkRequiredPath(const fs::path& workspace, const std::s
                  fmt::format("the required path {} cannot be read: {}", path, error.message())};
 }
 
+std::optional<Failure> checkGpuHealth() {
+  try {
+    const auto fault = describeEccErrors();
+    return fault ? std::optional(Failure{Cause::GpuFault, Blame::Node, *fault}) : std::nullopt;
+  } catch (const std::runtime_error& error) {
+    // As when the job is cancelled. That neither clears the node nor counts against it.
+    return Failure{Cause::Unknown, Blame::Transient, error.what()};
+  }
+}
+
 }  // namespace
 
 std::optional<Failure> checkNode(const NodeChecks& checks, const fs::path& workspace,
@@ -114,9 +124,7 @@ std::optional<Failure> checkNode(const NodeChecks& checks, const fs::path& works
   for (const auto& path : checks.paths) {
     if (auto failure = checkRequiredPath(workspace, path)) return failure;
   }
-  if (const auto fault = checks.gpuHealth ? describeEccErrors() : std::nullopt) {
-    return Failure{Cause::GpuFault, Blame::Node, *fault};
-  }
+  if (auto failure = checks.gpuHealth ? checkGpuHealth() : std::nullopt) return failure;
   return checks.idleGpus ? checkGpus(checks, devices) : std::nullopt;
 }
 

@@ -50,6 +50,9 @@ std::optional<std::string> describeEccErrors() {
       runCommand({{"nvidia-smi", "--query-gpu=index,ecc.errors.uncorrected.volatile.total",
                    "--format=csv,noheader,nounits"}},
                  60s);
+  if (listing.timedOut || listing.code >= kSignalExitBase) {
+    throw std::runtime_error("nvidia-smi was stopped before it had counted the ECC errors");
+  }
   for (const auto& line : split(listing.output, '\n')) {
     const Strings cells = splitCommas(line);
     const bool hasErrors = cells.size() == 2 && leadingInteger(cells[1]) > 0;

@@ -14,7 +14,8 @@ std::vector<GpuMemory> listGpus(GpuVendor vendor);
 /// The same with each one's name, which takes a second call on AMD.
 std::vector<GpuMemory> listNamedGpus(GpuVendor vendor);
 
-/// Names an NVIDIA GPU that has had uncorrectable errors since its last reset.
+/// Names an NVIDIA GPU that has had uncorrectable errors since its last reset. Throws when the tool
+/// is stopped before it has answered.
 std::optional<std::string> describeEccErrors();
 
 }  // namespace sweepd::agent
