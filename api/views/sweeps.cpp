@@ -89,7 +89,7 @@ Json reuse(const Sweep& sweep) {
             {"actor", sweep.spec.actor},
             {"partial", sweep.spec.scope == SweepScope::Partial},
             {"gpu_seconds_saved", inSeconds(saved)},
-            {"gpu_hours_saved", Seconds(saved) / 1h}};
+            {"gpu_hours_saved", inHours(saved)}};
   view.update(sweep.spec.reuse.value_or(
       ReuseSummary{.source = sweep.id, .pr = sweep.spec.pr.value_or(PullNumber())}));
   return view;

@@ -229,7 +229,7 @@ std::string plan(const std::vector<Point>& points, const Estimate& estimate) {
 std::string reuse(const Context& context, const Sweep& sweep) {
   const ReuseSummary summary = sweep.spec.reuse.value_or(ReuseSummary());
   std::string text = fmt::format("**Reused sweep {}** as sweep {}, saving {:.2f} GPU-hours.",
-                                 summary.source, sweep.id, Seconds(sweep.status.savedGpuTime) / 1h);
+                                 summary.source, sweep.id, inHours(sweep.status.savedGpuTime));
   for (const auto& note : summary.notes) text += " Note that " + note + ".";
   if (!summary.gaps.empty()) {
     text += sweep.spec.scope == SweepScope::Partial

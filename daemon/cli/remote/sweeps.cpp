@@ -55,7 +55,7 @@ Strings sweepRow(const Json& sweep) {
           cellOf(sweep, "commit").substr(0, kShownCommitDigits),
           fmt::format("{}/{}", done, textOf(sweep, "total")),
           std::to_string(pointsIn(sweep, PointState::Failed)),
-          decimal(gpuTime / 1h, 2),
+          decimal(inHours(gpuTime), 2),
           cellOf(sweep, "actor"),
           cellOf(sweep, "created_at")};
 }
