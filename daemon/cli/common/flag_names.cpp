@@ -55,11 +55,11 @@ bool isAboutFile(const std::string& line) {
 }  // namespace
 
 std::string withFlagNames(const std::string& message, const TypedCommand& command) {
+  const auto fieldsAndFlags = fieldsAndFlagsOf(command);
   Strings lines = split(message, '\n');
   for (auto& line : lines) {
     if (isAboutFile(line)) continue;
-    for (const auto& [field, flag] : fieldsAndFlagsOf(command))
-      line = withFlagName(line, field, flag);
+    for (const auto& [field, flag] : fieldsAndFlags) line = withFlagName(line, field, flag);
   }
   return join(lines, "\n");
 }
