@@ -36,7 +36,7 @@ bool Diagnosis::Finding::outranks(const Finding& other) const {
 LineFacts Diagnosis::feed(const std::string& line) {
   ++lineNumber_;
   const std::string lower = lowercase(line);
-  LineFacts facts = patterns_->read(lower);
+  LineFacts facts = patterns_().read(lower);
   followPhase(facts);
   followRun(facts);
   if (facts.success) {
@@ -132,7 +132,7 @@ void Diagnosis::matchFirstSignature(const LineFacts& facts, const std::string& l
     return finding.failure.cause == Cause::SlurmAbort && finding.signature->fatal;
   });
   for (const size_t index : facts.signatures) {
-    const Signature& signature = patterns_->signature(index);
+    const Signature& signature = patterns_().signature(index);
     // What dies after Slurm's signal dies of it.
     const bool followsFromAbort =
         slurmAborted && signature.tier >= tier::kSecondary && signature.cause != Cause::SlurmAbort;
@@ -146,7 +146,7 @@ void Diagnosis::matchFirstSignature(const LineFacts& facts, const std::string& l
 }
 
 std::optional<Failure> Diagnosis::applyCheck(size_t index, std::string_view lower) {
-  const Signature& signature = patterns_->signature(index);
+  const Signature& signature = patterns_().signature(index);
   const Failure stated{signature.cause, signature.blame};
   if (!signature.check) return stated;
   const auto onlyIf = [&](bool holds) { return holds ? std::optional(stated) : std::nullopt; };
@@ -189,7 +189,7 @@ std::optional<Failure> Diagnosis::applyCheck(size_t index, std::string_view lowe
 }
 
 void Diagnosis::record(size_t index, const std::string& line, Failure failure) {
-  const Signature& signature = patterns_->signature(index);
+  const Signature& signature = patterns_().signature(index);
   const bool portWasTaken = failure.cause == Cause::PortInUse && failure.blame == Blame::Node;
   // Uvicorn announces itself before it binds. Any other clash after the announcement is some side
   // channel's.

@@ -9,12 +9,17 @@
 
 namespace sweepd {
 
+/// Not called before the log has a line. It gives the same patterns each time.
+using PatternSource = std::function<const Patterns&()>;
+
 /// Reads a log once and keeps at most one finding per signature, so memory does not grow with the
 /// log. The verdict is the earliest line of the most specific tier that later lines did not show to
 /// be survivable.
 class Diagnosis {
  public:
-  explicit Diagnosis(const Patterns& patterns) : patterns_(&patterns) {}
+  explicit Diagnosis(PatternSource patterns) : patterns_(std::move(patterns)) {}
+  explicit Diagnosis(const Patterns& patterns)
+      : patterns_([&]() -> const Patterns& { return patterns; }) {}
 
   LineFacts feed(const std::string& line);
   /// For a caller that knows better than the log does.
@@ -59,7 +64,7 @@ class Diagnosis {
   [[nodiscard]] bool hasFinding(const std::function<bool(const Finding&)>& isWanted) const;
   [[nodiscard]] const Finding* decidingFinding() const;
 
-  const Patterns* patterns_;
+  PatternSource patterns_;
   std::map<size_t, Finding> findings_;  ///< by signature
   std::optional<Finding> droppedAtReady_;
   std::optional<Failure> lostPort_;

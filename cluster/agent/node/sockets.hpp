@@ -18,6 +18,9 @@ struct Listener {
 };
 
 std::vector<Listener> tcpListeners();
+/// For a kernel or sandbox without sock_diag. It is slow, since /proc goes through the table of all
+/// connections too.
+std::vector<Listener> tcpListenersInProc();
 
 struct Traffic {
   int64_t connections = 0;

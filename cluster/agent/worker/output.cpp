@@ -38,7 +38,7 @@ std::vector<fs::path> expandGlob(const fs::path& folder, const std::string& patt
   return paths;
 }
 
-CommandOutput::CommandOutput(const WorkOrder& order, const Patterns& patterns)
+CommandOutput::CommandOutput(const WorkOrder& order, const PatternSource& patterns)
     : order_(order), standardOutput_{Redactor(order.secrets)}, diagnosis_(patterns) {
   // Such a client starts only once its server is up.
   const bool isClientOfServices = order.kind == WorkerKind::Client && !order.portRange;

@@ -15,7 +15,7 @@ namespace sweepd::agent {
 /// job's log and read for phases, progress and failures.
 class CommandOutput {
  public:
-  CommandOutput(const WorkOrder& order, const Patterns& patterns);
+  CommandOutput(const WorkOrder& order, const PatternSource& patterns);
 
   void feed(std::string_view bytes);
   /// Reads what the files that match `globs` have gained.

@@ -13,7 +13,7 @@
 
 namespace sweepd::agent {
 
-Supervisor::Supervisor(const WorkOrder& order, const Patterns& patterns, Channel& channel,
+Supervisor::Supervisor(const WorkOrder& order, const PatternSource& patterns, Channel& channel,
                        Ports ports)
     : order_(order),
       channel_(channel),

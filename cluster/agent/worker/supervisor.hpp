@@ -11,7 +11,7 @@ class Supervisor {
  public:
   enum class End { Reported, LostItsPort };
 
-  Supervisor(const WorkOrder& order, const Patterns& patterns, Channel& channel, Ports ports);
+  Supervisor(const WorkOrder& order, const PatternSource& patterns, Channel& channel, Ports ports);
 
   /// Returns once none of the command's processes is left.
   End run();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "cluster/agent/node/checks.hpp"
 #include "cluster/agent/node/gpus.hpp"
 #include "cluster/agent/worker/keeper.hpp"
@@ -61,7 +63,7 @@ Ports namePorts(const WorkOrder& order, int first) {
 }
 
 /// Starts the command again on other ports for as long as a stranger takes them.
-void superviseWithPorts(const WorkOrder& order, PortRange range, const Patterns& patterns,
+void superviseWithPorts(const WorkOrder& order, PortRange range, const PatternSource& patterns,
                         Channel& channel) {
   std::set<int> triedPorts;
   for (int tries = 1;; ++tries) {
@@ -87,7 +89,8 @@ void superviseWithPorts(const WorkOrder& order, PortRange range, const Patterns&
 }
 
 /// Other programs hold its port's number already, so it cannot move to another.
-void superviseOnPort(const WorkOrder& order, int port, const Patterns& patterns, Channel& channel) {
+void superviseOnPort(const WorkOrder& order, int port, const PatternSource& patterns,
+                     Channel& channel) {
   Supervisor supervisor(order, patterns, channel, {{kMainPort, port}});
   if (supervisor.run() == Supervisor::End::Reported) return;
   const std::string message = fmt::format("port {} was taken by another process", port);
@@ -115,7 +118,10 @@ void becomeTask(WorkOrder& order, ProgramOrder& program, Channel& channel) {
 }
 
 void supervise(WorkOrder order, Channel& channel) {
-  const Patterns patterns(order.patterns);
+  // Building them takes longer than all else, and the command need not wait for that.
+  const auto built =
+      std::async(std::launch::deferred, [&] { return Patterns(order.patterns); }).share();
+  const PatternSource patterns = [&]() -> const Patterns& { return built.get(); };
   if (auto& program = order.program) {
     if (program->isMpiTask) becomeTask(order, *program, channel);
     provideFolders(order, *program);
