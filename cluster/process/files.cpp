@@ -95,8 +95,7 @@ void writeAtomically(const fs::path& path, std::string_view content, unsigned mo
   std::string temporary = path.parent_path() / ("." + path.filename().string() + ".XXXXXX");
   const Fd file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file.valid()) throwErrno("cannot write " + path.string());
-  const bool isStored =
-      writeAll(file.get(), content) && fchmod(file.get(), mode) == 0 && fdatasync(file.get()) == 0;
+  const bool isStored = fchmod(file.get(), mode) == 0 && writeDurably(file.get(), content);
   if (isStored && rename(temporary.c_str(), path.c_str()) == 0) return;
   const int error = errno;
   unlink(temporary.c_str());
@@ -108,6 +107,14 @@ bool writeAll(int fd, std::string_view bytes) {
     const ssize_t count = write(fd, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) return false;
     if (count > 0) bytes.remove_prefix(count);
+  }
+  return true;
+}
+
+bool writeDurably(int fd, std::string_view bytes) {
+  constexpr size_t kPieceBytes = 2 * kMebibyte;
+  for (size_t offset = 0; offset < bytes.size(); offset += kPieceBytes) {
+    if (!writeAll(fd, bytes.substr(offset, kPieceBytes)) || fdatasync(fd) != 0) return false;
   }
   return true;
 }

@@ -56,6 +56,8 @@ int64_t fileSize(int fd);
 /// Readers see the old content or the new, never a part.
 void writeAtomically(const fs::path& path, std::string_view content, unsigned mode = 0600);
 bool writeAll(int fd, std::string_view bytes);
+/// Syncs after each small piece, so that a commit on the same disk never waits behind a large file.
+bool writeDurably(int fd, std::string_view bytes);
 
 enum class Stream { Open, Ended, Failed };
 

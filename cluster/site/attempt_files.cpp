@@ -36,7 +36,7 @@ void copyFile(Site& site, const std::string& token, const FileEntry& file, const
         throw std::runtime_error(
             fmt::format("cannot keep {}: it gave fewer than its {} bytes", file.name, file.size));
       }
-      check(writeAll(copy.get(), piece->bytes));
+      check(writeDurably(copy.get(), piece->bytes));
     }
   };
 
@@ -48,7 +48,6 @@ void copyFile(Site& site, const std::string& token, const FileEntry& file, const
     check(writeAll(copy.get(), fmt::format("\n[sweepd] {} bytes are left out here\n", leftOut)));
     copyRange(file.size - kKeptTailBytes, file.size);
   }
-  check(fdatasync(copy.get()) == 0);
 }
 
 }  // namespace
