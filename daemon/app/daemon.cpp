@@ -122,8 +122,9 @@ class Daemon {
                     [socket = std::make_shared<slack::SocketMode>(context_, http::openWebSocket)] {
                       return socket->step();
                     });
-    threads_.repeat("cancellations", kIdlePause, [this] {
+    threads_.repeat("unfinished batches", kIdlePause, [this] {
       finishCancellations(state_);
+      intake_.discardAbandonedPoints();
       return false;
     });
     threads_.repeat("backups", kIdlePause,

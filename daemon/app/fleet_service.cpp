@@ -171,7 +171,7 @@ void FleetService::reload(const Caller& caller) {
 }
 
 std::string FleetService::backup(const Caller& caller) {
-  const fs::path file = takeBackup(*state_.config(), state_.now());
+  const fs::path file = takeBackup(*state_.config(), state_.disk(), state_.now());
   state_.write([&](Transaction& transaction) { audit(transaction, caller, {"backup", file}); });
   return file;
 }

@@ -100,7 +100,7 @@ std::optional<fs::path> restoreDatabase(const Config& config, const fs::path& ba
     throw InputError(replaceAll(error.what(), copy.string(), backup.string()));
   }
   try {
-    if (fs::exists(config.databaseFile())) carryOverLiveAttempts(copy, config.databaseFile());
+    if (fs::exists(config.databaseFile())) carryOverAttempts(copy, config.databaseFile());
   } catch (const StoreError&) {
     // Its damage may be the very reason for the restore.
   }

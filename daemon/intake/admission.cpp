@@ -30,16 +30,21 @@ bool mayBeSweepCanary(const PointSpec& point, Rules rules) {
 }
 
 /// InferenceX's one canary is the lowest concurrency among single-node throughput rows, else among
-/// multi-node agentic ones.
-void rankCanaries(std::vector<Point>& points, Rules rules) {
+/// multi-node agentic ones. The rank depends on no other point, so a staged point can have it.
+int64_t canaryRankOf(const PointSpec& point) {
+  constexpr int64_t kNumberRange = int64_t{1} << 30U;
+  int64_t rank = point.row.isMultinode() ? 2 : 1;
+  rank = rank * kNumberRange + std::min(point.conc, kNumberRange - 1);
+  rank = rank * 2 + (point.row.isAgentic() ? 1 : 0);
+  return rank * kNumberRange + std::min(point.row.inputLength(), kNumberRange - 1);
+}
+
+void numberCanariesFromOne(std::vector<Point>& points) {
   std::vector<PointSpec*> candidates;
   for (auto& point : points) {
-    if (mayBeSweepCanary(point.spec, rules)) candidates.push_back(&point.spec);
+    if (point.spec.canaryRank) candidates.push_back(&point.spec);
   }
-  std::ranges::stable_sort(candidates, {}, [](const PointSpec* point) {
-    return std::tuple(point->row.isMultinode(), point->conc, point->row.isAgentic(),
-                      point->row.inputLength());
-  });
+  std::ranges::stable_sort(candidates, {}, &PointSpec::canaryRank);
   int64_t rank = 0;
   for (PointSpec* candidate : candidates) candidate->canaryRank = ++rank;
 }
@@ -127,6 +132,9 @@ class Admission {
       });
     }
     if (const BoundRecipe* recipe = launch.recipeToCompile()) warnOfDoubts(point, *recipe);
+    if (hasSweepCanary() && mayBeSweepCanary(point.spec, request_.options.rules)) {
+      point.spec.canaryRank = canaryRankOf(point.spec);
+    }
     if (draft_.points.size() == overflow_.batchSize) handOverBatch();
     draft_.points.push_back(std::move(point));
     ++pointCount_;
@@ -151,8 +159,8 @@ class Admission {
     }
     draft_.warnings = problems_.all();
 
-    const bool hasSweepCanary = request_.canary == CanaryMode::Passed;
-    if (hasSweepCanary) rankCanaries(draft_.points, request_.options.rules);
+    const bool hasAllPoints = draft_.points.size() == pointCount_;
+    if (hasAllPoints) numberCanariesFromOne(draft_.points);
     draft_.sweep.spec = {.pr = isExperiment ? std::nullopt : request_.pr,
                          .root = catalog_.root(),
                          .request = request_.body,
@@ -161,7 +169,7 @@ class Admission {
                          .budget = request_.budget,
                          .hold = request_.hold,
                          .scope = request_.scope()};
-    draft_.sweep.status.awaitsCanary = hasSweepCanary;
+    draft_.sweep.status.awaitsCanary = hasSweepCanary();
     draft_.sweep.status.priority = request_.priority;
     return std::move(draft_);
   }
@@ -178,6 +186,8 @@ class Admission {
     std::string blob;
     IdentityHasher hasher;
   };
+
+  [[nodiscard]] bool hasSweepCanary() const { return request_.canary == CanaryMode::Passed; }
 
   void noteConcurrencies(const Row& row) {
     for (const int64_t conc : row.concurrencies()) concurrencies_.insert(conc);
@@ -363,12 +373,12 @@ std::vector<Launch> launchesFor(const Config& config, const Catalog& catalog, Pr
 }
 
 Draft admit(const Config& config, const Catalog& catalog, const Plan& plan,
-            const SweepRequest& request) {
+            const SweepRequest& request, const Overflow& overflow) {
   const RowSource rows = [&](const MatrixSink& sink) {
     sink(plan.throughput);
     sink(plan.evals);
   };
-  return admit(config, catalog, rows, request, {});
+  return admit(config, catalog, rows, request, overflow);
 }
 
 Draft admit(const Config& config, const Catalog& catalog, const RowSource& rows,

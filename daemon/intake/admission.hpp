@@ -16,7 +16,7 @@ inline constexpr auto kRevisionLaunches = "sweepd/launches.yaml";
 /// A sweep that is not stored yet.
 struct Draft {
   Sweep sweep;
-  /// Without those that went to an overflow.
+  /// Without those that went to an overflow, unless they were returned.
   std::vector<Point> points;
   /// Launches, identities and manifests, by digest.
   std::map<std::string, Json> blobs;
@@ -41,7 +41,7 @@ std::vector<Launch> launchesFor(const Config& config, const Catalog& catalog, Pr
 
 /// Throws InputError with every cause when any point could never run.
 Draft admit(const Config& config, const Catalog& catalog, const Plan& plan,
-            const SweepRequest& request);
+            const SweepRequest& request, const Overflow& overflow = {});
 Draft admit(const Config& config, const Catalog& catalog, const RowSource& rows,
             const SweepRequest& request, const Overflow& overflow);
 

@@ -1,5 +1,7 @@
 #include "daemon/intake/enrol.hpp"
 
+#include <ranges>
+
 #include "daemon/policy/coverage.hpp"
 #include "recipes/base/format.hpp"
 #include "recipes/results/eval.hpp"
@@ -29,14 +31,32 @@ void takeOverJob(PointStatus& planned, const PointStatus& source) {
   planned.history = source.history;
 }
 
-/// Hands each unserved point an identical result or running job of the earlier sweep.
-void carryOver(Transaction& transaction, Draft& draft, const Sweep& earlier, bool takesJobs) {
+/// Its points that have a result, and with `withJobs` those that have a job, by what they measure.
+std::map<std::string, Point> offersOf(Database& db, SweepId earlier, bool withJobs) {
+  using enum PointState;
+  std::vector<PointState> states{Succeeded, Reused};
+  if (withJobs) states.insert(states.end(), {Submitted, Starting, Running});
   std::map<std::string, Point> offered;
-  for (auto& point : store::listPoints(transaction.db(), {.sweep = earlier.id})) {
-    const bool hasSomething = point.hasResult() || (takesJobs && point.isDispatched());
-    if (!hasSomething || !point.damaged.empty()) continue;
-    const std::string digest = point.measuredDigest();
-    offered.emplace(digest, std::move(point));
+  for (const PointState state : states) {
+    for (auto& point : store::listPoints(db, {.sweep = earlier, .state = state})) {
+      if (!point.damaged.empty()) continue;
+      const std::string digest = point.measuredDigest();
+      offered.emplace(digest, std::move(point));
+    }
+  }
+  return offered;
+}
+
+/// Hands each unserved point an identical result or running job of the earlier sweep.
+void carryOver(Transaction& transaction, Draft& draft, const Sweep& earlier,
+               const Succession& succession) {
+  // Whether a job holds its allocation is fixed when it is dispatched.
+  const bool eitherHolds = draft.sweep.spec.hold || earlier.spec.hold;
+  const bool takesJobs = !eitherHolds && !succession.newer.contains(earlier.id);
+  const auto offered = offersOf(transaction.db(), earlier.id, takesJobs);
+  if (succession.staged != nullptr) {
+    const auto digests = std::views::keys(offered);
+    succession.staged->returnToDraft(transaction.db(), {digests.begin(), digests.end()}, draft);
   }
 
   for (auto& point : draft.points) {
@@ -51,8 +71,8 @@ void carryOver(Transaction& transaction, Draft& draft, const Sweep& earlier, boo
   }
 }
 
-/// What is left of an arm runs where its carried points ran.
-void bindCarriedArms(Transaction& transaction, Draft& draft) {
+/// What is left of an arm runs where its carried points ran. Gives those pools.
+std::map<Arm, const Pool*> bindCarriedArms(Transaction& transaction, Draft& draft) {
   std::map<Arm, const Pool*> pools;
   for (const auto& point : draft.points) {
     if (!point.status.attempt || pools.contains(point.spec.arm)) continue;
@@ -65,6 +85,8 @@ void bindCarriedArms(Transaction& transaction, Draft& draft) {
     point.routing.pools = EligiblePools::only(pool->name);
     point.routing.sku = pool->sku;
   }
+  std::erase_if(pools, [](const auto& ofArm) { return ofArm.second == nullptr; });
+  return pools;
 }
 
 GpuTime countSavedTime(Transaction& transaction, const Draft& draft) {
@@ -137,16 +159,13 @@ Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession
   Database& db = transaction.db();
   Sweep& sweep = draft.sweep;
   const auto pr = sweep.spec.pr;
-  if (pr && succession.carriesOver && !draft.points.empty()) {
+  if (pr && succession.carriesOver) {
     for (const auto& earlier :
          store::listSweeps(db, {.pr = pr, .page = {.limit = kSweepsToCarryFrom}})) {
-      // Whether a job holds its allocation is fixed when it is dispatched.
-      const bool eitherHolds = sweep.spec.hold || earlier.spec.hold;
-      carryOver(transaction, draft, earlier,
-                !eitherHolds && !succession.newer.contains(earlier.id));
+      carryOver(transaction, draft, earlier, succession);
     }
   }
-  bindCarriedArms(transaction, draft);
+  const auto poolsOfArms = bindCarriedArms(transaction, draft);
   std::vector<Sweep> superseded;
   if (pr) superseded = store::activeSweepsOf(db, *pr);
   std::erase_if(superseded,
@@ -158,6 +177,9 @@ Sweep enrol(Transaction& transaction, Draft& draft, const Succession& succession
     point.sweep = sweep.id;
     point.status.heldForCanary = sweep.status.awaitsCanary && !point.status.attempt;
     transaction.addPoint(point);
+  }
+  if (succession.staged != nullptr) {
+    for (const auto& [arm, pool] : poolsOfArms) transaction.bindArm(sweep.id, arm, *pool);
   }
   for (auto& earlier : superseded) transaction.supersedeSweep(earlier, sweep.id);
   transaction.log(

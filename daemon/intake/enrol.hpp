@@ -3,6 +3,7 @@
 #include <set>
 
 #include "daemon/intake/admission.hpp"
+#include "daemon/intake/staged_sweep.hpp"
 #include "daemon/state/transaction.hpp"
 
 /// Stores new sweeps, and reopens old ones.
@@ -14,6 +15,8 @@ struct Succession {
   bool carriesOver = true;
   /// Running sweeps at a later commit, which a late request must leave alone.
   std::set<SweepId> newer;
+  /// Has the points that the draft lacks, if the sweep is a large one.
+  StagedSweep* staged = nullptr;
 };
 
 /// Stores the draft, and supersedes its pull request's running sweep.

@@ -10,7 +10,6 @@
 #include "daemon/intake/reuse.hpp"
 #include "daemon/intake/team_rules.hpp"
 #include "daemon/state/batches.hpp"
-#include "daemon/state/room.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -50,14 +49,15 @@ void warnOfSuperseding(DaemonState& state, Draft& draft, bool isDryRun) {
 }
 
 /// Retention may have deleted the frozen copy.
-void freezeAgain(const Config& config, const Sweep& sweep, const std::string& subject) {
-  if (isFrozen(config, sweep.spec.revision)) return;
-  const Repository repository = repositoryOf(config);
+void freezeAgain(DaemonState& state, const Sweep& sweep, const std::string& subject) {
+  const auto config = state.config();
+  if (isFrozen(*config, sweep.spec.revision)) return;
+  const Repository repository = repositoryOf(*config);
   if (!sweep.spec.commit || !repository.has(*sweep.spec.commit)) {
     throw Refusal(Status::Conflict,
                   "the files of " + subject + " are no longer kept; submit a new sweep");
   }
-  freeze(config, *repository.open(sweep.spec.commit));
+  freeze(*config, state.disk(), *repository.open(sweep.spec.commit));
 }
 
 /// A pull request's new sweep cancels its running ones.
@@ -97,7 +97,15 @@ std::vector<std::vector<PointId>> batchesToRetry(DaemonState& state, SweepId swe
 }  // namespace
 
 Intake::Intake(DaemonState& state) : state_(state), planner_(state.log()) {
-  for (const SweepId sweep : state.read(store::stagedSweeps)) discardStaged(state, sweep);
+  discardAbandonedPoints();
+}
+
+void Intake::discardAbandonedPoints() {
+  std::unique_lock noneIsStaging(staging_, std::try_to_lock);
+  if (!noneIsStaging) return;
+  const auto abandoned = state_.read(store::stagedSweeps);
+  noneIsStaging.unlock();
+  for (const SweepId sweep : abandoned) discardStaged(state_, sweep);
 }
 
 Submitted Intake::submit(const Json& body, const Caller& caller) {
@@ -108,10 +116,8 @@ Submitted Intake::submit(const Json& body, const Caller& caller) {
   if (request.base) request.base = freshRef(state_, *request.base);
   if (request.base && caller.mergedHead) request.body.setMergedHead(*caller.mergedHead);
 
-  std::unique_lock<std::mutex> pullTurn;
-  if (request.pr) {
-    pullTurn = std::unique_lock(pullTurns_.at(request.pr->number() % pullTurns_.size()));
-  }
+  const auto pullTurn = takeTurnOf(request.pr);
+  const std::shared_lock staging(staging_);
   StagedSweep staged(state_, request.canary);
   Submitted submitted;
   try {
@@ -125,19 +131,18 @@ Submitted Intake::submit(const Json& body, const Caller& caller) {
   return submitted;
 }
 
-bool Intake::mayBeStaged(const SweepRequest& request) {
-  if (request.isDryRun || request.canary == CanaryMode::Passed || request.experiment.search)
-    return false;
-  if (request.maxAge) return false;
-  if (!request.pr || request.fresh) return true;
-  return !state_.read([&](Database& db) { return store::newestSweep(db, request.pr); });
+std::unique_lock<std::mutex> Intake::takeTurnOf(std::optional<PullNumber> pr) {
+  if (!pr) return {};
+  return std::unique_lock(pullTurns_.at(pr->number() % pullTurns_.size()));
 }
 
 Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
                               StagedSweep& staged) {
   const auto config = state_.config();
   const TeamName team = teamOf(caller, *config);
-  Overflow overflow = mayBeStaged(request) ? staged.overflow() : Overflow{};
+  // A search moves its first probes after all are planned.
+  const bool mayBeStaged = !request.isDryRun && !request.experiment.search;
+  Overflow overflow = mayBeStaged ? staged.overflow() : Overflow{};
   overflow.take = [&, stage = overflow.take](std::vector<Point> points) {
     fitToTeam(points, team, *config);
     stage(std::move(points));
@@ -149,12 +154,16 @@ Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
   staged.complete(draft);
   state_.read([&](Database& db) {
     if (request.experiment.search) chooseFirstProbes(db, draft);
+    if (staged.hasPoints()) staged.returnToDraft(db, store::failedDigests(db), draft);
     recallFailures(db, draft);
     return true;
   });
   warnOfSuperseding(state_, draft, request.isDryRun);
   const auto reuseIfUnchanged = [&](Database& db) {
-    if (request.maxAge) reuseRecentResults(db, *config, draft, state_.now() - *request.maxAge);
+    if (!request.maxAge) return true;
+    const Time since = state_.now() - *request.maxAge;
+    if (staged.hasPoints()) staged.returnToDraft(db, store::digestsMeasuredSince(db, since), draft);
+    reuseRecentResults(db, *config, draft, since);
     return true;
   };
   if (request.isDryRun) {
@@ -168,7 +177,9 @@ Submitted Intake::planAndTake(const SweepRequest& request, const Caller& caller,
   if (auto sweep = findRepeated(caller)) return {.sweep = std::move(*sweep)};
   draft.sweep.spec.actor = caller.name;
   state_.read(reuseIfUnchanged);
-  return {.sweep = take(planned, caller, !request.fresh), .warnings = draft.warningTexts()};
+  const Succession succession{.carriesOver = !request.fresh,
+                              .staged = staged.hasPoints() ? &staged : nullptr};
+  return {.sweep = take(planned, caller, succession), .warnings = draft.warningTexts()};
 }
 
 ReuseRequest Intake::readReuse(const Json& body) {
@@ -181,10 +192,11 @@ ReuseRequest Intake::readReuse(const Json& body) {
 }
 
 Sweep Intake::reuse(const Json& body, const Caller& caller) {
-  const std::scoped_lock turn(mutex_);
   Sweep sweep;
   try {
     ReuseRequest request = parseReuseRequest(body);
+    const auto pullTurn = takeTurnOf(request.pr);
+    const std::scoped_lock turn(mutex_);
     request.ref = freshRef(state_, request.ref);
     Caller speaker = caller;
     if (!speaker.baseCommit) speaker.baseCommit = freshRef(state_, state_.config()->api.baseBranch);
@@ -194,7 +206,7 @@ Sweep Intake::reuse(const Json& body, const Caller& caller) {
       requireAllowed(std::nullopt, speaker, *state_.config());
       fitToTeam(planned->draft.points, teamOf(speaker, *state_.config()), *state_.config());
       const auto repeated = findRepeated(speaker);
-      sweep = repeated ? *repeated : take(*planned, speaker, true);
+      sweep = repeated ? *repeated : take(*planned, speaker, {});
     } else {
       sweep = std::get<Sweep>(std::move(outcome));
     }
@@ -218,7 +230,7 @@ void Intake::retry(SweepId id, std::optional<PointId> point, const Caller& calle
     throw Refusal(Status::Conflict,
                   fmt::format("sweep {} was superseded; retry sweep {} instead", id, *successor));
   }
-  if (!sweep.is(SweepState::Succeeded)) freezeAgain(*state_.config(), sweep, subject);
+  if (!sweep.is(SweepState::Succeeded)) freezeAgain(state_, sweep, subject);
 
   finishCancellations(state_);
 
@@ -246,7 +258,7 @@ std::set<SweepId> Intake::confirm(const ExtraRuns& wanted, const Caller& caller)
   const std::scoped_lock turn(mutex_);
   Confirmations planned = state_.read([&](Database& db) { return planConfirmations(db, wanted); });
   for (const auto& [original, draft] : planned.drafts)
-    freezeAgain(*state_.config(), draft.sweep, fmt::format("sweep {}", original));
+    freezeAgain(state_, draft.sweep, fmt::format("sweep {}", original));
 
   std::set<SweepId> sweeps = planned.underWay;
   state_.write([&](Transaction& transaction) {
@@ -279,14 +291,13 @@ std::optional<Sweep> Intake::findRepeated(const Caller& caller) {
   return state_.read([&](Database& db) { return store::sweepByRequestKey(db, key); });
 }
 
-Sweep Intake::take(PlannedSweep& planned, const Caller& caller, bool carriesOver) {
-  freeze(*state_.config(), *planned.revision);
+Sweep Intake::take(PlannedSweep& planned, const Caller& caller, Succession succession) {
+  freeze(*state_.config(), state_.disk(), *planned.revision);
   Draft& draft = planned.draft;
   draft.sweep.spec.actor = caller.name;
   draft.sweep.spec.team = teamOf(caller, *state_.config());
   draft.sweep.spec.requestKey = caller.requestKey;
   draft.sweep.status.followUp = caller.followUp;
-  Succession succession{.carriesOver = carriesOver};
   if (!caller.isAtHead) succession.newer = findNewerSweeps(state_, draft.sweep.spec);
 
   Sweep sweep;

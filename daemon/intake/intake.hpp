@@ -1,8 +1,9 @@
 #pragma once
 
-#include <mutex>
-
 #include <array>
+#include <mutex>
+#include <shared_mutex>
+
 #include "api/commands/sweeps.hpp"
 #include "daemon/intake/enrol.hpp"
 #include "daemon/intake/planner.hpp"
@@ -14,8 +15,10 @@ namespace sweepd {
 /// Takes sweeps in: new ones, reused ones and retried ones. Its calls throw Refusal or InputError.
 class Intake {
  public:
-  /// Deletes what a crash left of a sweep that was being stored.
   explicit Intake(DaemonState& state);
+
+  /// Deletes what a crash or a full disk left of sweeps that were being stored.
+  void discardAbandonedPoints();
 
   Submitted submit(const Json& body, const Caller& caller);
   ReuseRequest readReuse(const Json& body);
@@ -32,11 +35,11 @@ class Intake {
 
  private:
   Submitted planAndTake(const SweepRequest& request, const Caller& caller, StagedSweep& staged);
-  /// Its points need nothing of each other or of earlier sweeps.
-  bool mayBeStaged(const SweepRequest& request);
+  /// Comes before `mutex_`.
+  std::unique_lock<std::mutex> takeTurnOf(std::optional<PullNumber> pr);
   std::optional<Sweep> findRepeated(const Caller& caller);
   /// Freezes the revision and stores the sweep. Needs `mutex_`.
-  Sweep take(PlannedSweep& planned, const Caller& caller, bool carriesOver);
+  Sweep take(PlannedSweep& planned, const Caller& caller, Succession succession);
   void countReuse(ReuseOutcome outcome);
 
   DaemonState& state_;
@@ -45,6 +48,8 @@ class Intake {
   std::mutex mutex_;
   /// A staged sweep has its id before it is stored, so those of one pull request take turns.
   std::array<std::mutex, 61> pullTurns_;
+  /// Shared by the submissions that are under way.
+  std::shared_mutex staging_;
 };
 
 }  // namespace sweepd

@@ -53,12 +53,12 @@ std::vector<Problem> warningsOfBrokenEntries(const Catalog& catalog) {
 }
 
 Draft admitGivenRows(const Config& config, const Catalog& catalog, const Json& printed,
-                     SweepRequest request) {
+                     SweepRequest request, const Overflow& overflow) {
   // Only the latest rules know that key, and the masters may be past reading.
   if (mentions(dump(printed), R"("gpus-per-worker":)")) request.options.rules = Rules::November2026;
   const GivenRows rows(catalog, printed, request.options);
   request.body.setRowCount(rows.plan().throughput.size() + rows.plan().evals.size());
-  return admit(config, catalog, rows.plan(), request);
+  return admit(config, catalog, rows.plan(), request, overflow);
 }
 
 }  // namespace
@@ -181,8 +181,9 @@ PlannedSweep SweepPlanner::planAt(const Config& config, const std::optional<std:
                    : std::nullopt;
 
   PlannedSweep planned{.revision = head.revision};
-  planned.draft = request.rows ? admitGivenRows(config, *head.catalog, *request.rows, request)
-                               : planFromMasters(config, head, baseCommit, request, overflow);
+  planned.draft = request.rows
+                      ? admitGivenRows(config, *head.catalog, *request.rows, request, overflow)
+                      : planFromMasters(config, head, baseCommit, request, overflow);
   SweepSpec& spec = planned.draft.sweep.spec;
   spec.commit = commit;
   spec.baseCommit = baseCommit;

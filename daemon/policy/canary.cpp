@@ -116,7 +116,7 @@ const Point* chooseFromEarlierFailures(const std::vector<Point>& arm,
 std::optional<std::string> reasonToHold(const Point& point, const Point* armCanary,
                                         const ArmRules& rules) {
   if (!point.is(PointState::Queued) || point.id == rules.sweepCanary) return std::nullopt;
-  if (rules.sweepCanary) return "waiting for the sweep's canary to pass";
+  if (rules.sweepCanary) return kAwaitsSweepCanary;
   if (armCanary == nullptr || armCanary == &point) return std::nullopt;
   if (const auto& earlier = armCanary->spec.plan.earlierFailure) {
     return fmt::format(

@@ -8,6 +8,8 @@
 
 namespace sweepd {
 
+inline constexpr auto kAwaitsSweepCanary = "waiting for the sweep's canary to pass";
+
 /// What one unfinished point of an arm should do, given its siblings.
 struct Gate {
   enum class Action { Go, Hold, Skip };

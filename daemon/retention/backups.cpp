@@ -1,6 +1,5 @@
 #include "daemon/retention/backups.hpp"
 
-#include "daemon/state/room.hpp"
 #include "store/queries/expiry.hpp"
 #include "store/sqlite/backup.hpp"
 
@@ -52,8 +51,8 @@ void expireBackups(const Config& config) {
 
 }  // namespace
 
-fs::path takeBackup(const Config& config, Time now) {
-  requireRoomForCopy(config, static_cast<int64_t>(fs::file_size(config.databaseFile())));
+fs::path takeBackup(const Config& config, const StateDisk& disk, Time now) {
+  disk.requireRoomForCopy(static_cast<int64_t>(fs::file_size(config.databaseFile())));
   fs::create_directories(config.backupsDir());
   fs::path file = config.backupsDir() / backupNameAt(now);
   writeBackup(config.databaseFile(), file);
@@ -65,7 +64,7 @@ void backUpBeforeMigration(const Config& config, Time now, Logger& logger) {
   if (!format) return;
   try {
     logger.info(fmt::format("the database of format {} is backed up before its migration", *format),
-                {{"file", takeBackup(config, now)}});
+                {{"file", takeBackup(config, StateDisk(config.stateDir), now)}});
   } catch (const std::runtime_error& error) {
     throw InputError(std::string("the database needs a migration, and a backup must come first: ") +
                      error.what());
@@ -76,7 +75,7 @@ void rotateBackups(DaemonState& state) {
   const auto config = state.config();
   expireBackups(*config);
   if (!isBackupDue(state, *config)) return;
-  state.log().info("backup taken", {{"file", takeBackup(*config, state.now())}});
+  state.log().info("backup taken", {{"file", takeBackup(*config, state.disk(), state.now())}});
   expireBackups(*config);
 }
 

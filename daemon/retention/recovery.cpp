@@ -57,12 +57,14 @@ struct RecoveryRecord {
   }
 };
 
-void recoverRecord(Transaction& transaction, RecoveryRecord record) {
+/// Also for a point that has ended meanwhile: a retry then has nothing to run.
+void restoreRecord(Transaction& transaction, RecoveryRecord record) {
   Database& db = transaction.db();
   Attempt& attempt = record.attempt;
   std::erase_if(record.results, [&](const RecordedResult& result) {
     const auto point = db.find(result.point);
-    return !point || !point->isUnfinished() || point->spec.digest != result.digest;
+    const bool isOfKnownPoint = point && point->spec.digest == result.digest;
+    return !isOfKnownPoint || store::hasResult(db, {attempt.id, result.slot});
   });
   if (record.results.empty()) return;
 
@@ -72,17 +74,35 @@ void recoverRecord(Transaction& transaction, RecoveryRecord record) {
     Point point = db.get(result.point);
     transaction.restoreResult(slot, result.rows);
     transaction.linkPoint(point, slot);
-    transaction.recordRun(point, slot);
-  }
-  for (const auto& served : store::pointsOf(db, attempt.id)) {
-    Point point = db.get(served.point);
-    if (point.isDispatched() && point.status.attempt == attempt.id) {
-      transaction.requeuePoint(point, "");
-    }
   }
   transaction.chargeSweep(db.get(record.results.front().point).sweep, attempt.status.gpuTime, {});
   transaction.log(LogLevel::Info, "attempt recovered from its kept files",
                   {{"attempt", attempt.id}});
+}
+
+/// Brings a point's state up to its restored attempts and results.
+void catchUp(Transaction& transaction, PointId id) {
+  Database& db = transaction.db();
+  Point point = db.get(id);
+  if (!point.isUnfinished()) return;
+  const auto runs = store::runsOf(db, id);
+  if (std::ssize(runs) >= point.spec.plan.repeats) {
+    return transaction.succeedPoint(point, runs.back());
+  }
+  if (!point.isDispatched()) return;
+  const Attempt attempt = db.get(point.status.attempt.value_or(AttemptId()));
+  const bool isPassedByItsJob =
+      attempt.isConcluded() || point.status.slot < attempt.status.slotsCollected;
+  if (isPassedByItsJob) transaction.requeuePoint(point, "");
+}
+
+void catchUpAll(Transaction& transaction) {
+  for (const PointId point : store::unfinishedPointsWithAttempts(transaction.db())) {
+    if (const auto error = transaction.isolated([&] { catchUp(transaction, point); })) {
+      transaction.log(LogLevel::Warning, "the point cannot be recovered: " + *error,
+                      {{"point", point}});
+    }
+  }
 }
 
 }  // namespace
@@ -112,14 +132,17 @@ void recoverAfterRestore(DaemonState& state) {
         wire::parse<RecoveryRecord>(readFile(kept / folder.name / kRecoveryRecord).value_or(""));
     if (!record) continue;
     state.write([&](Transaction& transaction) {
-      const auto error = transaction.isolated([&] { recoverRecord(transaction, *record); });
+      const auto error = transaction.isolated([&] { restoreRecord(transaction, *record); });
       if (error) {
         transaction.log(LogLevel::Warning, "the attempt cannot be recovered: " + *error,
                         {{"attempt", record->attempt.id}});
       }
     });
   }
-  state.write([](Transaction& transaction) { transaction.retention().recordRecovered(); });
+  state.write([](Transaction& transaction) {
+    catchUpAll(transaction);
+    transaction.retention().recordRecovered();
+  });
 }
 
 }  // namespace sweepd

@@ -4,7 +4,6 @@
 
 #include "cluster/site/attempt_files.hpp"
 #include "daemon/retention/recovery.hpp"
-#include "daemon/state/room.hpp"
 #include "store/queries/attempts.hpp"
 #include "store/queries/expiry.hpp"
 
@@ -103,7 +102,7 @@ void WorkDirKeeper::copyWhole(const Attempt& attempt, const std::vector<FileEntr
   fs::remove_all(partial);
   // The folder is still whole, and an older release may have left half a copy.
   fs::remove_all(copy);
-  requireRoomForCopy(config, bytesToKeep(files));
+  state_.disk().requireRoomForCopy(bytesToKeep(files));
   try {
     copyAttemptFiles(*state_.site(cluster_), attempt.spec.token, files, partial);
     writeRecoveryRecord(state_, attempt, partial);

@@ -1,7 +1,6 @@
 #include "daemon/state/daemon_state.hpp"
 
 #include "daemon/state/reconfiguration.hpp"
-#include "daemon/state/room.hpp"
 #include "store/sqlite/writer.hpp"
 
 namespace sweepd {
@@ -80,7 +79,7 @@ DaemonState::Actions DaemonState::commit(const Config& config, const Change& cha
     writer_->transaction([&] {
       change(transaction);
       transaction.applyConsequences();
-      dependencies_.aroundCommit();
+      dependencies_.beforeCommit();
     });
   } catch (const StoreError&) {
     const std::scoped_lock lock(mutex_);
@@ -91,12 +90,12 @@ DaemonState::Actions DaemonState::commit(const Config& config, const Change& cha
 }
 
 void DaemonState::runAfterCommit(const Actions& actions) const {
-  dependencies_.aroundCommit();
+  dependencies_.afterCommit();
   for (const auto& action : actions) action();
 }
 
 std::optional<std::string> DaemonState::storeError() {
-  if (auto lack = lackOfRoom(*config())) return lack;
+  if (auto lack = disk().lackOfRoom()) return lack;
   std::unique_lock lock(mutex_);
   if (!lastWriteFailed_) return std::nullopt;
   lock.unlock();

@@ -9,6 +9,7 @@
 #include "cluster/site/site.hpp"
 #include "daemon/state/cluster_health.hpp"
 #include "daemon/state/fair_mutex.hpp"
+#include "daemon/state/state_disk.hpp"
 #include "daemon/state/transaction.hpp"
 #include "daemon/state/wakeups.hpp"
 #include "store/sqlite/readers.hpp"
@@ -23,8 +24,10 @@ struct Dependencies {
   /// Makes an attempt's token unguessable.
   std::function<std::string()> randomText;
   std::function<std::shared_ptr<Site>(const Config&, const Cluster&)> connect;
-  /// Called just before and just after each commit, where a simulation crashes the daemon.
-  std::function<void()> aroundCommit = [] {};
+  SpaceOf spaceOf = hostSpaceOf;
+  /// Where a simulation crashes the daemon, or fails a commit.
+  std::function<void()> beforeCommit = [] {};
+  std::function<void()> afterCommit = [] {};
   /// The most points of a large sweep that one transaction changes.
   int64_t batchSize = 2000;
 };
@@ -56,6 +59,9 @@ class DaemonState {
   }
   /// Why the store cannot be written, if it cannot.
   std::optional<std::string> storeError();
+  [[nodiscard]] StateDisk disk() const {
+    return StateDisk(config()->stateDir, dependencies_.spaceOf);
+  }
 
   /// Throws for a cluster that is not configured.
   [[nodiscard]] std::shared_ptr<Site> site(const std::string& cluster) const;

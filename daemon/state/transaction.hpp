@@ -55,7 +55,8 @@ class Transaction {
   bool discardStagedBatch(SweepId sweep);
 
   // Points. Each of these stores the whole of `point`, so a caller may add to its history first.
-  /// One with a `source` is stored as reused, and one with an attempt is linked to it.
+  /// One with a `source` is stored as reused, and one with an attempt is linked to it. One with an
+  /// id replaces the staged point of that id.
   void addPoint(Point& point);
   void dispatchPoint(Point& point, Slot slot);
   /// Its job has started or reached another phase.
@@ -80,6 +81,8 @@ class Transaction {
   /// Its next job asks for the pool's `time-limit`, whatever earlier runs took.
   void grantFullTime(Point& point);
   void setRouting(Point& point, Routing routing);
+  /// The arm's unfinished points that may run on the pool then run nowhere else.
+  void bindArm(SweepId sweep, const Arm& arm, const Pool& pool);
   /// Fits a queued point to the configuration, and fails one that no longer fits.
   void rerouteOrFail(Point& point);
   /// Shows the attempt among the point's own. Call it before the point is changed.
@@ -137,6 +140,7 @@ class Transaction {
   void setState(Sweep& sweep, SweepState state);
   void setState(Point& point, PointState state);
   void finishPoint(Point& point, PointState state, const std::string& reason);
+  void deleteStagedPoint(PointId point);
   void markIfSimulated(const Point& point);
   void saveStatus(Attempt& attempt, AttemptStatus status);
 

@@ -91,9 +91,8 @@ void Transaction::applyGates(const Sweep& sweep, const Arm& arm,
     const bool isUpToDate =
         point.status.heldForCanary == holds && (!holds || point.status.reason == gate.reason);
     if (!point.is(PointState::Queued) || isUpToDate) continue;
-    point.status.heldForCanary = holds;
-    point.status.reason = gate.reason;
-    update(point);
+    writer_.run("UPDATE points SET held = ?, reason = ? WHERE id = ?", holds, gate.reason,
+                point.id);
   }
 }
 

@@ -67,6 +67,7 @@ void Transaction::addPoint(Point& point) {
     status.endedAt = now_;
     markIfSimulated(point);
   }
+  if (point.id != PointId()) deleteStagedPoint(point.id);
   point.id = writer_.insert(point);
   if (status.attempt) linkPoint(point, {*status.attempt, status.slot});
   markArmChanged(point);
@@ -185,6 +186,16 @@ void Transaction::setRouting(Point& point, Routing routing) {
   if (point.routing == routing) return;
   point.routing = std::move(routing);
   update(point);
+}
+
+void Transaction::bindArm(SweepId sweep, const Arm& arm, const Pool& pool) {
+  const EligiblePools only = EligiblePools::only(pool.name);
+  for (auto& point : writer_.select<Point>(
+           "INDEXED BY points_arm WHERE sweep_id = ? AND arm = ? AND lane != ? AND ended_at = 0",
+           sweep, arm, only)) {
+    if (!point.routing.pools.has(pool.name)) continue;
+    setRouting(point, {only, pool.sku, point.routing.nodes});
+  }
 }
 
 void Transaction::rerouteOrFail(Point& point) {

@@ -18,6 +18,7 @@ void Transaction::addSweep(Sweep& sweep, const std::map<std::string, Json>& blob
   sweep.status.createdAt = now_;
   sweep.id = writer_.insert(sweep);
   writer_.run("DELETE FROM settings WHERE name = 'staged ' || ?", sweep.id);
+  if (sweep.status.awaitsCanary) markSweepChanged(sweep.id);
   for (const auto& [digest, value] : blobs) {
     // This also mends a damaged copy that an earlier sweep left.
     writer_.run(
@@ -110,6 +111,14 @@ void Transaction::stagePoint(Point& point) {
 
 void Transaction::releaseStagedPoint(PointId point) {
   writer_.run("UPDATE points SET held = 0, reason = '' WHERE id = ?", point);
+}
+
+void Transaction::deleteStagedPoint(PointId point) {
+  writer_.run(R"(
+      UPDATE counts SET n = n - 1
+      WHERE (sweep_id, state, lane) = (SELECT sweep_id, state, lane FROM points WHERE id = ?))",
+              point);
+  writer_.remove(point);
 }
 
 bool Transaction::discardStagedBatch(SweepId sweep) {

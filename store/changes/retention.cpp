@@ -84,32 +84,40 @@ void prepareRestoredCopy(const std::filesystem::path& copy) {
       WHERE name IN ('sweeps', 'points', 'attempts', 'events'))");
 }
 
-void carryOverLiveAttempts(const std::filesystem::path& copy,
-                           const std::filesystem::path& replaced) {
+void carryOverAttempts(const std::filesystem::path& copy, const std::filesystem::path& replaced) {
   Writer restored(copy);
   restored.run("ATTACH ? AS replaced", replaced.string());
   restored.transaction([&] {
     restored.run(R"(
-        CREATE TEMP TABLE served AS
-        SELECT later.* FROM replaced.attempts AS attempt
-          JOIN replaced.points AS later ON later.attempt_id = attempt.id
+        CREATE TEMP TABLE links AS
+        SELECT link.* FROM replaced.attempts AS attempt
+          JOIN replaced.attempt_points AS link ON link.attempt_id = attempt.id
+          JOIN replaced.points AS later ON later.id = link.point_id
           JOIN main.points AS own ON own.id = later.id AND own.digest = later.digest
-        WHERE attempt.live AND own.ended_at = 0 AND later.state != 'queued'
-          AND attempt.id NOT IN (SELECT id FROM main.attempts))");
+        WHERE NOT attempt.folder_gone AND attempt.id NOT IN (SELECT id FROM main.attempts))");
     for (const auto& [table, column] :
          {std::pair{"attempts", "id"}, {"submissions", "attempt_id"}, {"results", "attempt_id"}}) {
       restored.run(fmt::format(R"(
           INSERT INTO main.{0} SELECT * FROM replaced.{0}
-          WHERE {1} IN (SELECT attempt_id FROM served))",
+          WHERE {1} IN (SELECT attempt_id FROM links))",
                                table, column));
     }
-    restored.run("INSERT INTO main.attempt_points SELECT attempt_id, id, slot FROM served");
+    restored.run("INSERT INTO main.attempt_points SELECT * FROM links");
     restored.run(R"(
-        UPDATE main.points
-        SET (state, reason, cause, blame, attempt_id, slot, ended_at, held, chore) =
-            (served.state, served.reason, served.cause, served.blame, served.attempt_id,
-             served.slot, served.ended_at, 0, '')
-        FROM served WHERE served.id = points.id)");
+        UPDATE main.sweeps SET gpu_ms = gpu_ms + spent, wasted_gpu_ms = wasted_gpu_ms + wasted
+        FROM (SELECT sweep_id, sum(gpu_ms) AS spent, sum(gpu_ms * (slots_valid = 0)) AS wasted
+              FROM main.attempts WHERE ended_at > 0 AND id IN (SELECT attempt_id FROM links)
+              GROUP BY sweep_id)
+        WHERE id = sweep_id)");
+    // The next start ends the points that have their results, with all that follows from that.
+    restored.run(R"(
+        UPDATE main.points AS own
+        SET (state, reason, attempt_id, slot, held, chore) =
+            ('submitted', '', later.attempt_id, later.slot, 0, '')
+        FROM links JOIN replaced.points AS later
+          ON (later.id, later.attempt_id) = (links.point_id, links.attempt_id)
+        WHERE own.id = later.id AND own.ended_at = 0
+          AND later.state IN ('submitted', 'starting', 'running'))");
     restored.run(R"(
         UPDATE main.sqlite_sequence AS own SET seq = max(own.seq, later.seq)
         FROM replaced.sqlite_sequence AS later WHERE later.name = own.name)");

@@ -33,9 +33,8 @@ class RetentionChanges {
 /// StoreError for one that cannot.
 void prepareRestoredCopy(const std::filesystem::path& copy);
 
-/// Gives the copy the live attempts of its points that `replaced` began after the backup, and ids
-/// beyond that one's. Throws StoreError, and then changes nothing.
-void carryOverLiveAttempts(const std::filesystem::path& copy,
-                           const std::filesystem::path& replaced);
+/// Gives the copy the later attempts of its points that still have their folders, and ids beyond
+/// those of `replaced`. Throws StoreError, and then changes nothing.
+void carryOverAttempts(const std::filesystem::path& copy, const std::filesystem::path& replaced);
 
 }  // namespace sweepd

@@ -71,7 +71,8 @@ struct PointSpec {
   std::string identity;  ///< names a blob, which holds every component but the row
   std::string digest;    ///< of the whole identity
   int64_t gpus = 0;
-  /// Its place among the candidates for the sweep's one canary, from 1.
+  /// Of the candidates for the sweep's one canary, the lowest goes first. The ranks are 1, 2 and so
+  /// on, except in a staged sweep.
   std::optional<int64_t> canaryRank;
   /// The point of an earlier sweep to which it adds runs.
   std::optional<PointId> confirms;

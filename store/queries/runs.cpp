@@ -34,6 +34,12 @@ bool hasResult(Database& db, Slot slot) {
                          slot.index);
 }
 
+std::vector<PointId> unfinishedPointsWithAttempts(Database& db) {
+  return db.column<PointId>(R"(
+      SELECT DISTINCT id FROM attempt_points CROSS JOIN points ON id = point_id
+      WHERE ended_at = 0 ORDER BY id)");
+}
+
 std::vector<Slot> confirmingRunsOf(Database& db, PointId point) {
   return runsWhere(db, "WHERE confirms = ? AND confirms > 0", point);
 }

@@ -11,6 +11,7 @@ namespace sweepd::store {
 /// Oldest first. One may have come only after the point was given up.
 std::vector<Slot> runsOf(Database& db, PointId point);
 bool hasResult(Database& db, Slot slot);
+std::vector<PointId> unfinishedPointsWithAttempts(Database& db);
 /// Those of the later points that confirm it.
 std::vector<Slot> confirmingRunsOf(Database& db, PointId point);
 /// The sweep that is still adding runs to the point.

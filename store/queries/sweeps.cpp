@@ -130,7 +130,7 @@ std::vector<Point> canaryCandidates(Database& db, SweepId sweep) {
   return db.select<Point>(R"(
       WHERE sweep_id = ? AND canary_rank > 0
         AND +state IN ('queued', 'submitted', 'starting', 'running', 'succeeded', 'failed')
-      ORDER BY canary_rank LIMIT 100)",
+      ORDER BY canary_rank, id LIMIT 100)",
                           sweep);
 }
 
@@ -148,6 +148,18 @@ std::vector<Point> measuredSince(Database& db, const std::string& digest, Time s
       INDEXED BY points_passed WHERE digest = ? AND state = 'succeeded' AND ended_at >= ?
       ORDER BY ended_at DESC LIMIT 10)",
                           digest, since);
+}
+
+Strings digestsMeasuredSince(Database& db, Time since) {
+  return db.column<std::string>(R"(
+      SELECT DISTINCT digest FROM points INDEXED BY points_passed
+      WHERE state = 'succeeded' AND ended_at >= ?)",
+                                since);
+}
+
+Strings failedDigests(Database& db) {
+  return db.column<std::string>(
+      "SELECT DISTINCT digest FROM points INDEXED BY points_failed WHERE state = 'failed'");
 }
 
 std::optional<Point> lastFailed(Database& db, const std::string& digest) {

@@ -68,6 +68,8 @@ std::optional<Point> lastFailed(Database& db, const std::string& digest);
 bool passedBefore(Database& db, const std::string& digest);
 /// The points of this identity that were measured since then, the latest first.
 std::vector<Point> measuredSince(Database& db, const std::string& digest, Time since);
+Strings digestsMeasuredSince(Database& db, Time since);
+Strings failedDigests(Database& db);
 
 /// Null when there is none, or it is damaged.
 Json blob(Database& db, const std::string& digest);

@@ -77,6 +77,19 @@ def large_sweep(shape: str) -> None:
             listener.wait()
 
 
+def large_push(canary: str) -> None:
+    """The sweep replaces one of its pull request, and takes over its results and running jobs."""
+    with running(slurm=False) as (site, _):
+        site.start(SHAPES["100 arms"](100_000), {"run": f"sleep 2\n{RESULT}"})
+        first = site.submit(pr=1, canary=canary)
+        until(lambda: site.sweep(first)["counts"]["succeeded"] >= 16)
+        seconds, waited = slowest_during(lambda: site.submit(pr=1, canary=canary), lambda: write(site))
+        print(
+            f"a push with canary {canary}: submitted in {seconds:.2f} s, a write waited {waited:.0f} ms,"
+            f" peak {peak_megabytes(site):.0f} MB"
+        )
+
+
 def many_results() -> None:
     """One point is measured, and its result is copied to the others in the database."""
     with running(slurm=False) as (site, _):
@@ -112,5 +125,7 @@ def large_results() -> None:
 if __name__ == "__main__":
     for name in SHAPES:
         large_sweep(name)
+    large_push("ready")
+    large_push("passed")
     many_results()
     large_results()

@@ -46,6 +46,13 @@ void Promises::checkResultsAreStored() {
   });
 }
 
+void Promises::checkBackupRemains() {
+  const fs::path folder = rig_.daemon().state.config()->backupsDir();
+  const bool hasBackup = !hostFileSystem().listFolder(folder).empty();
+  require(hasBackup || !hadBackup_, "the only backup is deleted");
+  hadBackup_ = hasBackup;
+}
+
 void Promises::checkAtEnd() {
   checkResultsAreStored();
   rig_.read([&](Database& db) {

@@ -19,6 +19,10 @@ class Promises {
 
   /// Call it before each turn of retention, which deletes the evidence.
   void checkResultsAreStored();
+  /// From the first backup on, there is always one.
+  void checkBackupRemains();
+  /// Each result must then be found again.
+  void noteRestore() { storedPoints_.clear(); }
   /// Once all is quiet.
   void checkAtEnd();
 
@@ -32,6 +36,7 @@ class Promises {
   int64_t keptSweeps_;
   std::map<SweepId, int64_t> pointsAccepted_;
   std::set<std::string> storedPoints_;
+  bool hadBackup_ = false;
 };
 
 }  // namespace sweepd::simulation

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "api/http/signing.hpp"
+#include "daemon/app/host.hpp"
 #include "daemon/config/reading.hpp"
 #include "daemon/retention/state_dir.hpp"
 #include "daemon/state/batches.hpp"
@@ -86,13 +87,36 @@ void Rig::writeRecipes(const std::string& master) {
   writeAtomically(folder_ / "repository/configs/a-master.yaml", master);
 }
 
-RunningDaemon& Rig::daemon() {
-  if (daemon_) return *daemon_;
+Config Rig::readConfig() const {
   Problems problems;
   Config config = loadConfig(folder_ / "sweepd.yaml", problems);
   problems.throwIfErrors();
+  return config;
+}
+
+fs::space_info Rig::stateSpace() const {
+  // The daemon keeps a quarter of so small a disk for its database.
+  constexpr uintmax_t kCapacity = 400 * kMebibyte;
+  uintmax_t free = 0;
+  if (stateRoom == StateRoom::Everything) free = kCapacity;
+  if (stateRoom == StateRoom::DatabaseOnly) free = kCapacity / 4;
+  return {kCapacity, free, free};
+}
+
+void Rig::beforeCommit() const {
+  aroundCommit();
+  if (stateRoom == StateRoom::Nothing) throw StoreError("database or disk is full");
+}
+
+void Rig::restore(const fs::path& backup) {
+  crash();
+  restoreDatabase(readConfig(), backup);
+}
+
+RunningDaemon& Rig::daemon() {
+  if (daemon_) return *daemon_;
   daemon_ = std::make_unique<RunningDaemon>(
-      std::move(config),
+      readConfig(),
       Dependencies{
           .logger = *log_,
           .wallClock = [this] { return world.now + clockSkew; },
@@ -103,7 +127,9 @@ RunningDaemon& Rig::daemon() {
           .randomText = [this] { return std::to_string(++tokens_); },
           .connect = [this](const Config& /*config*/,
                             const Cluster& cluster) { return clusters.at(cluster.name)->site(); },
-          .aroundCommit = [this] { aroundCommit(); },
+          .spaceOf = [this](const fs::path& /*folder*/) { return stateSpace(); },
+          .beforeCommit = [this] { beforeCommit(); },
+          .afterCommit = [this] { aroundCommit(); },
           .batchSize = options_.batchSize});
   return *daemon_;
 }
@@ -131,6 +157,7 @@ void Rig::turnClusterLoops() {
 
 void Rig::turnRetention() {
   finishCancellations(daemon().state);
+  daemon().intake.discardAbandonedPoints();
   for (const auto& [name, cluster] : clusters) {
     try {
       loopsOf(name).tidying.turn();

@@ -5,6 +5,7 @@
 #include "daemon/app/cluster_loop.hpp"
 #include "daemon/app/fleet_service.hpp"
 #include "daemon/app/sweep_service.hpp"
+#include "daemon/retention/recovery.hpp"
 #include "tests/simulation/fake_cluster.hpp"
 
 namespace sweepd::simulation {
@@ -21,7 +22,9 @@ struct RunningDaemon {
   };
 
   RunningDaemon(Config config, Dependencies dependencies)
-      : state(std::move(config), std::move(dependencies)) {}
+      : state(std::move(config), std::move(dependencies)) {
+    recoverAfterRestore(state);
+  }
 
   DaemonState state;
   Intake intake{state};
@@ -30,6 +33,9 @@ struct RunningDaemon {
   RetentionTimer retention{state, std::nullopt};
   std::map<std::string, Loops> loops;
 };
+
+/// What the disk of state-dir still has room for.
+enum class StateRoom { Everything, DatabaseOnly, Nothing };
 
 struct RigOptions {
   std::optional<PlantedBug> bug;
@@ -57,6 +63,8 @@ class Rig {
   /// Starts it, where it is not running.
   RunningDaemon& daemon();
   void crash() { daemon_.reset(); }
+  /// Stops the daemon, as an operator would first.
+  void restore(const fs::path& backup);
 
   /// What each cluster's thread does at this moment.
   void turnClusterLoops();
@@ -75,9 +83,13 @@ class Rig {
   std::map<std::string, std::unique_ptr<FakeCluster>> clusters;
   /// Of the daemon's wall clock.
   Duration clockSkew{};
+  StateRoom stateRoom = StateRoom::Everything;
   std::function<void()> aroundCommit = [] {};
 
  private:
+  [[nodiscard]] Config readConfig() const;
+  [[nodiscard]] fs::space_info stateSpace() const;
+  void beforeCommit() const;
   RunningDaemon::Loops& loopsOf(const std::string& cluster);
 
   RigOptions options_;

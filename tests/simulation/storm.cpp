@@ -3,6 +3,7 @@
 #include <random>
 
 #include "api/commands/refusal.hpp"
+#include "daemon/retention/backups.hpp"
 #include "store/queries/sweeps.hpp"
 #include "tests/simulation/promises.hpp"
 #include "tests/support/memory_tree.hpp"
@@ -35,7 +36,7 @@ struct Fleet {
     std::string text = fmt::format(R"(
 policy: {{quarantine: 5m}}
 teams: {{red: {{account: red, max-gpus: 16}}, blue: {{weight: 2}}}}
-retention: {{interval: 1m, workspaces: 2m, max-sweeps: {}}}
+retention: {{interval: 1m, workspaces: 2m, backup-interval: 4m, backups: 1, max-sweeps: {}}}
 clusters:
   lab:
     backend: slurm
@@ -54,12 +55,23 @@ clusters:
   }
 };
 
+/// The daemon is put back to an earlier backup. No request comes between, since it would be lost.
+struct Restore {
+  int64_t backupTurn = 0;
+  int64_t turn = 0;
+  std::optional<fs::path> backup;
+};
+
 class Storm {
  public:
   Storm(uint64_t seed, const RigOptions& options) : random_(seed), rig_(options) {
     rig_.addCluster("lab", {{"main", {"node1", "node2", "node3"}}, {"small", {"small1"}}});
     rig_.addCluster("annex", {{"main", {"annex1"}}});
     fleet_.hasAnnex = below(2) == 0;
+    if (below(4) == 0) {
+      const int64_t backupTurn = 1 + below(kStormTurns / 2);
+      restore_ = {backupTurn, backupTurn + 1 + below(kStormTurns / 3)};
+    }
     rig_.configure(fleet_.settings());
 
     world_.courseOf = [this](const Spec& spec, const std::string& node) {
@@ -82,11 +94,16 @@ class Storm {
   Strings run() {
     for (int turn = 0; turn < kStormTurns && world_.violations.empty(); ++turn) {
       try {
+        if (restore_) followRestore(*restore_, turn);
         if (turn == 0 || chance(100)) request();
         turnDaemon();
+        rotateBackupsIfRoom();
       } catch (const Crash&) {
         restartLater();
+      } catch (const StoreError& error) {
+        requireFullStateDir(error);
       }
+      disturbStateDir();
       for (const auto& [name, cluster] : rig_.clusters) disturb(*cluster);
       if (chance(8)) rig_.clockSkew = upTo(2h) - 1h;
       rig_.advance(1s + upTo(9s));
@@ -114,6 +131,7 @@ class Storm {
 
   void calmDown() {
     isStorming_ = false;
+    rig_.stateRoom = StateRoom::Everything;
     for (const auto& [name, cluster] : rig_.clusters) cluster->workDir.isFull = false;
     resume();
     for (int turn = 0; turn < kMaxCalmTurns && world_.violations.empty(); ++turn) {
@@ -138,6 +156,43 @@ class Storm {
     rig_.crash();
     isInRequest_ = false;
     for (int64_t ticks = below(4) == 0 ? below(40) : 0; ticks > 0; --ticks) rig_.advance(10s);
+  }
+
+  void disturbStateDir() {
+    if (!chance(rig_.stateRoom == StateRoom::Everything ? 12 : 100)) return;
+    using enum StateRoom;
+    rig_.stateRoom = oneOf<StateRoom>({Everything, Everything, DatabaseOnly, Nothing});
+  }
+
+  /// The daemon's threads log such an error and go on, and a request gets 503.
+  void requireFullStateDir(const std::runtime_error& error) {
+    const bool namesTheDisk = mentions(error.what(), "disk") || mentions(error.what(), "no room");
+    if (rig_.stateRoom != StateRoom::Everything && namesTheDisk) return;
+    world_.violations.push_back(std::string("the daemon failed: ") + error.what());
+  }
+
+  void rotateBackupsIfRoom() {
+    try {
+      rotateBackups(rig_.daemon().state);
+    } catch (const std::runtime_error& error) {
+      requireFullStateDir(error);
+    }
+    promises_.checkBackupRemains();
+  }
+
+  void followRestore(Restore& restore, int64_t turn) {
+    if (turn != restore.backupTurn && turn != restore.turn) return;
+    // Both need room, which the operator would make.
+    rig_.stateRoom = StateRoom::Everything;
+    if (turn == restore.backupTurn) {
+      const DaemonState& state = rig_.daemon().state;
+      const fs::path outsideRotation = state.config()->stateDir / "saved.db";
+      fs::copy_file(takeBackup(*state.config(), state.disk(), state.now()), outsideRotation);
+      restore.backup = outsideRotation;
+    } else if (const auto backup = std::exchange(restore.backup, std::nullopt)) {
+      rig_.restore(*backup);
+      promises_.noteRestore();
+    }
   }
 
   Course courseOn(const Spec& spec, const std::string& node) {
@@ -193,7 +248,7 @@ class Storm {
 
   void request() {
     // A quarantine asks its cluster, where another request could come between.
-    if (isInRequest_) return;
+    if (isInRequest_ || (restore_ && restore_->backup)) return;
     isInRequest_ = true;
     using Request = void (Storm::*)();
     const auto chosen = oneOf<Request>(
@@ -204,6 +259,8 @@ class Storm {
       std::invoke(promises_.acceptedSweeps().empty() ? &Storm::submit : chosen, *this);
     } catch (const Refusal&) {
       // Such as a retry of what has a result.
+    } catch (const std::runtime_error& error) {
+      requireFullStateDir(error);
     }
     isInRequest_ = false;
   }
@@ -225,6 +282,7 @@ class Storm {
               {"fresh", below(6) == 0}};
     if (below(2) == 0) body.emplace("pr", 1);
     if (below(8) == 0) body.emplace("max_gpu_hours", 0.2);
+    if (below(8) == 0 && body.at("fresh") == false) body.emplace("if_changed", true);
     promises_.noteAccepted(rig_.daemon().sweeps.submit(body, anyCaller()).sweep.id);
   }
 
@@ -284,6 +342,9 @@ class Storm {
       fleet_ = next;
     } catch (const InputError&) {
       rig_.configure(fleet_.settings());
+    } catch (const StoreError& error) {
+      requireFullStateDir(error);
+      rig_.configure(fleet_.settings());
     }
     isStorming_ = wasStorming;
   }
@@ -309,6 +370,7 @@ class Storm {
   World& world_ = rig_.world;
   Promises promises_{rig_, kKeptSweeps};
   Fleet fleet_;
+  std::optional<Restore> restore_;
   bool isStorming_ = true;
   bool isInRequest_ = false;
   bool isHeld_ = false;

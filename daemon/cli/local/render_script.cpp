@@ -38,7 +38,7 @@ std::string stage(const Config& config, const Pool& pool, const Revision& revisi
   const std::unique_ptr<const fs::path, decltype(removeScratch)> cleanUp(&scratch.stateDir);
 
   fs::create_directories(scratch.stateDir);
-  freeze(scratch, revision);
+  freeze(scratch, StateDisk(scratch.stateDir), revision);
   staging.stageRevision(revision.name());
   return staging.stageAgent(pool.arch);
 }

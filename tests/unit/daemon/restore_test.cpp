@@ -1,0 +1,68 @@
+#include "daemon/retention/backups.hpp"
+#include "store/queries/sweeps.hpp"
+#include "tests/simulation/rig.hpp"
+#include "tests/support/expectations.hpp"
+#include "tests/support/memory_tree.hpp"
+
+namespace sweepd::simulation {
+namespace {
+
+/// One sweep of three points on one node. The fake cluster notes any point that runs again.
+class Restores : public testing::Test {
+ protected:
+  Restores() {
+    rig.configureOnePool(1);
+    rig.writeRecipes(entryOf("a", "{tp: 1, conc-list: [1, 2, 4]}"));
+    rig.world.courseOf = [](const Spec& /*spec*/, const std::string& /*node*/) {
+      return Course{.untilReady = 10s, .perStep = 10s};
+    };
+    rig.daemon().sweeps.submit({{"keys", {"a"}}}, {});
+  }
+
+  fs::path backUp() {
+    const DaemonState& state = rig.daemon().state;
+    return takeBackup(*state.config(), state.disk(), state.now());
+  }
+
+  void runUntilQuiet() {
+    for (int turn = 0; turn < 100 && !rig.isQuiet(); ++turn) {
+      rig.turnClusterLoops();
+      rig.turnRetention();
+      rig.advance(10s);
+    }
+  }
+
+  SweepStatus sweep() {
+    return rig.read([](Database& db) { return db.get(SweepId(1)).status; });
+  }
+
+  Rig rig;
+};
+
+TEST_F(Restores, KeepResultsWhoseFilesFoundNoRoom) {
+  const fs::path backup = backUp();
+  rig.stateRoom = StateRoom::DatabaseOnly;
+  runUntilQuiet();
+  const GpuTime spent = sweep().gpuTime;
+
+  rig.restore(backup);
+  EXPECT_EQ(sweep().state, SweepState::Succeeded);
+  EXPECT_EQ(sweep().gpuTime, spent);
+}
+
+TEST_F(Restores, KeepAResultThatCameAfterItsPointWasCancelled) {
+  rig.turnClusterLoops();
+  while (rig.world.measured.empty()) rig.advance(10s);
+  rig.daemon().sweeps.cancel(SweepId(1), {});
+  const fs::path backup = backUp();
+  runUntilQuiet();
+
+  rig.restore(backup);
+  rig.daemon().sweeps.retry(SweepId(1), {});
+  runUntilQuiet();
+  EXPECT_EQ(sweep().state, SweepState::Succeeded);
+  EXPECT_THAT(rig.world.violations, testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace sweepd::simulation
