@@ -123,7 +123,7 @@ class Daemon {
                       return socket->step();
                     });
     threads_.repeat("unfinished batches", kIdlePause, [this] {
-      finishCancellations(state_);
+      finishBatches(state_);
       intake_.discardAbandonedPoints();
       return false;
     });

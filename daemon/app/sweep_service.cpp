@@ -60,7 +60,7 @@ void SweepService::cancel(SweepId id, const Caller& caller) {
         }
         transaction.cancelSweep(sweep, "cancelled by " + caller.name);
       });
-  finishCancellations(state_);
+  finishBatches(state_);
 }
 
 void SweepService::cancel(PointId id, const Caller& caller) {

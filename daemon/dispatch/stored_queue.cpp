@@ -31,7 +31,9 @@ FleetSnapshot readFleet(Database& db, const DaemonState& state, const Config& co
 
 std::vector<QueueLine> StoredQueue::lines() {
   std::vector<QueueLine> lines;
-  for (const auto& [line, length] : store::queueLines(db_)) lines.push_back(line);
+  for (const auto& [line, length] : store::queueLines(db_)) {
+    if (!store::hasPendingSkips(db_, line.sweep)) lines.push_back(line);
+  }
   return lines;
 }
 

@@ -127,7 +127,7 @@ Submitted Intake::submit(const Json& body, const Caller& caller) {
     throw;
   }
   staged.discard();
-  finishCancellations(state_);
+  finishBatches(state_);
   return submitted;
 }
 
@@ -232,7 +232,7 @@ void Intake::retry(SweepId id, std::optional<PointId> point, const Caller& calle
   }
   if (!sweep.is(SweepState::Succeeded)) freezeAgain(state_, sweep, subject);
 
-  finishCancellations(state_);
+  finishBatches(state_);
 
   const auto batches =
       point ? std::vector<std::vector<PointId>>{{*point}} : batchesToRetry(state_, id);

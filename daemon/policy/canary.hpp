@@ -17,7 +17,7 @@ struct Gate {
   Action action = Action::Go;
   std::string reason;
 
-  bool operator==(const Gate&) const = default;
+  auto operator<=>(const Gate&) const = default;
 };
 
 struct ArmRules {

@@ -4,13 +4,19 @@
 
 namespace sweepd {
 
-void finishCancellations(DaemonState& state) {
+void finishBatches(DaemonState& state) {
   while (state.read(store::partlyCancelledSweep) && !state.wakeups().isStopping()) {
     state.write([](Transaction& transaction) {
       if (const auto sweep = store::partlyCancelledSweep(transaction.db())) {
         transaction.cancelQueuedBatch(*sweep);
       }
     });
+  }
+  while (!state.wakeups().isStopping()) {
+    const auto sweep = state.read(store::sweepWithPendingConsequences);
+    if (!sweep) return;
+    state.write([&](Transaction& transaction) { transaction.continueConsequences(*sweep); });
+    state.wakeups().wake();
   }
 }
 

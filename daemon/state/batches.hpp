@@ -6,8 +6,8 @@
 /// waits for long.
 namespace sweepd {
 
-/// Cancels the queued points that cancelled sweeps still have.
-void finishCancellations(DaemonState& state);
+/// Cancels, skips and releases the points that earlier transactions have left for later.
+void finishBatches(DaemonState& state);
 void setPriorityInBatches(DaemonState& state, SweepId sweep, double priority);
 void discardStaged(DaemonState& state, SweepId sweep);
 

@@ -35,7 +35,7 @@ class Transaction {
 
   // Sweeps. `blobs` are by digest.
   void addSweep(Sweep& sweep, const std::map<std::string, Json>& blobs);
-  /// Of its queued points it cancels one batch, and `finishCancellations` the rest.
+  /// Of its queued points it cancels one batch, and `finishBatches` the rest.
   void cancelSweep(Sweep& sweep, const std::string& reason);
   void cancelQueuedBatch(const Sweep& sweep);
   void supersedeSweep(Sweep& sweep, SweepId successor);
@@ -115,7 +115,9 @@ class Transaction {
   /// When `change` throws, only its own writes are undone, and this gives the error. So one bad
   /// record cannot stop work on the others.
   std::optional<std::string> isolated(const std::function<void()>& change);
+  /// Of a large sweep it skips or releases one batch, and `finishBatches` the rest.
   void applyConsequences();
+  void continueConsequences(SweepId sweep);
 
   /// Logs once the transaction is committed.
   void log(LogLevel level, std::string message, Json about);
@@ -149,6 +151,13 @@ class Transaction {
   /// Of one job family, or of the whole sweep.
   void skipWaiting(SweepId sweep, const std::optional<std::string>& bucket,
                    const std::string& reason);
+  void continueSkipping(SweepId sweep);
+  void endSkipping(SweepId sweep, const std::string& bucket);
+  /// The arms that this transaction may still release from the sweep's canary.
+  std::set<Arm> takeArmsToRelease(SweepId sweep);
+  // Each is one statement, since a savepoint makes many of them take quadratic time.
+  void skipAll(const std::vector<PointId>& points, const std::string& reason);
+  void holdAll(const std::vector<PointId>& points, bool holds, const std::string& reason);
   void updateSweepState(Sweep& sweep);
   /// Adds the probes that are due.
   void continueSearch(SweepId sweep, const Arm& arm);
@@ -159,6 +168,8 @@ class Transaction {
   Time now_;
   Logger& logger_;
   int64_t batchSize_;
+  /// How many more points `continueSkipping` and `takeArmsToRelease` may take on.
+  int64_t pointsLeft_ = batchSize_;
   StoredLaunches launches_;
   std::map<SweepId, std::set<Arm>> changedArms_;
   /// Those whose arms have gates to apply even without canaries.

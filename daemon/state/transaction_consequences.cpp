@@ -25,6 +25,14 @@ SweepVerdict judgeSearches(const std::vector<store::ArmSearch>& searches) {
   return {SweepState::Succeeded};
 }
 
+bool isChangedBy(const Gate& gate, const Point& point) {
+  if (gate.action == Gate::Action::Skip) return true;
+  const bool holds = gate.action == Gate::Action::Hold;
+  const bool isUpToDate =
+      point.status.heldForCanary == holds && (!holds || point.status.reason == gate.reason);
+  return point.is(PointState::Queued) && !isUpToDate;
+}
+
 }  // namespace
 
 void Transaction::applyConsequences() {
@@ -56,7 +64,10 @@ void Transaction::applyConsequencesTo(SweepId id, std::set<Arm> arms) {
   } else if (sweep.status.awaitsCanary) {
     sweep.status.awaitsCanary = false;
     update(sweep);
-    for (auto& arm : store::armsOf(writer_, id)) arms.insert(std::move(arm));
+    writer_.run(
+        "REPLACE INTO pending_releases SELECT DISTINCT ?1, arm FROM points WHERE sweep_id = ?1",
+        id);
+    arms.merge(takeArmsToRelease(id));
   }
 
   // Without canaries only a failure can change a sibling, and reading whole arms is costly.
@@ -74,25 +85,23 @@ void Transaction::applyConsequencesTo(SweepId id, std::set<Arm> arms) {
 
 void Transaction::applyGates(const Sweep& sweep, const Arm& arm,
                              std::optional<PointId> sweepCanary) {
-  auto points = store::pointsOfArm(writer_, sweep.id, arm);
+  const auto points = store::pointsOfArm(writer_, sweep.id, arm);
   // Points that share a server start together, so none can go ahead of the others.
   const bool hasCanary =
       sweep.spec.canary != CanaryMode::None && !points.at(0).spec.plan.sharesServer;
   const auto gates = gateArm(points, {.hasCanary = hasCanary, .sweepCanary = sweepCanary});
 
+  std::map<Gate, std::vector<PointId>> changes;
   for (size_t i = 0; i < points.size(); ++i) {
-    Point& point = points[i];
-    const Gate& gate = gates[i];
+    if (isChangedBy(gates[i], points[i])) changes[gates[i]].push_back(points[i].id);
+  }
+  for (const auto& [gate, changed] : changes) {
     if (gate.action == Gate::Action::Skip) {
-      skipPoint(point, gate.reason);
-      continue;
+      skipAll(changed, gate.reason);
+      markArmChanged(points.front());
+    } else {
+      holdAll(changed, gate.action == Gate::Action::Hold, gate.reason);
     }
-    const bool holds = gate.action == Gate::Action::Hold;
-    const bool isUpToDate =
-        point.status.heldForCanary == holds && (!holds || point.status.reason == gate.reason);
-    if (!point.is(PointState::Queued) || isUpToDate) continue;
-    writer_.run("UPDATE points SET held = ?, reason = ? WHERE id = ?", holds, gate.reason,
-                point.id);
   }
 }
 
@@ -105,14 +114,6 @@ void Transaction::continueSearch(SweepId sweep, const Arm& arm) {
     Point probe = probeAt(latest, identity, conc);
     addPoint(probe);
     rerouteOrFail(probe);
-  }
-}
-
-void Transaction::skipWaiting(SweepId sweep, const std::optional<std::string>& bucket,
-                              const std::string& reason) {
-  for (auto& point : pointsIn(sweep, {PointState::Queued, PointState::Submitted})) {
-    const bool isConcerned = !bucket || point.spec.bucket == bucket;
-    if (isConcerned && !point.status.isRetriedAlone) skipPoint(point, reason);
   }
 }
 

@@ -56,6 +56,15 @@ std::optional<Sweep> partlyCancelledSweep(Database& db) {
         SELECT sweep_id FROM counts INDEXED BY counts_queued WHERE state = 'queued' AND n > 0))");
 }
 
+std::optional<SweepId> sweepWithPendingConsequences(Database& db) {
+  return db.scalar<std::optional<SweepId>>(
+      "SELECT sweep_id FROM pending_skips UNION ALL SELECT sweep_id FROM pending_releases LIMIT 1");
+}
+
+bool hasPendingSkips(Database& db, SweepId sweep) {
+  return db.scalar<bool>("SELECT 1 FROM pending_skips WHERE sweep_id = ?", sweep);
+}
+
 std::optional<Time> oldestQueuedAt(Database& db, const QueueLine& line) {
   return db.scalar<std::optional<Time>>(R"(
       SELECT min(queued_at) FROM points INDEXED BY points_age

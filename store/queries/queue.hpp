@@ -18,6 +18,9 @@ std::optional<QueueHead> nextInLine(Database& db, const QueueLine& line,
 std::string skuOf(Database& db, const QueueLine& line);
 /// One that is cancelled while some of its points are still queued.
 std::optional<Sweep> partlyCancelledSweep(Database& db);
+/// One whose points are still being skipped or released.
+std::optional<SweepId> sweepWithPendingConsequences(Database& db);
+bool hasPendingSkips(Database& db, SweepId sweep);
 std::optional<Time> oldestQueuedAt(Database& db, const QueueLine& line);
 /// One point of the line for each arm and launch, which decide what a point needs of a pool.
 std::vector<Point> samplesOf(Database& db, const QueueLine& line);

@@ -7,12 +7,14 @@ namespace sweepd {
 namespace embedded {
 std::string_view migration001();
 std::string_view migration002();
+std::string_view migration003();
 }  // namespace embedded
 
 namespace {
 
 /// The format version is the number of migrations applied. Released ones never change.
-constexpr std::array kMigrations{embedded::migration001, embedded::migration002};
+constexpr std::array kMigrations{embedded::migration001, embedded::migration002,
+                                 embedded::migration003};
 
 }  // namespace
 

@@ -90,6 +90,20 @@ def large_push(canary: str) -> None:
         )
 
 
+def large_verdict(what: str, command: str, **request: object) -> None:
+    """One point's end decides about all the others."""
+    with running(slurm=False) as (site, _):
+        site.start(SHAPES["100 arms"](100_000), {"run": f"sleep 2\n{command}"})
+        sweep = site.submit(**request)
+
+        def has_spread() -> bool:
+            counts = site.sweep(sweep)["counts"]
+            return counts["queued"] == 0 or counts["succeeded"] > 50
+
+        _, waited = slowest_during(lambda: until(has_spread), lambda: write(site))
+        print(f"{what}: a write waited {waited:.0f} ms, peak {peak_megabytes(site):.0f} MB")
+
+
 def many_results() -> None:
     """One point is measured, and its result is copied to the others in the database."""
     with running(slurm=False) as (site, _):
@@ -127,5 +141,7 @@ if __name__ == "__main__":
         large_sweep(name)
     large_push("ready")
     large_push("passed")
+    large_verdict("the sweep's canary passes", RESULT, canary="passed")
+    large_verdict("fail-fast skips all", "echo 'torch.OutOfMemoryError: CUDA out of memory'; exit 1", fail_fast=True)
     many_results()
     large_results()

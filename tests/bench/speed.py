@@ -80,7 +80,8 @@ def dispatch(submitit_python: str = "") -> None:
     with running(slurm=True) as (site, lab):
         site.config["poll-interval"] = "1s"
         site.start({"a": recipe(range(1, 201))}, {"run": TWO_SECONDS})
-        for pair in range(5):
+        # Slurm schedules at two moments of each second, whose drift moves either side by up to a fifth.
+        for pair in range(15):
             folder = site.folder / f"loop{pair}"
             folder.mkdir()
             (folder / "job").write_text(f"#!/bin/bash\nRESULT_FILENAME=result-$SLURM_JOB_ID\n{TWO_SECONDS}")
@@ -107,7 +108,7 @@ def dispatch(submitit_python: str = "") -> None:
             site.finish(sweep)
             ratios.append(ours / loop)
             print(f"loop {loop:.1f} s, sweepd {ours:.1f} s: {ratios[-1]:.3f}", flush=True)
-        print(f"median ratio {statistics.median(ratios):.3f}")
+        print(f"median ratio {statistics.median(ratios):.3f}, mean {statistics.mean(ratios):.3f}")
         if submitit_python:
             folder = site.folder / "submitit"
             folder.mkdir()

@@ -178,7 +178,7 @@ def test_a_state_folder_of_format_1_opens_whole(site):
     for path, reply in recorded.items():
         assert holds(site.get(path), reply), path
     formats = {sqlite3.connect(path).execute("PRAGMA user_version").fetchone()[0] for path in site.state.rglob("*.db")}
-    assert formats == {1, 2}, "the backup from before the migration, and the database"
+    assert formats == {1, 3}, "the backup from before the migration, and the database"
     sweeps, (usage,) = site.get("/v1/sweeps")["items"], site.get("/v1/usage?from=2020-01-01")["items"]
     for part in ("", "_wasted", "_saved"):
         spent = sum(sweep[f"gpu_seconds{part}"] for sweep in sweeps)

@@ -156,7 +156,7 @@ void Rig::turnClusterLoops() {
 }
 
 void Rig::turnRetention() {
-  finishCancellations(daemon().state);
+  finishBatches(daemon().state);
   daemon().intake.discardAbandonedPoints();
   for (const auto& [name, cluster] : clusters) {
     try {

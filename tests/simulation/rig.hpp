@@ -63,6 +63,10 @@ class Rig {
   /// Starts it, where it is not running.
   RunningDaemon& daemon();
   void crash() { daemon_.reset(); }
+  void restartWithBatchSize(int64_t batchSize) {
+    crash();
+    options_.batchSize = batchSize;
+  }
   /// Stops the daemon, as an operator would first.
   void restore(const fs::path& backup);
 

@@ -6,6 +6,8 @@
 namespace sweepd::simulation {
 namespace {
 
+constexpr int64_t kOneBatch = 2000;
+
 /// Two pools that can run all points, and a recipe `hungry` that fails at its higher loads.
 class TwoPools {
  public:
@@ -74,17 +76,17 @@ TEST(Staging, GivesTheSameSweepAsOneTransaction) {
   Strings seen;
   for (const auto& canary : allNames<CanaryMode>()) {
     for (const int turns : {0, 3, 9, 40}) {
-      for (const Json& second : {Json{{"pr", 1}}, Json{{"if_changed", true}}}) {
+      for (const Json& second : {Json{{"pr", 1}}, Json{{"if_changed", true}}, Json::object()}) {
         const auto outcomeWith = [&](int64_t batchSize) {
-          TwoPools fleet(batchSize);
-          Strings lines = fleet.describe(fleet.submit({{"pr", 1}, {"canary", canary}}));
+          TwoPools fleet(kOneBatch);
+          fleet.submit({{"pr", 1}, {"canary", canary}});
           fleet.run(turns);
+          fleet.rig.restartWithBatchSize(batchSize);
           Json body = second;
           body.emplace("canary", canary);
-          append(lines, fleet.describe(fleet.submit(body)));
-          return lines;
+          return fleet.describe(fleet.submit(body));
         };
-        const Strings whole = outcomeWith(2000);
+        const Strings whole = outcomeWith(kOneBatch);
         EXPECT_EQ(outcomeWith(2), whole) << canary << " after " << turns << ": " << dump(second);
         append(seen, whole);
       }
@@ -93,6 +95,43 @@ TEST(Staging, GivesTheSameSweepAsOneTransaction) {
   for (const char* kind : {"reused", "running held", "failed before:true", "on h200,spare"}) {
     EXPECT_THAT(seen, testing::Contains(HasSubstr(kind)));
   }
+}
+
+TEST(Staging, NothingStartsWhileAFailureIsStillSkippingPoints) {
+  TwoPools fleet(2);
+  fleet.rig.writeRecipes(entryOf("hungry", "{tp: 2, conc-list: [4]}") +
+                         entryOf("plain", "{tp: 1, conc-list: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]}"));
+  const SweepId sweep = fleet.submit({{"canary", "none"}, {"fail_fast", true}}).sweep.id;
+  const auto count = [&](PointState state) {
+    return fleet.rig.read([&](Database& db) { return store::countPoints(db, sweep).of(state); });
+  };
+  while (count(PointState::Failed) == 0) fleet.run(1);
+  const int64_t left = count(PointState::Queued);
+  ASSERT_GT(left, 0);
+  fleet.run(10);
+  EXPECT_EQ(count(PointState::Queued), left);
+
+  fleet.rig.crash();
+  fleet.rig.turnRetention();
+  EXPECT_EQ(count(PointState::Queued), 0);
+  EXPECT_TRUE(fleet.rig.isQuiet());
+}
+
+TEST(Staging, ASweepsCanaryReleasesEveryArmAlsoAfterACrash) {
+  TwoPools fleet(2);
+  const SweepId sweep = fleet.submit({{"canary", "passed"}}).sweep.id;
+  const auto awaitingIt = [&] {
+    return fleet.rig.read([&](Database& db) {
+      return std::ranges::count_if(store::listPoints(db, {.sweep = sweep}), [](const Point& point) {
+        return point.status.reason == kAwaitsSweepCanary;
+      });
+    });
+  };
+  fleet.run(10);
+  ASSERT_GT(awaitingIt(), 0);
+  fleet.rig.crash();
+  fleet.rig.turnRetention();
+  EXPECT_EQ(awaitingIt(), 0);
 }
 
 TEST(Staging, WhatAFullDiskLeftIsDeletedWithoutARestart) {
