@@ -38,6 +38,8 @@ Duration ClusterLoop::turn() {
 
   const bool isThisHost = !cluster->backend->schedules() && !cluster->ssh;
   if (isThisHost && !tracker_.isIdle()) pollWithin(kLocalPollGap);
+  const auto quickGap = tracker_.quickPolls().gapAt(state_.steadyNow());
+  if (quickGap && !tracker_.isIdle()) pollWithin(std::max(*quickGap, kLeastPollGap));
   const SteadyTime dueAt =
       cluster->backend->schedules() ? std::min(nextPollAt_, nextReportAt_) : nextPollAt_;
   return dueAt - state_.steadyNow();

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cluster/site/site.hpp"
+#include "daemon/policy/quick_polls.hpp"
 #include "daemon/state/daemon_state.hpp"
 #include "daemon/tracking/polled_attempt.hpp"
 #include "store/queries/attempts.hpp"
@@ -24,6 +25,7 @@ class Tracker {
   /// Asks the scheduler for the state of its nodes.
   void askForReport();
   [[nodiscard]] bool isIdle() const { return memories_.empty(); }
+  [[nodiscard]] const QuickPolls& quickPolls() const { return quickPolls_; }
 
  private:
   /// Of one live attempt.
@@ -52,6 +54,7 @@ class Tracker {
   /// False when the log cannot be read now, and the attempt has to wait for a later poll.
   bool readLogIfLost(PolledAttempt& polled);
   std::vector<Step> record(std::vector<PolledAttempt>& polled);
+  void noteForQuickPolls(const std::vector<PolledAttempt>& polled, const std::vector<Step>& steps);
   std::vector<Job> findOrphans(const PollReply& reply);
   /// True when it revoked any.
   bool revoke(const std::vector<const PolledAttempt*>& attempts);
@@ -82,6 +85,7 @@ class Tracker {
   /// Excluded by some pool, and unknown to Slurm, which refuses a job that names one.
   std::set<std::string> goneNodes_;
   bool hasPolled_ = false;
+  QuickPolls quickPolls_;
   std::map<std::string, SteadyTime> poolPauses_;
 };
 

@@ -64,6 +64,7 @@ bool Tracker::poll() {
   PollReply reply = ask(requestFor(attempts, *state_.config(), cluster_));
   std::vector<PolledAttempt> polled = gatherEvidence(std::move(attempts), reply);
   const std::vector<Step> steps = record(polled);
+  noteForQuickPolls(polled, steps);
 
   bool pollsAgain = false;
   std::vector<const PolledAttempt*> toRevoke;
@@ -227,6 +228,18 @@ std::vector<Step> Tracker::record(std::vector<PolledAttempt>& polled) {
     }
   });
   return steps;
+}
+
+void Tracker::noteForQuickPolls(const std::vector<PolledAttempt>& polled,
+                                const std::vector<Step>& steps) {
+  quickPolls_.noteWaitingJobs(
+      std::ranges::any_of(polled, &Attempt::isPending, &PolledAttempt::attempt));
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const Progress& progress = polled[i].evidence.progress();
+    if (steps[i].action != Step::Action::Conclude || !progress.startedAt || !progress.endedAt)
+      continue;
+    quickPolls_.noteEndedJob(elapsed(*progress.startedAt, *progress.endedAt), state_.steadyNow());
+  }
 }
 
 /// Jobs that a slow submission created after their attempt had ended. A token that we never issued

@@ -161,6 +161,7 @@ void Tracker::submitOne(AttemptId id) {
   Memory& memory = memories_[id];
   memory.mayBeSubmitted = false;
   ++memory.submissions;
+  quickPolls_.noteWaitingJobs(true);
   slurm::dropFromExcluded(unsubmitted->submission->arguments, goneNodes_);
   Receipt receipt = send(std::move(*unsubmitted->submission), *cluster);
   countRefusal(memory, receipt);
