@@ -13,6 +13,7 @@
 #include "cluster/process/clock.hpp"
 #include "cluster/process/environment.hpp"
 #include "cluster/transport/remote_site.hpp"
+#include "store/changes/restore.hpp"
 
 namespace sweepd {
 namespace {
@@ -101,7 +102,7 @@ std::optional<fs::path> restoreDatabase(const Config& config, const fs::path& ba
   }
   try {
     if (fs::exists(config.databaseFile())) carryOverAttempts(copy, config.databaseFile());
-  } catch (const StoreError&) {
+  } catch (const std::runtime_error&) {
     // Its damage may be the very reason for the restore.
   }
   auto aside = moveDatabaseAside(config);

@@ -57,7 +57,8 @@ struct RecoveryRecord {
   }
 };
 
-/// Also for a point that has ended meanwhile: a retry then has nothing to run.
+/// Stores the results that the database lacks. A point that has ended gets its own too, so that a
+/// retry has nothing to run.
 void restoreRecord(Transaction& transaction, RecoveryRecord record) {
   Database& db = transaction.db();
   Attempt& attempt = record.attempt;

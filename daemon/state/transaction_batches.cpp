@@ -31,7 +31,12 @@ void Transaction::skipWaiting(SweepId sweep, const std::optional<std::string>& b
 
 void Transaction::continueConsequences(SweepId sweep) {
   continueSkipping(sweep);
-  for (const auto& arm : takeArmsToRelease(sweep)) changedArms_[sweep].insert(arm);
+  for (const auto& arm : takeArmsToRelease(sweep)) {
+    // No later batch comes back to these arms, so a faulty one must not undo the others.
+    if (const auto error = isolated([&] { applyConsequencesTo(sweep, {arm}); })) {
+      log(LogLevel::Error, "an arm cannot be released: " + *error, {{"sweep", sweep}});
+    }
+  }
 }
 
 void Transaction::continueSkipping(SweepId sweep) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <filesystem>
-
 #include "store/model/ids.hpp"
 
 namespace sweepd {
@@ -28,13 +26,5 @@ class RetentionChanges {
   Writer& writer_;
   Time now_;
 };
-
-/// Checks and migrates a copy of a backup, so that it can take the database's place. Throws
-/// StoreError for one that cannot.
-void prepareRestoredCopy(const std::filesystem::path& copy);
-
-/// Gives the copy the later attempts of its points that still have their folders, and ids beyond
-/// those of `replaced`. Throws StoreError, and then changes nothing.
-void carryOverAttempts(const std::filesystem::path& copy, const std::filesystem::path& replaced);
 
 }  // namespace sweepd

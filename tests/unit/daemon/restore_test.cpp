@@ -16,8 +16,10 @@ class Restores : public testing::Test {
     rig.world.courseOf = [](const Spec& /*spec*/, const std::string& /*node*/) {
       return Course{.untilReady = 10s, .perStep = 10s};
     };
-    rig.daemon().sweeps.submit({{"keys", {"a"}}}, {});
+    submit();
   }
+
+  void submit() { rig.daemon().sweeps.submit({{"keys", {"a"}}, {"pr", 1}}, {}); }
 
   fs::path backUp() {
     const DaemonState& state = rig.daemon().state;
@@ -36,7 +38,12 @@ class Restores : public testing::Test {
     return rig.read([](Database& db) { return db.get(SweepId(1)).status; });
   }
 
-  Rig rig;
+  int64_t usedMilliseconds() {
+    return rig.read(
+        [](Database& db) { return db.scalar<int64_t>("SELECT sum(useful_ms) FROM usage"); });
+  }
+
+  Rig rig{{.batchSize = 2}};
 };
 
 TEST_F(Restores, KeepResultsWhoseFilesFoundNoRoom) {
@@ -48,6 +55,60 @@ TEST_F(Restores, KeepResultsWhoseFilesFoundNoRoom) {
   rig.restore(backup);
   EXPECT_EQ(sweep().state, SweepState::Succeeded);
   EXPECT_EQ(sweep().gpuTime, spent);
+}
+
+TEST_F(Restores, KeepResultsAndUsageWhenTheFilesHaveExpired) {
+  rig.turnClusterLoops();
+  const fs::path backup = backUp();
+  runUntilQuiet();
+  rig.turnRetention();
+  const int64_t used = usedMilliseconds();
+  ASSERT_GT(used, 0);
+  ASSERT_GT(fs::remove_all(rig.daemon().state.config()->keptFilesOf(AttemptId()).parent_path()), 3);
+
+  rig.restore(backup);
+  EXPECT_EQ(sweep().state, SweepState::Succeeded);
+  EXPECT_EQ(usedMilliseconds(), used);
+}
+
+TEST_F(Restores, FindResultsInTheKeptFilesWhenTheDatabaseIsGone) {
+  const fs::path backup = backUp();
+  runUntilQuiet();
+  const GpuTime spent = sweep().gpuTime;
+  const fs::path database = rig.daemon().state.config()->databaseFile();
+  rig.crash();
+  fs::remove(database);
+
+  rig.restore(backup);
+  EXPECT_EQ(sweep().state, SweepState::Succeeded);
+  EXPECT_EQ(sweep().gpuTime, spent);
+}
+
+TEST_F(Restores, FollowAJobThatALostSweepTookOver) {
+  const fs::path backup = backUp();
+  rig.turnClusterLoops();
+  submit();
+
+  rig.restore(backup);
+  runUntilQuiet();
+  EXPECT_EQ(sweep().state, SweepState::Succeeded);
+  EXPECT_EQ(rig.read([](Database& db) { return db.select<Attempt>("").size(); }), 3);
+}
+
+TEST_F(Restores, TakeABackupFromTheMiddleOfASubmission) {
+  runUntilQuiet();
+  std::optional<fs::path> backup;
+  rig.aroundCommit = [&] {
+    const bool isWhollyStaged = rig.read(
+        [](Database& db) { return db.find(PointId(6)).has_value() && !db.find(SweepId(2)); });
+    if (isWhollyStaged && !backup) backup = backUp();
+  };
+  rig.daemon().sweeps.submit({{"keys", {"a"}}}, {});
+  rig.aroundCommit = [] {};
+  rig.turnClusterLoops();
+
+  rig.restore(backup.value());
+  EXPECT_EQ(rig.read([](Database& db) { return db.select<Point>("").size(); }), 3);
 }
 
 TEST_F(Restores, KeepAResultThatCameAfterItsPointWasCancelled) {
