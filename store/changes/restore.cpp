@@ -8,7 +8,8 @@ namespace {
 
 /// Into the table `links`: the attempts that began or ended after the backup, with their points.
 void findLaterAttempts(Writer& restored) {
-  // A point without a sweep was being staged, and will be deleted.
+  // A point without a sweep was being staged, and will be deleted. A known prerequisite must end
+  // again, since only that moves the points that wait for it.
   restored.run(R"(
       CREATE TEMP TABLE links AS
       SELECT link.* FROM replaced.attempts AS attempt
@@ -17,7 +18,7 @@ void findLaterAttempts(Writer& restored) {
         JOIN replaced.points AS later ON later.id = link.point_id
         JOIN main.points AS own ON own.id = later.id AND own.digest = later.digest
         JOIN main.sweeps ON sweeps.id = own.sweep_id
-      WHERE known.id IS NULL OR (known.ended_at = 0 AND attempt.ended_at > 0))");
+      WHERE known.id IS NULL OR (known.ended_at = 0 AND attempt.ended_at > 0 AND known.chore = ''))");
 }
 
 void copyAttempts(Writer& restored) {

@@ -111,6 +111,30 @@ TEST_F(Restores, TakeABackupFromTheMiddleOfASubmission) {
   EXPECT_EQ(rig.read([](Database& db) { return db.select<Point>("").size(); }), 3);
 }
 
+TEST_F(Restores, LeaveNoPointWaitingForAPrerequisiteThatHasFailed) {
+  rig.world.courseOf = [](const Spec& /*spec*/, const std::string& /*node*/) {
+    Course course{.untilReady = 10s, .perStep = 10s};
+    course.untilFailure = 0s;
+    course.failure = {Cause::SharedStorage, Blame::Transient};
+    course.failure.isOfWeights = true;
+    return course;
+  };
+  const auto checksStorage = [](Database& db) {
+    return !db.select<Attempt>("WHERE chore != ''").empty();
+  };
+  for (int turn = 0; turn < 100 && !rig.read(checksStorage); ++turn) {
+    rig.advance(10s);
+    rig.turnClusterLoops();
+  }
+  ASSERT_TRUE(rig.read(checksStorage));
+  const fs::path backup = backUp();
+  runUntilQuiet();
+
+  rig.restore(backup);
+  runUntilQuiet();
+  EXPECT_EQ(sweep().state, SweepState::Failed);
+}
+
 TEST_F(Restores, KeepAResultThatCameAfterItsPointWasCancelled) {
   rig.turnClusterLoops();
   while (rig.world.measured.empty()) rig.advance(10s);
