@@ -10,25 +10,18 @@ namespace {
 
 Merge mergeOf(const PullContext& pull) { return pull.pull().merge.value(); }
 
-void setOutcome(PullContext& pull, MergeOutcome outcome) {
-  const bool isNewlyUnpublished =
-      outcome == MergeOutcome::Unpublished && mergeOf(pull).outcome != outcome;
-  pull.update([&](PullRequest& stored) { stored.merge.value().outcome = outcome; });
-  if (isNewlyUnpublished)
-    pull.context().chat.change([](ChatChanges& changes) { changes.countUnpublishedMerge(); });
-}
-
 void reportNoResults(PullContext& pull, const std::string& reason) {
   if (mergeOf(pull).outcome == MergeOutcome::Published) {
     const std::string earlier = "The results that were published earlier stand";
     return pull.say(earlier + ". " + reason, CommitStatus{CommitState::Success, earlier});
   }
-  pull.say("**Nothing is published** for this merge. " + reason +
-               "\n\nTo publish, comment `/reuse-sweep-run ID --fill`, or `/sweep run`. Either runs "
-               "at the merge commit.",
-           CommitStatus{CommitState::Failure,
-                        "Merged without results; sweepd's comment says what to do"});
-  setOutcome(pull, MergeOutcome::Unpublished);
+  pull.concludeMerge(
+      MergeOutcome::Unpublished,
+      "**Nothing is published** for this merge. " + reason +
+          "\n\nTo publish, comment `/reuse-sweep-run ID --fill`, or `/sweep run`. Either runs "
+          "at the merge commit.",
+      CommitStatus{CommitState::Failure,
+                   "Merged without results; sweepd's comment says what to do"});
   pull.context().log.warning("merged without results", {{"pr", pull.pull().id}});
 }
 
@@ -89,9 +82,8 @@ void publishFrom(PullContext& pull, const Sweep& source) {
       fmt::format("The results of sweep {} are published{}", sweep.id,
                   isPartial ? ", without the points that were left out" : "");
   pull.cancelSweeps();
-  pull.say(published + "." + report::changedInputs(sweep),
-           CommitStatus{CommitState::Success, published});
-  setOutcome(pull, MergeOutcome::Published);
+  pull.concludeMerge(MergeOutcome::Published, published + "." + report::changedInputs(sweep),
+                     CommitStatus{CommitState::Success, published});
 }
 
 }  // namespace

@@ -53,13 +53,28 @@ FetchedPull PullContext::fetch() {
 }
 
 void PullContext::say(const std::string& notice, const std::optional<CommitStatus>& status) {
+  context_.chat.change([&](ChatChanges& changes) { queueNotice(changes, notice, status); });
+}
+
+void PullContext::concludeMerge(MergeOutcome outcome, const std::string& notice,
+                                const CommitStatus& status) {
+  const bool isNewlyUnpublished =
+      outcome == MergeOutcome::Unpublished && pull_.merge.value().outcome != outcome;
+  // One transaction, since a sweep's announcement replaces the status until the outcome is stored.
   context_.chat.change([&](ChatChanges& changes) {
-    pull_ = changes.changePull(pull_.id, [&](PullRequest& pull) {
-      pull.notice = withCommandPrefix(notice, settings_.commandPrefix);
-    });
-    queueComment(changes, pull_.id);
-    if (status) queueStatus(changes, head(), *status);
+    changes.changePull(pull_.id, [&](PullRequest& pull) { pull.merge.value().outcome = outcome; });
+    if (isNewlyUnpublished) changes.countUnpublishedMerge();
+    queueNotice(changes, notice, status);
   });
+}
+
+void PullContext::queueNotice(ChatChanges& changes, const std::string& notice,
+                              const std::optional<CommitStatus>& status) {
+  pull_ = changes.changePull(pull_.id, [&](PullRequest& pull) {
+    pull.notice = withCommandPrefix(notice, settings_.commandPrefix);
+  });
+  queueComment(changes, pull_.id);
+  if (status) queueStatus(changes, head(), *status);
 }
 
 std::vector<Sweep> PullContext::sweeps() {

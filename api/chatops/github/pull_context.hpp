@@ -28,6 +28,8 @@ class PullContext {
 
   /// In sweepd's comment.
   void say(const std::string& notice, const std::optional<CommitStatus>& status = std::nullopt);
+  /// Stores what came of the merge, and says so.
+  void concludeMerge(MergeOutcome outcome, const std::string& notice, const CommitStatus& status);
   /// Newest first.
   std::vector<Sweep> sweeps();
   void cancelSweeps(std::optional<SweepId> except = std::nullopt);
@@ -38,6 +40,9 @@ class PullContext {
   ChatReply repeatReuse(const StandingReuse& standing);
 
  private:
+  void queueNotice(ChatChanges& changes, const std::string& notice,
+                   const std::optional<CommitStatus>& status);
+
   Context& context_;
   const GitHubSettings& settings_;
   Caller caller_;
