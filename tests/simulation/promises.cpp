@@ -15,6 +15,11 @@ bool hasResultIn(Database& db, Slot slot) {
   }
 }
 
+bool isStored(Database& db, const Measured& measured) {
+  const auto attempt = store::attemptByToken(db, measured.token);
+  return attempt && hasResultIn(db, {attempt->id, measured.slot});
+}
+
 }  // namespace
 
 void Promises::require(bool holds, const std::string& violation) {
@@ -38,9 +43,17 @@ void Promises::checkResultsAreStored() {
       if (storedPoints_.contains(point)) continue;
       const auto attempt = store::attemptByToken(db, measured.token);
       if (attempt && !attempt->isConcluded()) continue;
-      require(attempt && hasResultIn(db, {attempt->id, measured.slot}),
-              "a valid result is dropped: " + point);
+      require(isStored(db, measured), "a valid result is dropped: " + point);
       storedPoints_.insert(point);
+    }
+    return true;
+  });
+}
+
+void Promises::noteBackup() {
+  rig_.read([&](Database& db) {
+    for (const auto& point : storedPoints_) {
+      if (!isStored(db, rig_.world.measured.at(point))) expiredBeforeBackup_.insert(point);
     }
     return true;
   });

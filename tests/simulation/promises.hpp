@@ -21,8 +21,10 @@ class Promises {
   void checkResultsAreStored();
   /// From the first backup on, there is always one.
   void checkBackupRemains();
-  /// Each result must then be found again.
-  void noteRestore() { storedPoints_.clear(); }
+  /// Of the backup that will be restored.
+  void noteBackup();
+  /// Each result must then be found again, unless retention had deleted it before the backup.
+  void noteRestore() { storedPoints_ = expiredBeforeBackup_; }
   /// Once all is quiet.
   void checkAtEnd();
 
@@ -36,6 +38,7 @@ class Promises {
   int64_t keptSweeps_;
   std::map<SweepId, int64_t> pointsAccepted_;
   std::set<std::string> storedPoints_;
+  std::set<std::string> expiredBeforeBackup_;
   bool hadBackup_ = false;
 };
 

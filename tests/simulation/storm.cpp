@@ -189,6 +189,7 @@ class Storm {
       const fs::path outsideRotation = state.config()->stateDir / "saved.db";
       fs::copy_file(takeBackup(*state.config(), state.disk(), state.now()), outsideRotation);
       restore.backup = outsideRotation;
+      promises_.noteBackup();
     } else if (const auto backup = std::exchange(restore.backup, std::nullopt)) {
       rig_.restore(*backup);
       promises_.noteRestore();
