@@ -50,13 +50,15 @@ void Promises::checkResultsAreStored() {
   });
 }
 
-void Promises::noteBackup() {
-  rig_.read([&](Database& db) {
-    for (const auto& point : storedPoints_) {
-      if (!isStored(db, rig_.world.measured.at(point))) expiredBeforeBackup_.insert(point);
-    }
-    return true;
-  });
+void Promises::prepareForRestore() {
+  // The daemon may be down, and must not start for this.
+  Database db(rig_.databaseFile());
+  for (const auto& point : std::exchange(storedPoints_, {})) {
+    const Measured& measured = rig_.world.measured.at(point);
+    if (isStored(db, measured)) continue;
+    expiredAttempts_.insert(measured.token);
+    rig_.world.measured.erase(point);
+  }
 }
 
 void Promises::checkBackupRemains() {
@@ -126,7 +128,8 @@ void Promises::checkFiles(const Attempt& attempt) {
       rig_.daemon().state.config()->keptFilesOf(attempt.id) / AttemptFolder::kResults;
   const bool resultsAreGone =
       attempt.status.slotsValid > 0 && !folderIsThere && !fs::exists(keptResults);
-  require(!resultsAreGone, fmt::format("the files of attempt {} are lost", attempt.id));
+  require(!resultsAreGone || expiredAttempts_.contains(attempt.spec.token),
+          fmt::format("the files of attempt {} are lost", attempt.id));
 }
 
 }  // namespace sweepd::simulation

@@ -21,10 +21,8 @@ class Promises {
   void checkResultsAreStored();
   /// From the first backup on, there is always one.
   void checkBackupRemains();
-  /// Of the backup that will be restored.
-  void noteBackup();
-  /// Each result must then be found again, unless retention had deleted it before the backup.
-  void noteRestore() { storedPoints_ = expiredBeforeBackup_; }
+  /// Each result must be found again after the restore, unless retention has deleted it by now.
+  void prepareForRestore();
   /// Once all is quiet.
   void checkAtEnd();
 
@@ -38,7 +36,8 @@ class Promises {
   int64_t keptSweeps_;
   std::map<SweepId, int64_t> pointsAccepted_;
   std::set<std::string> storedPoints_;
-  std::set<std::string> expiredBeforeBackup_;
+  /// The tokens of those that retention had deleted, with their files, before a restore.
+  std::set<std::string> expiredAttempts_;
   bool hadBackup_ = false;
 };
 

@@ -69,6 +69,7 @@ class Rig {
   }
   /// Stops the daemon, as an operator would first.
   void restore(const fs::path& backup);
+  [[nodiscard]] fs::path databaseFile() const { return readConfig().databaseFile(); }
 
   /// What each cluster's thread does at this moment.
   void turnClusterLoops();

@@ -189,10 +189,9 @@ class Storm {
       const fs::path outsideRotation = state.config()->stateDir / "saved.db";
       fs::copy_file(takeBackup(*state.config(), state.disk(), state.now()), outsideRotation);
       restore.backup = outsideRotation;
-      promises_.noteBackup();
     } else if (const auto backup = std::exchange(restore.backup, std::nullopt)) {
+      promises_.prepareForRestore();
       rig_.restore(*backup);
-      promises_.noteRestore();
     }
   }
 

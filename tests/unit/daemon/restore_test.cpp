@@ -84,6 +84,20 @@ TEST_F(Restores, FindResultsInTheKeptFilesWhenTheDatabaseIsGone) {
   EXPECT_EQ(sweep().gpuTime, spent);
 }
 
+TEST_F(Restores, MeasureAgainWhatRetentionHasDeletedSinceTheBackup) {
+  const fs::path backup = backUp();
+  runUntilQuiet();
+  rig.advance(Days(200));
+  rig.turnRetention();
+  ASSERT_FALSE(rig.read([](Database& db) { return db.find(SweepId(1)); }));
+  rig.world.measured.clear();
+
+  rig.restore(backup);
+  runUntilQuiet();
+  EXPECT_EQ(sweep().state, SweepState::Succeeded);
+  EXPECT_EQ(rig.world.measured.size(), 3);
+}
+
 TEST_F(Restores, FollowAJobThatALostSweepTookOver) {
   const fs::path backup = backUp();
   rig.turnClusterLoops();
