@@ -251,8 +251,9 @@ void FakeSlurm::recordResults(const FakeAgent& agent) {
     world_.flawed.insert(agent.spec().token);
     return;
   }
+  const SweepId sweep(std::stoll(agent.spec().env.at("GITHUB_RUN_ID")));
   for (int64_t slot = 0; slot < agent.slotsReported(); ++slot) {
-    world_.measured[pointIn(agent.spec(), slot)] = {agent.spec().token, slot};
+    world_.measured[pointIn(agent.spec(), slot)] = {agent.spec().token, slot, sweep};
   }
 }
 

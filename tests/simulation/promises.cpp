@@ -50,14 +50,22 @@ void Promises::checkResultsAreStored() {
   });
 }
 
-void Promises::prepareForRestore() {
+bool Promises::mayExpire(Database& db, SweepId sweep) const {
+  return db.scalar<int64_t>("SELECT count(*) FROM sweeps WHERE id > ?", sweep) >= keptSweeps_;
+}
+
+void Promises::prepareForRestore(const fs::path& backupFile) {
   // The daemon may be down, and must not start for this.
-  Database db(rig_.databaseFile());
+  Database present(rig_.databaseFile());
+  Database backup(backupFile);
   for (const auto& point : std::exchange(storedPoints_, {})) {
     const Measured& measured = rig_.world.measured.at(point);
-    if (isStored(db, measured)) continue;
+    if (isStored(present, measured)) continue;
+    const bool hasExpired =
+        !store::attemptByToken(present, measured.token) && mayExpire(present, measured.sweep);
+    require(hasExpired, "a stored result is deleted: " + point);
     expiredAttempts_.insert(measured.token);
-    rig_.world.measured.erase(point);
+    if (!isStored(backup, measured)) rig_.world.measured.erase(point);
   }
 }
 
@@ -71,12 +79,9 @@ void Promises::checkBackupRemains() {
 void Promises::checkAtEnd() {
   checkResultsAreStored();
   rig_.read([&](Database& db) {
-    const auto stored = store::listSweeps(db, {});
-    for (const auto& sweep : stored) checkSweep(db, sweep);
+    for (const auto& sweep : store::listSweeps(db, {})) checkSweep(db, sweep);
     for (const auto& [sweep, points] : pointsAccepted_) {
-      const auto newer =
-          std::ranges::count_if(stored, [id = sweep](const Sweep& any) { return any.id > id; });
-      const bool mayBeExpired = !db.find(sweep) && newer >= keptSweeps_;
+      const bool mayBeExpired = !db.find(sweep) && mayExpire(db, sweep);
       require(mayBeExpired || store::countPoints(db, sweep).total() == points,
               fmt::format("the accepted sweep {} is lost", sweep));
     }

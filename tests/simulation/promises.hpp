@@ -21,13 +21,15 @@ class Promises {
   void checkResultsAreStored();
   /// From the first backup on, there is always one.
   void checkBackupRemains();
-  /// Each result must be found again after the restore, unless retention has deleted it by now.
-  void prepareForRestore();
+  /// Each result must be found again after the restore, unless retention has deleted it and the
+  /// backup lacks it.
+  void prepareForRestore(const fs::path& backupFile);
   /// Once all is quiet.
   void checkAtEnd();
 
  private:
   void require(bool holds, const std::string& violation);
+  [[nodiscard]] bool mayExpire(Database& db, SweepId sweep) const;
   void checkSweep(Database& db, const Sweep& sweep);
   void checkPoint(Database& db, const Point& point);
   void checkFiles(const Attempt& attempt);

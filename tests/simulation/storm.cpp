@@ -190,7 +190,7 @@ class Storm {
       fs::copy_file(takeBackup(*state.config(), state.disk(), state.now()), outsideRotation);
       restore.backup = outsideRotation;
     } else if (const auto backup = std::exchange(restore.backup, std::nullopt)) {
-      promises_.prepareForRestore();
+      promises_.prepareForRestore(*backup);
       rig_.restore(*backup);
     }
   }

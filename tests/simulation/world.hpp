@@ -3,8 +3,9 @@
 #include <functional>
 #include <map>
 #include <optional>
-
 #include <set>
+
+#include "store/model/sweep.hpp"
 #include "tests/simulation/fake_agent.hpp"
 
 namespace sweepd::simulation {
@@ -13,6 +14,7 @@ namespace sweepd::simulation {
 struct Measured {
   std::string token;
   int64_t slot = 0;
+  SweepId sweep;
 };
 
 /// What the fake clusters share: the clock, the script of their faults, and what really happened.
