@@ -2,6 +2,7 @@
 
 import os
 import random
+import sqlite3
 
 import pytest
 import yaml
@@ -89,6 +90,40 @@ def test_a_sweep_that_still_runs_at_the_merge_is_awaited(site, pull):
     pull.shows("waits for sweep 1")
     site.post("/v1/admin/pools/h200/resume")
     pull.shows("sweep 1 are published")
+
+
+def test_a_publication_is_reported_although_its_first_report_fails(site, pull):
+    site.post("/v1/admin/pools/h200/pause")
+    pull.event("labeled", "full-sweep-enabled")
+    pull.shows("Sweep 1")
+    pull.merge()
+    pull.shows("waits for sweep 1")
+    database = sqlite3.connect(site.state / "sweepd.db", timeout=30, isolation_level=None)
+    database.execute(
+        "CREATE TRIGGER refuse BEFORE UPDATE ON pulls WHEN new.merge != old.merge "
+        "BEGIN SELECT raise(ABORT, 'the report is refused'); END"
+    )
+    site.post("/v1/admin/pools/h200/resume")
+    until(lambda: "the report is refused" in site.log())
+    assert pull.published()
+    database.execute("DROP TRIGGER refuse")
+    database.close()
+    pull.shows("sweep 1 are published")
+
+
+def test_a_merge_that_a_restore_forgot_is_published_by_a_comment(site, pull):
+    sweep_by_label(pull)
+    backup = site.cli("admin", "backup").stdout.strip()
+    pull.change_main(library(2))
+    pull.merge()
+    until(pull.published)
+    site.stop()
+    site.cli("admin", "restore", backup)
+    site.start()
+    assert pull.published() == []
+    assert pull.answer_to("/reuse-sweep-run 1") == "+1"
+    (sweep,) = until(pull.published)
+    assert sweep["commit"] == pull.merge_commit
 
 
 def test_a_merge_without_any_sweep_is_loud_and_can_be_swept_afterwards(site, pull):

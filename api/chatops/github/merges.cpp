@@ -113,7 +113,9 @@ void publishMerge(PullContext& pull) {
 
 void publishMergeFrom(PullContext& pull, SweepId source) {
   const Sweep sweep = storedSweep(pull, source);
-  if (sweep.status.publishedAt) return;
+  // A crash may have come between the publication and its report.
+  const bool isReported = mergeOf(pull).outcome == MergeOutcome::Published;
+  if (sweep.status.publishedAt && isReported) return;
   if (const auto successor = sweep.status.supersededBy) {
     const SweepSpec spec = storedSweep(pull, *successor).spec;
     const bool isAwaitedInTurn = spec.request.mergedHead() && spec.request.base();
