@@ -56,6 +56,7 @@ class Daemon {
     const auto config = state_.config();
     access_.ensureOperatorToken();
     recoverAfterRestore(state_);
+    intake_.freezeActiveSweepsAgain();
     context_.url = localUrlOf(config->api, server_.port());
     writeAtomically(config->urlFile(), context_.url + "\n", 0644);
     const auto takeUpConfiguration = prepareFor(*config);

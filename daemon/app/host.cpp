@@ -86,7 +86,7 @@ Fd lockStateDir(const Config& config) {
   return lock;
 }
 
-std::optional<fs::path> restoreDatabase(const Config& config, const fs::path& backup) {
+Restored restoreDatabase(const Config& config, const fs::path& backup) {
   const Fd lock = lockStateDir(config);
   if (!fs::is_regular_file(backup) || fs::file_size(backup) == 0) {
     throw InputError(backup.string() + " is not a backup");
@@ -100,14 +100,16 @@ std::optional<fs::path> restoreDatabase(const Config& config, const fs::path& ba
     fs::remove(copy);
     throw InputError(replaceAll(error.what(), copy.string(), backup.string()));
   }
+  Restored restored;
   try {
     if (fs::exists(config.databaseFile())) carryOverAttempts(copy, config.databaseFile());
-  } catch (const std::runtime_error&) {
+  } catch (const std::runtime_error& error) {
     // Its damage may be the very reason for the restore.
+    restored.readError = error.what();
   }
-  auto aside = moveDatabaseAside(config);
+  restored.replacedFolder = moveDatabaseAside(config);
   fs::rename(copy, config.databaseFile());
-  return aside;
+  return restored;
 }
 
 std::string localUrlOf(const ApiSettings& api, int port) {

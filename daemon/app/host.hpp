@@ -19,8 +19,15 @@ fs::path programsFolder();
 /// another daemon does.
 Fd lockStateDir(const Config& config);
 
-/// Puts a checked copy of the backup in place. Gives the folder that holds what it replaced.
-std::optional<fs::path> restoreDatabase(const Config& config, const fs::path& backup);
+struct Restored {
+  /// It holds the database that was replaced.
+  std::optional<fs::path> replacedFolder;
+  /// Why that database's later attempts were not carried over.
+  std::optional<std::string> readError;
+};
+
+/// Puts a checked copy of the backup in place.
+Restored restoreDatabase(const Config& config, const fs::path& backup);
 
 /// Where a program on this host reaches the daemon.
 std::string localUrlOf(const ApiSettings& api, int port);

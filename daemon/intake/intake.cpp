@@ -108,6 +108,21 @@ void Intake::discardAbandonedPoints() {
   for (const SweepId sweep : abandoned) discardStaged(state_, sweep);
 }
 
+void Intake::freezeActiveSweepsAgain() {
+  const std::scoped_lock turn(mutex_);
+  for (const SweepState active : {SweepState::Queued, SweepState::Running}) {
+    const auto sweeps =
+        state_.read([&](Database& db) { return store::listSweeps(db, {.state = active}); });
+    for (const auto& sweep : sweeps) {
+      try {
+        freezeAgain(state_, sweep, fmt::format("sweep {}", sweep.id));
+      } catch (const std::runtime_error& error) {
+        state_.log().warning(error.what(), {{"sweep", sweep.id}});
+      }
+    }
+  }
+}
+
 Submitted Intake::submit(const Json& body, const Caller& caller) {
   SweepRequest request = parseSweepRequest(body);
   if (auto sweep = findRepeated(caller)) return {.sweep = std::move(*sweep)};

@@ -19,6 +19,8 @@ class Intake {
 
   /// Deletes what a crash or a full disk left of sweeps that were being stored.
   void discardAbandonedPoints();
+  /// A restore reopens sweeps whose frozen revisions retention has deleted since their end.
+  void freezeActiveSweepsAgain();
 
   Submitted submit(const Json& body, const Caller& caller);
   ReuseRequest readReuse(const Json& body);

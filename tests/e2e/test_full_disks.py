@@ -98,6 +98,21 @@ def test_a_restore_collects_jobs_that_ended_while_the_daemon_was_down(site):
     assert sorted(runs.read_text().split()) == ["1", "2"]
 
 
+def test_a_restored_sweep_gets_its_files_from_git_again(site):
+    site.config["retention"] = {"interval": "100ms"}
+    site.start({"a": recipe()})
+    site.cli("admin", "pause", "h200")
+    site.submit()
+    backup = site.cli("admin", "backup").stdout.strip()
+    site.cli("cancel", 1)
+    until(lambda: not list(site.state.glob("revisions/*")))
+    site.stop()
+    site.cli("admin", "restore", backup)
+    site.start()
+    site.cli("admin", "resume", "h200")
+    site.finish(1)
+
+
 def test_a_flood_of_output_is_cut_and_keeps_its_end(site):
     flood = "yes $(printf %4000s | tr ' ' x) | head -c 100000000; echo; echo the end"
     site.start({"a": recipe()}, {"run": f"{flood}; {RESULT}"})

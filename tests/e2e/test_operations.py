@@ -122,7 +122,7 @@ def test_a_backup_restores_after_the_database_is_damaged(site):
         database.write(b"\xff" * 40_000)
     assert "damaged" in site.cli("serve", code=1).stderr
     site.cli("admin", "restore", site.file, code=2)
-    site.cli("admin", "restore", backup)
+    assert "jobs that began after the backup" in site.cli("admin", "restore", backup).stderr
     site.start()
     assert site.results(1) == rows
     assert site.submit() > 2
