@@ -1,5 +1,6 @@
 """Several nodes, containers, ssh, and launchers that submit their own jobs."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -243,9 +244,22 @@ def test_cold_loads_are_capped(site):
     site.finish(1)
 
 
-def family_of(pid):
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return [pid] + [member for child in children for member in family_of(int(child))]
+@contextlib.contextmanager
+def frozen_with_descendants(root):
+    """Stops each parent before it lists the children. sshd's commands may end at any moment."""
+    frozen, pending = [], [root]
+    try:
+        while pending:
+            pid = pending.pop()
+            with contextlib.suppress(ProcessLookupError, FileNotFoundError):
+                os.kill(pid, signal.SIGSTOP)
+                frozen.append(pid)
+                pending += map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        yield
+    finally:
+        for pid in frozen:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
 
 
 def test_two_clusters_over_ssh_and_one_of_them_hanging(site, make_lab, sshd):
@@ -272,17 +286,11 @@ def test_two_clusters_over_ssh_and_one_of_them_hanging(site, make_lab, sshd):
     until(lambda: all(pool["last_good_poll_at"] for pool in site.get("/v1/pools")["items"]))
     site.await_count(site.submit("a", "b"), "running", 2)
     until(lambda: "on /tmp/lab" in site.log_of(site.points(1)[1]))
-    frozen = family_of(servers["east"][0].pid)
-    for pid in frozen:
-        os.kill(pid, signal.SIGSTOP)
-    try:
+    with frozen_with_descendants(servers["east"][0].pid):
         for tp in (1, 2, 4):
             (site.folder / f"gate{tp}").touch()
         site.await_count(1, "succeeded", 2)
         assert site.finish(site.submit("c"))[0]["attempts"][0]["cluster"] == "west"
-    finally:
-        for pid in frozen:
-            os.kill(pid, signal.SIGCONT)
     points = site.finish(1)
     assert [[a["cluster"] for a in p["attempts"]] for p in points] == [["east"], ["east"], ["west"], ["west"]]
     until(lambda: not list(site.folder.glob("work/*/attempts/*")))
