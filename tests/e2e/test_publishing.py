@@ -36,6 +36,14 @@ def sweep_by_label(pull):
     pull.shows("Sweep 1 succeeded")
 
 
+def merge_while_the_pool_is_paused(pull):
+    pull.site.post("/v1/admin/pools/h200/pause")
+    pull.event("labeled", "full-sweep-enabled")
+    pull.shows("Sweep 1")
+    pull.merge()
+    pull.shows("waits for sweep 1")
+
+
 def assert_loud(pull):
     pull.shows("Nothing is published")
     pull.has_status("failure")
@@ -83,21 +91,13 @@ def test_an_acceptance_holds_at_the_merge_and_covers_no_later_change(site, pull)
 
 
 def test_a_sweep_that_still_runs_at_the_merge_is_awaited(site, pull):
-    site.post("/v1/admin/pools/h200/pause")
-    pull.event("labeled", "full-sweep-enabled")
-    pull.shows("Sweep 1")
-    pull.merge()
-    pull.shows("waits for sweep 1")
+    merge_while_the_pool_is_paused(pull)
     site.post("/v1/admin/pools/h200/resume")
     pull.shows("sweep 1 are published")
 
 
 def test_a_publication_is_reported_although_its_first_report_fails(site, pull):
-    site.post("/v1/admin/pools/h200/pause")
-    pull.event("labeled", "full-sweep-enabled")
-    pull.shows("Sweep 1")
-    pull.merge()
-    pull.shows("waits for sweep 1")
+    merge_while_the_pool_is_paused(pull)
     database = sqlite3.connect(site.state / "sweepd.db", timeout=30, isolation_level=None)
     database.execute(
         "CREATE TRIGGER refuse BEFORE UPDATE ON pulls WHEN new.merge != old.merge "
@@ -200,12 +200,8 @@ def test_an_earlier_reuse_accepts_nothing_new_at_the_merge(site, pull, command, 
     assert_loud(pull)
 
 
-def test_a_sweep_of_keys_that_supersedes_the_awaited_one_is_loud(site, pull):
-    site.post("/v1/admin/pools/h200/pause")
-    pull.event("labeled", "full-sweep-enabled")
-    pull.shows("Sweep 1")
-    pull.merge()
-    pull.shows("waits for sweep 1")
+def test_a_sweep_of_keys_that_supersedes_the_awaited_one_is_loud(pull):
+    merge_while_the_pool_is_paused(pull)
     pull.say("/sweep run old")
     assert_loud(pull)
 

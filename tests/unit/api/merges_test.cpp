@@ -1,6 +1,7 @@
 #include "api/chatops/github/merges.hpp"
 
 #include "daemon/app/access_service.hpp"
+#include "daemon/app/chat_service.hpp"
 #include "daemon/app/file_service.hpp"
 #include "store/queries/chat.hpp"
 #include "tests/simulation/rig.hpp"
@@ -12,19 +13,14 @@ namespace {
 /// The real store, with a pull request that needs no fetch.
 class ChatWithoutGit final : public ChatCommands {
  public:
-  explicit ChatWithoutGit(DaemonState& state) : state_(state) {}
+  explicit ChatWithoutGit(RunningDaemon& daemon) : real_(daemon.state, daemon.intake.planner()) {}
 
-  void change(const std::function<void(ChatChanges&)>& change) override {
-    state_.write([&](Transaction& transaction) {
-      ChatChanges changes = transaction.chat();
-      change(changes);
-    });
-  }
+  void change(const std::function<void(ChatChanges&)>& change) override { real_.change(change); }
   FetchedPull fetchPull(const PullToFetch& /*pull*/) override { return {.changesChangelog = true}; }
   bool sweepsDraftsAt(const std::string& /*commit*/) override { return false; }
 
  private:
-  DaemonState& state_;
+  ChatService real_;
 };
 
 // Between the two, a late announcement of a sweep would turn the failure into a success.
@@ -33,7 +29,7 @@ TEST(Merges, StoreTheOutcomeInTheCommitThatQueuesItsStatus) {
   rig.configureOnePool(1);
   RunningDaemon& daemon = rig.daemon();
   AccessService access(daemon.state);
-  ChatWithoutGit chat(daemon.state);
+  ChatWithoutGit chat(daemon);
   FileService files(daemon.state);
   Context context{.sweeps = daemon.sweeps,
                   .fleet = daemon.fleet,
