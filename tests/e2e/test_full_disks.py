@@ -113,6 +113,27 @@ def test_a_restored_sweep_gets_its_files_from_git_again(site):
     site.finish(1)
 
 
+def test_a_restored_sweep_whose_commit_git_lacks_is_named_and_can_be_cancelled(site):
+    site.config["retention"] = {"interval": "100ms"}
+    site.start({"a": recipe()})
+    site.cli("admin", "pause", "h200")
+    site.commit(files={"README.md": "a commit that is dropped"})
+    site.submit()
+    backup = site.cli("admin", "backup").stdout.strip()
+    site.cli("cancel", 1)
+    until(lambda: not list(site.state.glob("revisions/*")))
+    site.stop()
+    site.git("reset", "-q", "--hard", "HEAD^")
+    site.git("reflog", "expire", "--expire=now", "--all")
+    site.git("gc", "-q", "--prune=now")
+    site.cli("admin", "restore", backup)
+    site.start()
+    assert "the files of sweep 1 are no longer kept" in site.log()
+    site.cli("cancel", 1)
+    site.cli("admin", "resume", "h200")
+    site.finish(site.submit())
+
+
 def test_a_flood_of_output_is_cut_and_keeps_its_end(site):
     flood = "yes $(printf %4000s | tr ' ' x) | head -c 100000000; echo; echo the end"
     site.start({"a": recipe()}, {"run": f"{flood}; {RESULT}"})

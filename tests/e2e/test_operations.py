@@ -128,6 +128,18 @@ def test_a_backup_restores_after_the_database_is_damaged(site):
     assert site.submit() > 2
 
 
+def test_a_restore_undoes_a_later_revocation(site):
+    site.start({"a": recipe()})
+    token = site.post("/v1/admin/tokens", 201, name="dashboard", role="viewer")
+    backup = site.cli("admin", "backup").stdout.strip()
+    site.cli("admin", "tokens", "revoke", token["id"])
+    assert site.request("GET", "/v1/pools", token=token["token"]).status == 401
+    site.stop()
+    site.cli("admin", "restore", backup)
+    site.start()
+    assert site.request("GET", "/v1/pools", token=token["token"]).status == 200
+
+
 def test_a_newer_database_is_refused_untouched(site):
     site.start({"a": recipe()}).stop()
     database = sqlite3.connect(site.state / "sweepd.db")
