@@ -80,6 +80,21 @@ def test_a_sweep_of_other_keys_is_neither_the_status_nor_published(site, outside
     pull.shows("Nothing is published")
 
 
+def test_the_status_names_an_older_sweep_once_that_is_retried(site, outside):
+    pull = Pull(site, outside)
+    (site.folder / "fail2").touch()
+    pull.event("labeled", "full-sweep-enabled")
+    pull.shows("Sweep 1 failed")
+    pull.say("/sweep run")
+    pull.shows("Sweep 2 failed")
+    pull.has_status("failure")
+    (site.folder / "fail2").unlink()
+    assert pull.answer_to("/sweep retry 1") == "+1"
+    pull.has_status("success")
+    assert outside.sent(f"/statuses/{pull.head}")[-1]["description"].startswith("Sweep 1 succeeded")
+    assert pull.sweeps() == ["succeeded", "failed"]
+
+
 @pytest.mark.parametrize("base", [None, ""])
 def test_a_sweep_of_keys_with_an_empty_base_is_not_the_changelogs(site, outside, base):
     pull = Pull(site, outside)

@@ -22,7 +22,7 @@ github::CommitState commitStateOf(const Sweep& sweep) {
   return sweep.is(SweepState::Failed) ? github::CommitState::Failure : github::CommitState::Error;
 }
 
-/// The status of a commit is that of its newest sweep.
+/// The cancellation of a superseded sweep must not replace its successor's status.
 bool successorSetsStatus(Database& db, const Sweep& sweep) {
   const auto successor = db.find(sweep.status.supersededBy);
   return successor && successor->spec.commit == sweep.spec.commit &&
