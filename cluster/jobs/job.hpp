@@ -107,6 +107,8 @@ enum class SubmitResult {
   JobRejected,
   /// The system will accept no job of this pool until an operator acts.
   PoolRejected,
+  /// The job does not exist, since neither the cluster nor the daemon has its revision's files.
+  RevisionGone,
 };
 
 constexpr auto namesOf(SubmitResult /*tag*/) {
@@ -118,6 +120,7 @@ constexpr auto namesOf(SubmitResult /*tag*/) {
       {TryLater, "try-later"},
       {JobRejected, "job-rejected"},
       {PoolRejected, "pool-rejected"},
+      {RevisionGone, "revision-gone"},
   });
 }
 

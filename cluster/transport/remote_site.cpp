@@ -24,15 +24,11 @@ class RemoteSite final : public Site {
   }
 
   Receipt submit(const Submission& submission) override {
-    Json reply = stageAndSubmit(submission);
-    if (isTrue(reply, "notStaged")) {
-      staging_.forgetAll();
-      reply = stageAndSubmit(submission);
+    try {
+      return submitStagingAgainIfNeeded(submission);
+    } catch (const RevisionGone& gone) {
+      return {.result = SubmitResult::RevisionGone, .error = gone.what()};
     }
-    if (isTrue(reply, "notStaged")) {
-      throw std::runtime_error("what is copied to " + access_.workDir + " vanishes");
-    }
-    return reply.at("value");
   }
 
   ErrorsByName cancel(const std::vector<Job>& jobs) override {
@@ -71,6 +67,18 @@ class RemoteSite final : public Site {
   }
 
  private:
+  Receipt submitStagingAgainIfNeeded(const Submission& submission) {
+    Json reply = stageAndSubmit(submission);
+    if (isTrue(reply, "notStaged")) {
+      staging_.forgetAll();
+      reply = stageAndSubmit(submission);
+    }
+    if (isTrue(reply, "notStaged")) {
+      throw std::runtime_error("what is copied to " + access_.workDir + " vanishes");
+    }
+    return reply.at("value");
+  }
+
   Json stageAndSubmit(Submission submission) {
     submission.agent = staging_.stageAgent(submission.arch);
     if (submission.spec.revision) staging_.stageRevision(*submission.spec.revision);

@@ -55,6 +55,7 @@ void Staging::stageRevision(const std::string& name) {
   }
   const std::string path = access_.workDir + "/revisions/" + name;
   if (!touch(path, path)) {
+    if (!fs::exists(access_.revisions / name)) throw RevisionGone();
     const bool compresses = access_.shell.ssh.has_value();
     const Finished archive =
         runCommand({{"tar", "-C", access_.revisions / name, compresses ? "-cz" : "-c", "."}},

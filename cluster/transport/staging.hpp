@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <stdexcept>
 
 #include "cluster/transport/shell.hpp"
 
@@ -16,6 +17,10 @@ struct SiteAccess {
   fs::path programs;   ///< where the agents are on this host
 };
 
+struct RevisionGone : std::runtime_error {
+  RevisionGone() : std::runtime_error("the files of its sweep are no longer kept") {}
+};
+
 /// Copies agents and revisions to a cluster's work-dir. It looks before it writes, so what is there
 /// already can be used on a full disk.
 class Staging {
@@ -24,6 +29,7 @@ class Staging {
 
   /// Gives the agent's path on the cluster. An empty `arch` is the login node's.
   std::string stageAgent(const std::string& arch);
+  /// Throws RevisionGone when neither the cluster nor this host has it.
   void stageRevision(const std::string& name);
 
   /// For when something has been deleted on the cluster.

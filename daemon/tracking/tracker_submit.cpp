@@ -4,6 +4,7 @@
 #include "daemon/config/user_files.hpp"
 #include "daemon/state/stored_submission.hpp"
 #include "daemon/tracking/node_verdicts.hpp"
+#include "daemon/tracking/served_points.hpp"
 #include "daemon/tracking/tracker.hpp"
 #include "store/queries/attempts.hpp"
 
@@ -62,6 +63,9 @@ void recordReceipt(Transaction& transaction, AttemptId id, const Receipt& receip
   transaction.followAttempt(attempt, std::move(status));
   if (concernsWholePool(receipt.result)) {
     tellWaitingAttempts(transaction, attempt.spec, receipt.error);
+  }
+  if (receipt.result == SubmitResult::RevisionGone) {
+    return failPointsAlone(transaction, attempt, receipt.error + "; submit a new sweep");
   }
 
   if (receipt.result != SubmitResult::JobRejected && receipt.result != SubmitResult::PoolRejected) {
