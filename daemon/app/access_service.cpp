@@ -1,6 +1,7 @@
 #include "daemon/app/access_service.hpp"
 
 #include "api/http/tokens.hpp"
+#include "recipes/hash/sha256.hpp"
 #include "store/queries/access.hpp"
 
 namespace sweepd {
@@ -15,7 +16,9 @@ void AccessService::change(const std::function<void(Database&, AccessChanges&)>&
 void AccessService::ensureOperatorToken() {
   const fs::path file = state_.config()->operatorTokenFile();
   change([&](Database& db, AccessChanges& changes) {
-    if (fs::exists(file) && store::hasOperatorToken(db)) return;
+    // A restored database lacks a token that was written after its backup.
+    const bool knowsFile = store::knowsToken(db, sha256(trim(readFile(file).value_or(""))));
+    if (knowsFile && store::hasOperatorToken(db)) return;
     const std::string secret = newTokenSecret();
     changes.addToken("operator", Role::Operator, secret);
     changes.audit("sweepd", "create-token", "token operator", file);

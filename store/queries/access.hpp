@@ -10,6 +10,11 @@ inline std::optional<Token> validToken(Database& db, const std::string& hash) {
   return db.first<Token>("WHERE hash = ? AND revoked_at = 0", hash);
 }
 
+/// Revoked or not.
+inline bool knowsToken(Database& db, const std::string& hash) {
+  return db.scalar<bool>("SELECT 1 FROM tokens WHERE hash = ?", hash);
+}
+
 inline std::vector<Token> validTokens(Database& db, const Page& page) {
   return db.select<Token>("WHERE revoked_at = 0 AND id > ? ORDER BY id LIMIT ?", page.after,
                           page.limit.value_or(INT64_MAX));

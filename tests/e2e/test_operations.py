@@ -140,6 +140,21 @@ def test_a_restore_undoes_a_later_revocation(site):
     assert site.request("GET", "/v1/pools", token=token["token"]).status == 200
 
 
+def test_a_restore_replaces_an_operators_token_that_its_backup_lacks(site):
+    site.start({"a": recipe()})
+    backup = site.cli("admin", "backup").stdout.strip()
+    site.stop()
+    (site.state / "operator.token").unlink()
+    site.start().stop()
+    site.cli("admin", "restore", backup)
+    site.start()
+    site.cli("admin", "pools")
+    token = (site.state / "operator.token").read_text()
+    site.stop()
+    site.start()
+    assert (site.state / "operator.token").read_text() == token
+
+
 def test_a_newer_database_is_refused_untouched(site):
     site.start({"a": recipe()}).stop()
     database = sqlite3.connect(site.state / "sweepd.db")
