@@ -84,7 +84,7 @@ constexpr auto kCauses = std::to_array<CauseTraits>({
     {.value = Cause::RequestsFailed,
      .name = "requests-failed",
      .advice = "Read the server's log for why it refused, and compare the lengths with its context "
-               "limit.",
+               "limit. If a figure in the result is at fault, check the client that wrote it.",
      .armEffect = ArmEffect::SkipsHeavierUntilSuccess,
      .blameIsUncertain = true,
      .retriedOnlyOnce = true,
