@@ -21,15 +21,35 @@ void findLaterAttempts(Writer& restored) {
       WHERE known.id IS NULL OR (known.ended_at = 0 AND attempt.ended_at > 0 AND known.chore = ''))");
 }
 
+/// Into the table `strays`: later attempts at none of the copy's points, such as those of lost
+/// sweeps, which still have a job or files. The daemon stops and tidies only what it knows.
+void findStrayAttempts(Writer& restored) {
+  restored.run(R"(
+      CREATE TEMP TABLE strays AS
+      SELECT id FROM replaced.attempts
+      WHERE (live OR NOT folder_gone OR kept_bytes > 0)
+        AND id NOT IN (SELECT id FROM main.attempts)
+        AND id NOT IN (SELECT attempt_id FROM links))");
+}
+
 void copyAttempts(Writer& restored) {
   for (const auto& [table, column] :
        {std::pair{"attempts", "id"}, {"submissions", "attempt_id"}, {"results", "attempt_id"}}) {
     restored.run(fmt::format(R"(
         REPLACE INTO main.{0} SELECT * FROM replaced.{0}
-        WHERE {1} IN (SELECT attempt_id FROM links))",
+        WHERE {1} IN (SELECT attempt_id FROM links UNION SELECT id FROM strays))",
                              table, column));
   }
   restored.run("REPLACE INTO main.attempt_points SELECT * FROM links");
+}
+
+/// Retention deletes an attempt without a sweep once its files are gone. Its job is stopped, even
+/// one that keeps a failed attempt's allocation.
+void detachFromLostSweeps(Writer& restored) {
+  restored.run(R"(
+      UPDATE main.attempts
+      SET sweep_id = 0, ending = iif(live AND ending = '', 'unwanted', ending)
+      WHERE id IN strays AND sweep_id != 0 AND sweep_id NOT IN (SELECT id FROM main.sweeps))");
 }
 
 /// The next start deals with the points whose attempts have ended.
@@ -72,7 +92,9 @@ void carryOverAttempts(const std::filesystem::path& copy, const std::filesystem:
   restored.withoutForeignKeys([&] {
     restored.transaction([&] {
       findLaterAttempts(restored);
+      findStrayAttempts(restored);
       copyAttempts(restored);
+      detachFromLostSweeps(restored);
       attachRunningJobs(restored);
       copyCosts(restored);
       restored.run(R"(

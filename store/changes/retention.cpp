@@ -64,7 +64,7 @@ void RetentionChanges::deleteOldRecords() {
               ago(7));
   writer_.run("DELETE FROM outbox WHERE dropped_at BETWEEN 1 AND ?", ago(30));
   writer_.run("DELETE FROM slow_weights WHERE at < ?", ago(1));
-  // Checks of nodes belong to no sweep.
+  // Checks of nodes belong to no sweep, and nor do the attempts of a sweep that a restore lost.
   writer_.run("DELETE FROM attempts WHERE sweep_id = 0 AND folder_gone AND kept_bytes = 0");
   writer_.run("DELETE FROM audit WHERE at < ?", ago(730));
   writer_.run("DELETE FROM usage WHERE at < ?", ago(730));

@@ -113,7 +113,7 @@ def test_a_restored_sweep_gets_its_files_from_git_again(site):
     site.finish(1)
 
 
-def test_a_restored_sweep_whose_commit_git_lacks_is_named_and_can_be_cancelled(site):
+def test_a_restored_sweep_whose_commit_git_lacks_fails_alone(site):
     site.config["retention"] = {"interval": "100ms"}
     site.start({"a": recipe()})
     site.cli("admin", "pause", "h200")
@@ -129,9 +129,24 @@ def test_a_restored_sweep_whose_commit_git_lacks_is_named_and_can_be_cancelled(s
     site.cli("admin", "restore", backup)
     site.start()
     assert "the files of sweep 1 are no longer kept" in site.log()
-    site.cli("cancel", 1)
     site.cli("admin", "resume", "h200")
     site.finish(site.submit())
+    (point,) = site.finish(1, "failed")
+    assert "the files of its sweep are no longer kept" in point["reason"]
+    assert "no longer kept" in site.cli("retry", 1, code=1).stderr
+
+
+def test_a_restore_stops_and_tidies_the_jobs_of_the_sweeps_that_it_loses(site):
+    site.pool["gpus-per-node"] = 1
+    site.start({"a": recipe([1]), "b": recipe([2])}, {"run": f"[ $CONC = 2 ] || sleep 600\n{RESULT}"})
+    backup = site.cli("admin", "backup").stdout.strip()
+    site.await_count(site.submit("a"), "running")
+    site.stop()
+    site.cli("admin", "restore", backup)
+    site.start()
+    site.finish(site.submit("b"))
+    until(lambda: site.get("/v1/attempts/1")["state"] == "cancelled")
+    until(lambda: not list(site.folder.glob("work/attempts/*")))
 
 
 def test_a_flood_of_output_is_cut_and_keeps_its_end(site):

@@ -40,7 +40,7 @@ std::vector<SweepId> Promises::acceptedSweeps() const {
 void Promises::checkResultsAreStored() {
   rig_.read([&](Database& db) {
     for (const auto& [point, measured] : rig_.world.measured) {
-      if (storedPoints_.contains(point)) continue;
+      if (storedPoints_.contains(point) || lostSweeps_.contains(measured.sweep)) continue;
       const auto attempt = store::attemptByToken(db, measured.token);
       if (attempt && !attempt->isConcluded()) continue;
       require(isStored(db, measured), "a valid result is dropped: " + point);
@@ -67,6 +67,14 @@ void Promises::prepareForRestore(const fs::path& backupFile) {
     expiredAttempts_.insert(measured.token);
     if (!isStored(backup, measured)) rig_.world.measured.erase(point);
   }
+  // A crash may have kept a stored sweep from being noted as accepted.
+  for (const auto& sweep : store::listSweeps(present, {})) {
+    if (!backup.find(sweep.id)) lostSweeps_.insert(sweep.id);
+  }
+  for (const SweepId sweep : acceptedSweeps()) {
+    if (!backup.find(sweep)) lostSweeps_.insert(sweep);
+  }
+  for (const SweepId sweep : lostSweeps_) pointsAccepted_.erase(sweep);
 }
 
 void Promises::checkBackupRemains() {
@@ -88,8 +96,18 @@ void Promises::checkAtEnd() {
     require(db.select<Point>("WHERE sweep_id NOT IN (SELECT id FROM sweeps)").empty(),
             "a part of a sweep is left");
     for (const auto& attempt : db.select<Attempt>("")) checkFiles(attempt);
+    checkFoldersAreKnown(db);
     return true;
   });
+}
+
+void Promises::checkFoldersAreKnown(Database& db) {
+  for (const auto& [name, cluster] : rig_.clusters) {
+    for (const auto& folder : cluster->workDir.listFolder(fs::path(kWorkDir) / "attempts")) {
+      require(store::attemptByToken(db, folder.name).has_value(),
+              "a folder of no attempt is left: " + folder.name);
+    }
+  }
 }
 
 void Promises::checkSweep(Database& db, const Sweep& sweep) {

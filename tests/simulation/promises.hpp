@@ -22,7 +22,7 @@ class Promises {
   /// From the first backup on, there is always one.
   void checkBackupRemains();
   /// Each result must be found again after the restore, unless retention has deleted it and the
-  /// backup lacks it.
+  /// backup lacks it, or its sweep is lost.
   void prepareForRestore(const fs::path& backupFile);
   /// Once all is quiet.
   void checkAtEnd();
@@ -33,6 +33,7 @@ class Promises {
   void checkSweep(Database& db, const Sweep& sweep);
   void checkPoint(Database& db, const Point& point);
   void checkFiles(const Attempt& attempt);
+  void checkFoldersAreKnown(Database& db);
 
   Rig& rig_;
   int64_t keptSweeps_;
@@ -40,6 +41,8 @@ class Promises {
   std::set<std::string> storedPoints_;
   /// The tokens of those that retention had deleted, with their files, before a restore.
   std::set<std::string> expiredAttempts_;
+  /// Those that the restored backup lacks.
+  std::set<SweepId> lostSweeps_;
   bool hadBackup_ = false;
 };
 

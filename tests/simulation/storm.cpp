@@ -55,7 +55,8 @@ clusters:
   }
 };
 
-/// The daemon is put back to an earlier backup. No request comes between, since it would be lost.
+/// The daemon is put back to an earlier backup. The only requests between are sweeps that supersede
+/// no other, since the promises could not tell which effects of other requests are undone.
 struct Restore {
   int64_t backupTurn = 0;
   int64_t turn = 0;
@@ -180,6 +181,8 @@ class Storm {
     promises_.checkBackupRemains();
   }
 
+  [[nodiscard]] bool awaitsRestore() const { return restore_ && restore_->backup; }
+
   void followRestore(Restore& restore, int64_t turn) {
     if (turn != restore.backupTurn && turn != restore.turn) return;
     // Both need room, which the operator would make.
@@ -248,7 +251,7 @@ class Storm {
 
   void request() {
     // A quarantine asks its cluster, where another request could come between.
-    if (isInRequest_ || (restore_ && restore_->backup)) return;
+    if (isInRequest_) return;
     isInRequest_ = true;
     using Request = void (Storm::*)();
     const auto chosen = oneOf<Request>(
@@ -256,7 +259,8 @@ class Storm {
          &Storm::cancel, &Storm::retry, &Storm::retry, &Storm::retry, &Storm::reuse, &Storm::reuse,
          &Storm::hold, &Storm::resume, &Storm::quarantine, &Storm::reload});
     try {
-      std::invoke(promises_.acceptedSweeps().empty() ? &Storm::submit : chosen, *this);
+      const bool onlySubmits = promises_.acceptedSweeps().empty() || awaitsRestore();
+      std::invoke(onlySubmits ? &Storm::submit : chosen, *this);
     } catch (const Refusal&) {
       // Such as a retry of what has a result.
     } catch (const std::runtime_error& error) {
@@ -280,7 +284,7 @@ class Storm {
               {"fail_fast", below(5) == 0},
               {"priority", below(3)},
               {"fresh", below(6) == 0}};
-    if (below(2) == 0) body.emplace("pr", 1);
+    if (below(2) == 0 && !awaitsRestore()) body.emplace("pr", 1);
     if (below(8) == 0) body.emplace("max_gpu_hours", 0.2);
     if (below(8) == 0 && body.at("fresh") == false) body.emplace("if_changed", true);
     promises_.noteAccepted(rig_.daemon().sweeps.submit(body, anyCaller()).sweep.id);

@@ -109,6 +109,29 @@ TEST_F(Restores, FollowAJobThatALostSweepTookOver) {
   EXPECT_EQ(rig.read([](Database& db) { return db.select<Attempt>("").size(); }), 3);
 }
 
+TEST_F(Restores, StopTheJobsOfALostSweepAndForgetThemWithTheirFiles) {
+  runUntilQuiet();
+  const fs::path backup = backUp();
+  rig.daemon().sweeps.submit({{"keys", {"a"}}}, {});
+  rig.turnClusterLoops();
+  const FakeSlurm& slurm = rig.clusters.at("lab")->slurm;
+  ASSERT_TRUE(slurm.hasOwnActiveJob());
+  const auto countStrays = [](Database& db) {
+    return db.select<Attempt>("WHERE sweep_id != 1").size();
+  };
+
+  rig.restore(backup);
+  EXPECT_GT(rig.read(countStrays), 0);
+  runUntilQuiet();
+  EXPECT_FALSE(slurm.hasOwnActiveJob());
+  EXPECT_EQ(rig.world.measured.size(), 3);
+
+  rig.advance(Days(200));
+  rig.turnRetention();
+  rig.turnRetention();
+  EXPECT_EQ(rig.read(countStrays), 0);
+}
+
 TEST_F(Restores, TakeABackupFromTheMiddleOfASubmission) {
   runUntilQuiet();
   std::optional<fs::path> backup;
