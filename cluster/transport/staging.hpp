@@ -18,7 +18,7 @@ struct SiteAccess {
 };
 
 struct RevisionGone : std::runtime_error {
-  RevisionGone() : std::runtime_error("the files of its sweep are no longer kept") {}
+  RevisionGone() : std::runtime_error("the files of its revision are no longer kept") {}
 };
 
 /// Copies agents and revisions to a cluster's work-dir. It looks before it writes, so what is there

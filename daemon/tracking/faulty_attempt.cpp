@@ -4,6 +4,7 @@
 
 #include "daemon/tracking/served_points.hpp"
 #include "store/queries/attempts.hpp"
+#include "store/queries/sweeps.hpp"
 
 namespace sweepd {
 namespace {
@@ -13,6 +14,25 @@ std::vector<Job> unendedJobs(const Evidence& evidence) {
   append(jobs, evidence.launched);
   std::erase_if(jobs, [](const Job& job) { return job.hasEnded(); });
   return jobs;
+}
+
+/// Each point by itself, since any of them may be the record at fault.
+void failPointsOf(Transaction& transaction, const Attempt& attempt, const std::string& reason) {
+  Database& db = transaction.db();
+  for (const auto& served : store::pointsOf(db, attempt.id)) {
+    transaction.isolated([&] {
+      const auto& [slot, id] = served;
+      auto point = findServedPoint(db, attempt, id);
+      if (point) transaction.failPointAlone(*point, reason);
+    });
+  }
+  if (attempt.prerequisite() == nullptr) return;
+  for (const PointId id : store::pointsAwaiting(db, *attempt.prerequisite())) {
+    transaction.isolated([&] {
+      Point point = db.get(id);
+      transaction.failPointAlone(point, reason);
+    });
+  }
 }
 
 }  // namespace
@@ -28,7 +48,7 @@ Step recordFault(Transaction& transaction, const PolledAttempt& polled, const st
     if (hasEnded) {
       const std::string reason = "its attempt cannot be followed: " + error;
       transaction.abandonAttempt(attempt, reason);
-      failPointsAlone(transaction, attempt, reason);
+      failPointsOf(transaction, attempt, reason);
     } else if (!store::isWanted(transaction.db(), attempt)) {
       step.jobsToCancel = jobs;
     }

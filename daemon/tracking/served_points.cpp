@@ -1,7 +1,6 @@
 #include "daemon/tracking/served_points.hpp"
 
 #include "daemon/policy/failures.hpp"
-#include "store/queries/attempts.hpp"
 #include "store/queries/sweeps.hpp"
 
 namespace sweepd {
@@ -26,25 +25,6 @@ std::optional<Point> findServedPoint(Database& db, const Attempt& attempt, Point
   Point point = db.get(id);
   if (!point.isDispatched() || point.status.attempt != attempt.id) return std::nullopt;
   return point;
-}
-
-// Each point is isolated, since any of them may be a record at fault.
-void failPointsAlone(Transaction& transaction, const Attempt& attempt, const std::string& reason) {
-  Database& db = transaction.db();
-  for (const auto& served : store::pointsOf(db, attempt.id)) {
-    transaction.isolated([&] {
-      const auto& [slot, id] = served;
-      auto point = findServedPoint(db, attempt, id);
-      if (point) transaction.failPointAlone(*point, reason);
-    });
-  }
-  if (attempt.prerequisite() == nullptr) return;
-  for (const PointId id : store::pointsAwaiting(db, *attempt.prerequisite())) {
-    transaction.isolated([&] {
-      Point point = db.get(id);
-      transaction.failPointAlone(point, reason);
-    });
-  }
 }
 
 RetryDecision failOrRetry(Transaction& transaction, Point& point, const Attempt& attempt,

@@ -12,9 +12,6 @@ namespace sweepd {
 /// before its turn.
 std::optional<Point> findServedPoint(Database& db, const Attempt& attempt, PointId id);
 
-/// Fails the points that the attempt runs or that wait for it, and blames no recipe.
-void failPointsAlone(Transaction& transaction, const Attempt& attempt, const std::string& reason);
-
 /// Applies the retry policy: fails the point, or queues it again.
 RetryDecision failOrRetry(Transaction& transaction, Point& point, const Attempt& attempt,
                           const Failure& failure, Circumstances circumstances = {});

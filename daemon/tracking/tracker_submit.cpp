@@ -4,7 +4,6 @@
 #include "daemon/config/user_files.hpp"
 #include "daemon/state/stored_submission.hpp"
 #include "daemon/tracking/node_verdicts.hpp"
-#include "daemon/tracking/served_points.hpp"
 #include "daemon/tracking/tracker.hpp"
 #include "store/queries/attempts.hpp"
 
@@ -49,6 +48,16 @@ void tellWaitingAttempts(Transaction& transaction, const AttemptSpec& refused,
   }
 }
 
+/// The sweep's other jobs would fail too, one at a time, in the way of other sweeps. A newer sweep
+/// that has taken this job over sends its own.
+void giveUpOnRevision(Transaction& transaction, Attempt& attempt) {
+  transaction.stopAttempt(attempt, StopReason::Withdrawn);
+  auto sweep = transaction.db().find(attempt.spec.sweep);
+  if (sweep && sweep->isActive()) {
+    transaction.cancelSweep(*sweep, "its files are no longer kept; submit a new sweep");
+  }
+}
+
 /// `knownNodes` are the cluster's, where it has refused a node's name.
 void recordReceipt(Transaction& transaction, AttemptId id, const Receipt& receipt,
                    const std::optional<Strings>& knownNodes) {
@@ -65,7 +74,7 @@ void recordReceipt(Transaction& transaction, AttemptId id, const Receipt& receip
     tellWaitingAttempts(transaction, attempt.spec, receipt.error);
   }
   if (receipt.result == SubmitResult::RevisionGone) {
-    return failPointsAlone(transaction, attempt, receipt.error + "; submit a new sweep");
+    return giveUpOnRevision(transaction, attempt);
   }
 
   if (receipt.result != SubmitResult::JobRejected && receipt.result != SubmitResult::PoolRejected) {

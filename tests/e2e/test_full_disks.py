@@ -113,12 +113,13 @@ def test_a_restored_sweep_gets_its_files_from_git_again(site):
     site.finish(1)
 
 
-def test_a_restored_sweep_whose_commit_git_lacks_fails_alone(site):
+def test_a_restored_sweep_whose_commit_git_lacks_is_cancelled_at_its_first_job(site):
     site.config["retention"] = {"interval": "100ms"}
-    site.start({"a": recipe()})
+    site.pool["gpus-per-node"] = 1
+    site.start({"a": recipe(list(range(1, 21))), "b": recipe()})
     site.cli("admin", "pause", "h200")
     site.commit(files={"README.md": "a commit that is dropped"})
-    site.submit()
+    site.submit("a", canary="none", priority=10)
     backup = site.cli("admin", "backup").stdout.strip()
     site.cli("cancel", 1)
     until(lambda: not list(site.state.glob("revisions/*")))
@@ -130,9 +131,9 @@ def test_a_restored_sweep_whose_commit_git_lacks_fails_alone(site):
     site.start()
     assert "the files of sweep 1 are no longer kept" in site.log()
     site.cli("admin", "resume", "h200")
-    site.finish(site.submit())
-    (point,) = site.finish(1, "failed")
-    assert "the files of its sweep are no longer kept" in point["reason"]
+    site.finish(site.submit("b"))
+    assert sum(len(point["attempts"]) for point in site.finish(1, "cancelled")) < 5
+    assert site.sweep(1)["reason"] == "its files are no longer kept; submit a new sweep"
     assert "no longer kept" in site.cli("retry", 1, code=1).stderr
 
 
