@@ -224,8 +224,8 @@ components:
         phase, phases, cause, blame, message, node, line, lines, scores, advice, check, gpus, gpu_seconds, created_at, started_at, held, held_until, ended_at]
       properties:
         id: *integer
-        sweep_id: *integer
-        check: {type: [string, "null"], description: "`storage` or `node`, for a preflight that tests what has failed. A node's has the `sweep_id` 0."}
+        sweep_id: {type: integer, description: "0 for a node's check, and for an attempt whose sweep a restore has lost."}
+        check: {type: [string, "null"], description: "`storage` or `node`, for a preflight that tests what has failed."}
         purpose: {enum: [measure, preflight, import]}
         state: {enum: [submitting, submitted, running, succeeded, failed, cancelled]}
         cluster: *text

@@ -1,5 +1,7 @@
 #include "daemon/retention/recovery.hpp"
 
+#include <algorithm>
+
 #include "store/queries/attempts.hpp"
 #include "store/queries/fleet.hpp"
 #include "store/queries/runs.hpp"
@@ -57,6 +59,15 @@ struct RecoveryRecord {
   }
 };
 
+/// An earlier restore that lost the point's sweep has kept the result, but not whose it is.
+bool isStored(Database& db, AttemptId attempt, const RecordedResult& result) {
+  const auto isItsLink = [&](const store::SlottedPoint& link) {
+    return link.point == result.point;
+  };
+  return store::hasResult(db, {attempt, result.slot}) &&
+         std::ranges::any_of(store::pointsOf(db, attempt), isItsLink);
+}
+
 /// Stores the results that the database lacks. A point that has ended gets its own too, so that a
 /// retry has nothing to run.
 void restoreRecord(Transaction& transaction, RecoveryRecord record) {
@@ -65,7 +76,7 @@ void restoreRecord(Transaction& transaction, RecoveryRecord record) {
   std::erase_if(record.results, [&](const RecordedResult& result) {
     const auto point = db.find(result.point);
     const bool isOfKnownPoint = point && point->spec.digest == result.digest;
-    return !isOfKnownPoint || store::hasResult(db, {attempt.id, result.slot});
+    return !isOfKnownPoint || isStored(db, attempt.id, result);
   });
   if (record.results.empty()) return;
 
@@ -94,7 +105,12 @@ void catchUp(Transaction& transaction, PointId id) {
   const Attempt attempt = db.get(point.status.attempt.value_or(AttemptId()));
   const bool isPassedByItsJob =
       attempt.isConcluded() || point.status.slot < attempt.status.slotsCollected;
-  if (isPassedByItsJob) transaction.requeuePoint(point, "");
+  if (isPassedByItsJob) return transaction.requeuePoint(point, "");
+  // A poll moves a point only when its attempt changes.
+  if (attempt.is(AttemptState::Running)) {
+    const PointState state = attempt.status.ready ? PointState::Running : PointState::Starting;
+    transaction.advancePoint(point, state, /*serverIsReady=*/false);
+  }
 }
 
 void catchUpAll(Transaction& transaction) {

@@ -132,6 +132,34 @@ TEST_F(Restores, StopTheJobsOfALostSweepAndForgetThemWithTheirFiles) {
   EXPECT_EQ(rig.read(countStrays), 0);
 }
 
+TEST_F(Restores, FindResultsAgainAfterARestoreThatLostTheirSweep) {
+  runUntilQuiet();
+  const fs::path older = rig.daemon().state.config()->stateDir / "older.db";
+  fs::copy_file(backUp(), older);
+  const SweepId second = rig.daemon().sweeps.submit({{"keys", {"a"}}}, {}).sweep.id;
+  const fs::path newer = backUp();
+  runUntilQuiet();
+
+  rig.restore(older);
+  rig.restore(newer);
+  EXPECT_TRUE(rig.read([&](Database& db) { return db.get(second).is(SweepState::Succeeded); }));
+  EXPECT_THAT(rig.read([](Database& db) { return db.select<Attempt>("WHERE sweep_id = 0"); }),
+              testing::IsEmpty());
+}
+
+TEST_F(Restores, ShowThatAJobStartedAfterTheBackup) {
+  const fs::path backup = backUp();
+  const auto isRunning = [](Database& db) { return db.get(PointId(1)).is(PointState::Running); };
+  for (int turn = 0; turn < 100 && !rig.read(isRunning); ++turn) {
+    rig.advance(1s);
+    rig.turnClusterLoops();
+  }
+  ASSERT_TRUE(rig.read(isRunning));
+
+  rig.restore(backup);
+  EXPECT_TRUE(rig.read(isRunning));
+}
+
 TEST_F(Restores, TakeABackupFromTheMiddleOfASubmission) {
   runUntilQuiet();
   std::optional<fs::path> backup;
